@@ -1,0 +1,41 @@
+"""An agent runtime that makes small open models dependable tool users."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from botplan.agent.agent import Agent as Agent
+    from botplan.agent.chat import Chat as Chat
+    from botplan.agent.limits import Limits as Limits
+    from botplan.agent.result import Result as Result
+    from botplan.core.errors import BotplanError as BotplanError
+    from botplan.core.errors import ToolError as ToolError
+    from botplan.engines.loading import load_model as load_model
+    from botplan.tools.tool import Tool as Tool
+    from botplan.tools.tool import tool as tool
+
+__version__ = "0.1.0"
+
+# Names resolve on first use so that the command line starts quickly.
+_MODULE_OF = {
+    "Agent": "agent.agent",
+    "BotplanError": "core.errors",
+    "Chat": "agent.chat",
+    "Limits": "agent.limits",
+    "Result": "agent.result",
+    "Tool": "tools.tool",
+    "ToolError": "core.errors",
+    "load_model": "engines.loading",
+    "tool": "tools.tool",
+}
+__all__ = list(_MODULE_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'botplan' has no attribute {name!r}")
+    return getattr(import_module(f"botplan.{_MODULE_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,65 @@
+"""Reading files as people save them, and writing files whole or not at all."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from botplan.core.errors import BotplanError
+
+MAX_TEXT_BYTES = 20_000_000
+
+
+def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
+    """Return a text file's content in whatever encoding it has, with plain line ends and no BOM."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(max_bytes + 1)
+    except OSError as error:
+        raise BotplanError(f"Cannot read {path}: {error.strerror}.") from error
+    if len(data) > max_bytes:
+        raise BotplanError(f"{path} is larger than the limit of {max_bytes:,} bytes.")
+    text = _decode(data)
+    if text is None:
+        raise BotplanError(f"{path} is not a text file. Save it as UTF-8 text.")
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _decode(data: bytes) -> str | None:
+    if b"\0" not in data:
+        try:
+            return data.decode()
+        except UnicodeDecodeError:
+            pass
+    from charset_normalizer import from_bytes
+
+    matches = from_bytes(data)
+    best = matches.best()
+    if best is None:
+        return None
+    # A few accents fit many code pages equally well; the Western one is by far the most common.
+    tied = (m for m in matches if m.chaos <= best.chaos and "cp1252" in m.could_be_from_charset)
+    return str(next(tied, best))
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that takes the place of `path` only if the block succeeds."""
+    scratch = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield scratch
+        with scratch.open("rb+") as file:
+            os.fsync(file.fileno())
+        scratch.replace(path)
+    except OSError as error:
+        raise BotplanError(f"Cannot write {path}: {error.strerror or error}.") from error
+    finally:
+        if scratch.exists():
+            scratch.unlink()
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    with replacing(path) as scratch:
+        scratch.write_bytes(content.encode() if isinstance(content, str) else content)

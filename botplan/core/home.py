@@ -1,0 +1,51 @@
+"""The home: the folder that holds a user's tools, models, settings and chats."""
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from botplan.core.errors import BotplanError
+from botplan.core.settings import Settings, read_settings
+
+HOME_VARIABLE = "BOTPLAN_HOME"
+
+
+@dataclass(frozen=True)
+class Home:
+    root: Path
+
+    @classmethod
+    def locate(cls, path: "str | os.PathLike[str] | Home | None" = None) -> "Home":
+        """The given folder, else BOTPLAN_HOME, else the platform's user data folder."""
+        if isinstance(path, Home):
+            return path
+        chosen = path or os.environ.get(HOME_VARIABLE)
+        if not chosen:
+            from platformdirs import user_data_path
+
+            chosen = user_data_path("botplan", appauthor=False)
+        root = Path(chosen).expanduser().absolute()
+        if root.exists() and not root.is_dir():
+            raise BotplanError(f"The home {root} is a file. Give a folder with --home or {HOME_VARIABLE}.")
+        return cls(root)
+
+    @property
+    def tools(self) -> Path:
+        return self.root / "tools"
+
+    @property
+    def models(self) -> Path:
+        return self.root / "models"
+
+    @property
+    def cache(self) -> Path:
+        return self.root / "cache"
+
+    @property
+    def chats(self) -> Path:
+        return self.root / "chats.sqlite"
+
+    @cached_property
+    def settings(self) -> Settings:
+        return read_settings(self.root / "botplan.toml")

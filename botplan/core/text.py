@@ -1,0 +1,26 @@
+"""Small text helpers that every layer shares."""
+
+import json
+import re
+from typing import Any
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def to_json(value: Any) -> str:
+    """One line of JSON with real characters rather than escapes."""
+    return well_formed(json.dumps(value, ensure_ascii=False, default=str))
+
+
+def well_formed(text: str) -> str:
+    """Replace lone surrogates, which no file, terminal or tokenizer accepts."""
+    return text.encode(errors="replace").decode()
+
+
+def printable(text: str) -> str:
+    """Spell out the control characters that a terminal would obey."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def shorten(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"

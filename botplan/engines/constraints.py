@@ -1,0 +1,31 @@
+"""What an engine's output can be held to."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Json:
+    """One line of JSON under a normalised schema. `label` names the schema's owner in errors."""
+
+    schema: Mapping[str, Any]
+    label: str = "output"
+
+
+@dataclass(frozen=True)
+class Regex:
+    pattern: str
+
+
+@dataclass(frozen=True)
+class Choice:
+    options: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Lark:
+    grammar: str
+
+
+Constraint = Json | Regex | Choice | Lark

@@ -1,0 +1,109 @@
+"""What every engine offers: a prompt in, progress and text out."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Generator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from botplan.core.usage import Usage
+from botplan.engines.constraints import Constraint
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["system", "user", "assistant", "tool"]
+    content: str
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """An optional system message, then user and assistant turns in alternation, ending with the user's."""
+
+    messages: Sequence[Message]
+    prefill: str = ""  # the start of the assistant's turn; the output continues it
+    constraint: Constraint | None = None
+    max_tokens: int = 256
+    stop: tuple[str, ...] = ()
+    temperature: float = 0.0
+    seed: int = 0
+    think_tokens: int = 0  # free thinking allowed before the output
+    # Where fixed text ends, as (message index, character offset). What precedes each is kept on disk.
+    checkpoints: tuple[tuple[int, int], ...] = ()
+    # OpenAI-style definitions for the model's own tool format; needs `Engine.has_native_tools`.
+    native_tools: Sequence[Mapping[str, Any]] = ()
+    role: str = "generate"  # who is asking: planner, translator, responder...
+    should_stop: Callable[[], bool] = lambda: False
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Progress through the part of a prompt that was not cached."""
+
+    done: int
+    total: int
+
+
+@dataclass(frozen=True)
+class Completion:
+    text: str
+    finish: Literal["stop", "length"] = "stop"
+    usage: Usage = field(default_factory=Usage)
+    odds: Mapping[str, float] = field(default_factory=dict)  # of each option, under a Choice
+
+
+class Engine(ABC):
+    """A loaded model. Engines are safe to share between threads: their work is queued."""
+
+    name: str
+    context_size: int
+    has_logits = False  # whether small questions are cheap and come back with odds
+    has_native_tools = False  # whether the chat template has a tool format of its own
+
+    @abstractmethod
+    def stream(self, prompt: Prompt) -> Generator[Reading | str, None, Completion]:
+        """Yield progress, then text in whole characters. Raises CancelledError once `should_stop` holds."""
+
+    @abstractmethod
+    def count_tokens(self, text: str) -> int: ...
+
+    def complete(self, prompt: Prompt) -> Completion:
+        stream = self.stream(prompt)
+        while True:
+            try:
+                next(stream)
+            except StopIteration as end:
+                completion: Completion = end.value
+                return completion
+
+    def generate(
+        self,
+        prompt: str,
+        output: Any = None,
+        *,
+        instructions: str = "",
+        max_tokens: int = 1024,
+        temperature: float = 0.0,
+        seed: int = 0,
+        think_tokens: int = 0,
+    ) -> Any:
+        """Return text or, given a JSON Schema, Python type or outlines term, a valid parsed value."""
+        from botplan.engines.typed import generate_value
+
+        system = [Message("system", instructions)] if instructions else []
+        request = Prompt(
+            [*system, Message("user", prompt)],
+            max_tokens=max_tokens,
+            temperature=temperature,
+            seed=seed,
+            think_tokens=think_tokens,
+            checkpoints=((0, len(instructions)),) if instructions else (),
+        )
+        if output is None:
+            return self.complete(request).text.strip()
+        return generate_value(self, request, output).value
+
+    def remember(self, messages: Sequence[Message]) -> None:  # noqa: B027
+        """Keep what was read of this conversation for a later process, where the engine can."""
+
+    def close(self) -> None:  # noqa: B027
+        """Free the model's memory."""
