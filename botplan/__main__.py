@@ -1,0 +1,3 @@
+from botplan.cli.main import main
+
+main(prog_name="botplan")

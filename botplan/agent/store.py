@@ -1,0 +1,160 @@
+"""Saved chats, in one SQLite file.
+
+A row holds one turn: a request and all that followed it. Writers that share a chat therefore add
+whole turns beside each other's, and nobody overwrites a row that changed since they last saw it.
+"""
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from botplan.core.errors import BotplanError
+from botplan.core.text import shorten, to_json, well_formed
+from botplan.core.transcript import Entry, Reply, Request, Step
+
+FORMAT_VERSION = 1
+LOCK_SECONDS = 20
+TITLE_LENGTH = 60
+
+_KINDS: dict[str, type[Entry]] = {"request": Request, "step": Step, "reply": Reply}
+_SCHEMA = (
+    """CREATE TABLE turns (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        chat TEXT NOT NULL,
+        title TEXT NOT NULL,
+        updated_at TEXT NOT NULL,
+        entries TEXT NOT NULL
+    )""",
+    "CREATE INDEX turns_of_chat ON turns (chat, id)",
+    f"PRAGMA user_version = {FORMAT_VERSION}",
+)
+
+
+@dataclass(frozen=True)
+class ChatSummary:
+    name: str
+    title: str
+    updated_at: datetime
+
+
+@dataclass(frozen=True)
+class _Row:
+    id: int
+    opening: Entry
+    entries: str
+
+
+class ChatStore:
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path)
+        self._seen: dict[tuple[str, int], _Row] = {}  # by chat, and the index at which the turn opens
+
+    def load(self, name: str) -> list[Entry]:
+        """The chat's transcript, which is empty if the chat is new."""
+        transcript: list[Entry] = []
+        query = "SELECT id, entries FROM turns WHERE chat = ? ORDER BY id"
+        for row_id, stored in self._select(query, well_formed(name)):
+            try:
+                turn = [_entry(fields) for fields in json.loads(stored)]
+                self._seen[name, len(transcript)] = _Row(row_id, turn[0], stored)
+            except (ValueError, TypeError, LookupError) as error:
+                raise BotplanError(
+                    f"The chat {name!r} in {self.path} is damaged. Start a chat with another name."
+                ) from error
+            transcript += turn
+        return transcript
+
+    def save(self, name: str, entries: Sequence[Entry], start: int) -> None:
+        """Store the whole transcript `entries`, of which those from index `start` on are new or changed."""
+        written = {}
+        with self._transaction(write=True) as database:
+            for index, turn in _turns_from(entries, start):
+                written[name, index] = _write_turn(database, name, turn, self._seen.get((name, index)))
+        self._seen |= written
+
+    def remove(self, name: str) -> None:
+        if not self._select("SELECT 1 FROM turns WHERE chat = ? LIMIT 1", well_formed(name)):
+            raise BotplanError(f"There is no saved chat named {name!r}.")
+        with self._transaction(write=True) as database:
+            database.execute("DELETE FROM turns WHERE chat = ?", (well_formed(name),))
+
+    def _select(self, query: str, *values: str) -> list[Any]:
+        if not self.path.exists():
+            return []
+        with self._transaction(write=False) as database:
+            return database.execute(query, values).fetchall() if self._version(database) else []
+
+    def _version(self, database: sqlite3.Connection) -> int:
+        version: int = database.execute("PRAGMA user_version").fetchone()[0]
+        if version > FORMAT_VERSION:
+            raise BotplanError(f"{self.path} was written by a newer botplan. Upgrade botplan to use it.")
+        return version
+
+    @contextmanager
+    def _transaction(self, *, write: bool) -> Iterator[sqlite3.Connection]:
+        try:
+            if not self.path.exists():
+                self.path.parent.mkdir(parents=True, exist_ok=True)
+                self.path.touch(mode=0o600)
+            with closing(sqlite3.connect(self.path, timeout=LOCK_SECONDS, isolation_level=None)) as database:
+                database.execute("PRAGMA secure_delete = ON")
+                database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+                if write and not self._version(database):
+                    for statement in _SCHEMA:
+                        database.execute(statement)
+                yield database
+                database.execute("COMMIT")
+        except (sqlite3.OperationalError, OSError) as error:
+            raise BotplanError(
+                f"Cannot use the saved chats in {self.path}: {error}. "
+                "Check that its folder is writable, that the disk has room and that no program holds it locked."
+            ) from error
+        except sqlite3.DatabaseError as error:
+            raise BotplanError(f"{self.path} is damaged ({error}). Move it away to start afresh.") from error
+
+    def list(self) -> "Sequence[ChatSummary]":
+        """Every chat, the most recently used first."""
+        rows = self._select(
+            """SELECT chat, (SELECT title FROM turns WHERE chat = every.chat ORDER BY id LIMIT 1),
+                max(updated_at)
+            FROM turns AS every GROUP BY chat ORDER BY max(updated_at) DESC, max(id) DESC"""
+        )
+        return [ChatSummary(name, title, datetime.fromisoformat(at).astimezone()) for name, title, at in rows]
+
+
+def _turns_from(entries: Sequence[Entry], start: int) -> Iterator[tuple[int, Sequence[Entry]]]:
+    """The turns that a change from index `start` on can touch, each with the index at which it opens."""
+    opens = [index for index, entry in enumerate(entries) if index == 0 or isinstance(entry, Request)]
+    for index, end in zip(opens, [*opens[1:], len(entries)], strict=False):
+        if end >= start:
+            yield index, entries[index:end]
+
+
+def _write_turn(database: sqlite3.Connection, chat: str, turn: Sequence[Entry], seen: _Row | None) -> _Row:
+    stored = to_json([{"kind": type(entry).__name__.lower(), **vars(entry)} for entry in turn])
+    now = datetime.now(UTC).isoformat(timespec="microseconds")
+    if seen and seen.opening == turn[0]:
+        update = "UPDATE turns SET entries = ?, updated_at = ? WHERE id = ? AND entries = ?"
+        if seen.entries == stored or database.execute(update, (stored, now, seen.id, seen.entries)).rowcount:
+            return _Row(seen.id, turn[0], stored)
+    title = shorten(" ".join(turn[0].text.split()), TITLE_LENGTH) if isinstance(turn[0], Request) else ""
+    inserted = database.execute(
+        "INSERT INTO turns (chat, title, updated_at, entries) VALUES (?, ?, ?, ?)",
+        (well_formed(chat), well_formed(title), now, stored),
+    )
+    assert inserted.lastrowid is not None
+    return _Row(inserted.lastrowid, turn[0], stored)
+
+
+def _entry(fields: dict[str, Any]) -> Entry:
+    kind = _KINDS[fields["kind"]]
+    values = {key: value for key, value in fields.items() if key != "kind"}
+    if "missing" in values:
+        values["missing"] = tuple(values["missing"])
+    return kind(**values)
