@@ -1,0 +1,1 @@
+"""Benchmarks: which model, quantization and strategy is good enough?"""

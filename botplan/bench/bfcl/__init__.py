@@ -1,0 +1,1 @@
+"""The single-turn categories of the Berkeley Function Calling Leaderboard."""
