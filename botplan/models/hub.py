@@ -1,0 +1,188 @@
+"""Listing a Hugging Face repository, and downloads that resume and are verified."""
+
+import hashlib
+import os
+import re
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+import httpx
+
+from botplan.core.errors import ModelError
+from botplan.models.progress import Update
+
+ATTEMPTS = 4  # in a row, without gaining a byte
+FIRST_PAUSE_SECONDS = 1.0
+MAX_LISTING_PAGES = 20
+_DIGEST = re.compile(r"[0-9a-f]{64}|[0-9a-f]{40}")
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class RemoteFile:
+    repo: str
+    path: str
+    size: int
+    digest: str  # SHA-256 of a large file, git's blob id of a small one, empty where the hub hides it
+
+    def partial(self, target: Path) -> Path:
+        """Named after the content, so that a file which changed on the hub is never continued."""
+        return target.with_name(f"{target.name}.{self.digest[:16] or self.size}.part")
+
+    def remaining(self, target: Path) -> int:
+        held = [path.stat().st_size for path in (target, self.partial(target)) if path.exists()]
+        return max(0, self.size - max(held, default=0))
+
+
+class HubRefusedError(ModelError):
+    """The hub answered, and will not give this repository."""
+
+
+class _InterruptedError(Exception):
+    """A fault that another try may not meet."""
+
+
+@contextmanager
+def connect() -> Iterator["Hub"]:
+    """Open the hub that the usual HF_* variables and `hf auth login` describe."""
+    from huggingface_hub import get_token
+
+    if os.environ.get("HF_HUB_OFFLINE", "").upper() in ("1", "ON", "YES", "TRUE"):
+        raise ModelError("The model is not installed, and HF_HUB_OFFLINE forbids fetching it. Unset it.")
+    headers = {"user-agent": "botplan", "accept-encoding": "identity"}
+    if token := get_token():
+        if not (token.isascii() and token.isprintable()):
+            raise ModelError("The Hugging Face token holds a stray character. Check HF_TOKEN.")
+        headers["authorization"] = f"Bearer {token}"  # httpx drops it on a redirect to another host
+    seconds = os.environ.get("HF_HUB_DOWNLOAD_TIMEOUT", "")
+    timeout = httpx.Timeout(int(seconds) if seconds.isdecimal() else 30, connect=10)
+    endpoint = (os.environ.get("HF_ENDPOINT") or "https://huggingface.co").rstrip("/")
+    try:
+        client = httpx.Client(base_url=endpoint, headers=headers, timeout=timeout, follow_redirects=True)
+    except (httpx.InvalidURL, ImportError, ValueError, OSError) as error:
+        raise ModelError(f"Cannot use HF_ENDPOINT, or the proxy or certificate settings: {error}") from error
+    with client:
+        yield Hub(client)
+
+
+class Hub:
+    def __init__(self, client: httpx.Client) -> None:
+        self._client = client
+        self._listings: dict[str, dict[str, RemoteFile]] = {}
+
+    def files(self, repo: str) -> dict[str, RemoteFile]:
+        if repo not in self._listings:
+            self._listings[repo] = self._retrying(lambda: self._list(repo))
+        return self._listings[repo]
+
+    def download(self, targets: Mapping[Path, RemoteFile], update: Update) -> None:
+        total = sum(file.size for file in targets.values()) or 1
+        finished = 0
+
+        def report(held: float) -> None:
+            update((finished + held) / total)
+
+        for target, file in targets.items():
+            self._download(file, target, report)
+            finished += file.size
+
+    def _list(self, repo: str) -> dict[str, RemoteFile]:
+        files = {}
+        query = "recursive=true"
+        for _ in range(MAX_LISTING_PAGES):
+            response = self._client.get(f"/api/models/{repo}/tree/main?{query}")
+            _check_status(response, repo)
+            try:
+                files |= {f["path"]: _remote_file(repo, f) for f in response.json() if f["type"] == "file"}
+            except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
+                raise ModelError(
+                    f"The hub's answer about {repo} is not a list of files. "
+                    "Check HF_ENDPOINT, and whether this network wants you to sign in."
+                ) from error
+            if "next" not in response.links:
+                break
+            query = httpx.URL(response.links["next"]["url"]).query.decode()
+        return files
+
+    def _download(self, file: RemoteFile, target: Path, report: Update) -> None:
+        if target.exists() and _is_intact(target, file):
+            return
+        target.unlink(missing_ok=True)
+        partial = file.partial(target)
+        partial.touch()
+        # What an earlier run left may be damaged; that earns one fresh start.
+        for _ in range(2 if partial.stat().st_size else 1):
+            self._retrying(lambda: self._append(file, partial, report), lambda: partial.stat().st_size)
+            if _is_intact(partial, file):
+                partial.replace(target)
+                return
+            partial.write_bytes(b"")
+        partial.unlink()
+        raise ModelError(f"{file.path} from {file.repo} does not match its checksum. Run the command again.")
+
+    def _append(self, file: RemoteFile, partial: Path, report: Update) -> None:
+        held = partial.stat().st_size
+        if held >= file.size:
+            return
+        url = f"/{file.repo}/resolve/main/{quote(file.path)}"
+        with self._client.stream("GET", url, headers={"range": f"bytes={held}-"} if held else {}) as response:
+            _check_status(response, file.repo)
+            if response.status_code != httpx.codes.PARTIAL_CONTENT:
+                held = 0
+            with partial.open("ab" if held else "wb") as output:
+                for chunk in response.iter_bytes():
+                    held += output.write(chunk)
+                    if held > file.size:
+                        return
+                    report(held)
+        if held < file.size:
+            raise _InterruptedError("the connection ended early")
+
+    def _retrying(self, action: Callable[[], T], gained: Callable[[], int] = int) -> T:
+        failures, most = 0, gained()
+        while True:
+            try:
+                return action()
+            except (httpx.RequestError, _InterruptedError) as error:
+                failures = 1 if gained() > most else failures + 1
+                most = max(most, gained())
+                if failures >= ATTEMPTS:
+                    raise ModelError(
+                        f"Cannot fetch from {self._client.base_url.host or 'HF_ENDPOINT'}: "
+                        f"{error or type(error).__name__}. "
+                        "Check the connection and run the command again; a download resumes where it stopped."
+                    ) from error
+                time.sleep(FIRST_PAUSE_SECONDS * 2 ** (failures - 1))
+
+
+def _remote_file(repo: str, item: dict[str, Any]) -> RemoteFile:
+    digest = (item.get("lfs") or item).get("oid", "")
+    return RemoteFile(repo, str(item["path"]), int(item["size"]), digest if _DIGEST.fullmatch(digest) else "")
+
+
+def _check_status(response: httpx.Response, repo: str) -> None:
+    status = response.status_code
+    if status in (408, 429) or status >= 500:
+        raise _InterruptedError(f"HTTP {status}")
+    if not response.is_success:
+        raise HubRefusedError(
+            f"The hub refused {repo} (HTTP {status}). Check the name; for a gated or private repository, "
+            "accept its terms and set HF_TOKEN."
+        )
+
+
+def _is_intact(path: Path, file: RemoteFile) -> bool:
+    if path.stat().st_size != file.size:
+        return False
+    if not file.digest:
+        return True
+    blob_header = b"blob %d\0" % file.size
+    digest = hashlib.sha256() if len(file.digest) == 64 else hashlib.sha1(blob_header, usedforsecurity=False)
+    with path.open("rb") as content:
+        return hashlib.file_digest(content, lambda: digest).hexdigest() == file.digest

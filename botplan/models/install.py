@@ -1,0 +1,180 @@
+"""Getting a model into the home: a published GGUF file if there is one, else converted and quantized."""
+
+import re
+import shutil
+from collections.abc import Mapping
+from contextlib import ExitStack, suppress
+from functools import cached_property
+from pathlib import Path
+
+from botplan.core.errors import ModelError
+from botplan.core.files import replacing
+from botplan.models.catalogue import QUANTIZATIONS, Entry
+from botplan.models.hub import Hub, HubRefusedError, RemoteFile, connect
+from botplan.models.info import read_info
+from botplan.models.native import import_llama_cpp
+from botplan.models.progress import Progress, format_size
+from botplan.models.quantize import quantize
+from botplan.models.store import SOURCE, ModelFile, ModelStore
+
+_TAG = re.compile(r"(?:^|[-._/])((?:i?q|tq)\d\w*|b?f16|f32|fp16|mxfp4\w*)(?=[-.])", re.ASCII)
+_NOT_A_WHOLE_MODEL = re.compile(r"mmproj|imatrix\.gguf|-\d{5}-of-\d{5}\.gguf")
+
+
+def install(entry: Entry, quantization: str | None, store: ModelStore, progress: Progress) -> ModelFile:
+    with store.changing(entry.name, progress), ExitStack() as cleanup:
+        return _Installation(entry, store, progress, cleanup).run(quantization)
+
+
+def published_quantizations(files: Mapping[str, RemoteFile]) -> dict[str, RemoteFile]:
+    """A repository's single-file GGUF models by quantization. Of several, the plainest name wins."""
+    published: dict[str, RemoteFile] = {}
+    for path in sorted(files, key=lambda path: (len(path), path)):
+        if path.lower().endswith(".gguf") and not _NOT_A_WHOLE_MODEL.search(path.lower()):
+            tag = (_TAG.findall(path.lower()) or ["untagged"])[-1]
+            published.setdefault("f16" if tag == "fp16" else tag[:24], files[path])
+    return published
+
+
+class _Installation:
+    def __init__(self, entry: Entry, store: ModelStore, progress: Progress, cleanup: ExitStack) -> None:
+        self.entry, self.store, self.progress, self.cleanup = entry, store, progress, cleanup
+        self.kept = store.kept_folder(entry)
+
+    @cached_property
+    def hub(self) -> Hub:
+        return self.cleanup.enter_context(connect())
+
+    @cached_property
+    def published(self) -> dict[str, RemoteFile]:
+        return published_quantizations(self.hub.files(self.entry.gguf_repo)) if self.entry.gguf_repo else {}
+
+    def run(self, quantization: str | None) -> ModelFile:
+        source = self._local_source()
+        if quantization is None:
+            offered = self.entry.name.startswith("hf:") and not source and list(self.published)
+            quantization = self.entry.preferred(offered) if offered else self.entry.default_quantization
+        with suppress(ModelError):  # another process may have made it while this one waited for the lock
+            if present := self.store.quantizations(self.entry).get(quantization):
+                read_info(present.path)
+                return present
+        model = self.store.quantizations(self.entry).get(quantization)
+        model = model or self.store.place(self.entry, quantization)
+        self.kept.mkdir(parents=True, exist_ok=True)
+        self.cleanup.callback(self._remove_if_empty)
+        for scratch in self.kept.glob(".*.tmp"):  # left by a process that was killed
+            scratch.unlink()
+        if not (source and quantization in QUANTIZATIONS) and quantization in self.published:
+            self._download_gguf(self.published[quantization], model.path)
+        elif quantization in QUANTIZATIONS:
+            self._make(model, quantization, source)
+        else:
+            known = ", ".join(dict.fromkeys([*self.published, *QUANTIZATIONS]))
+            raise ModelError(f"{self.entry.name} has no quantization {quantization!r}. Use one of: {known}.")
+        self.progress.note(f"Installed {model.name} ({format_size(model.size)})")
+        if self.store.source(self.entry).exists():
+            name, size = self.entry.name, format_size(self.store.source(self.entry).stat().st_size)
+            self.progress.note(
+                f"Kept its 16-bit source ({size}), so that other quantizations need no download. "
+                f"To free the space: botplan models remove {name}:{SOURCE}"
+            )
+        return model
+
+    def _local_source(self) -> Path | None:
+        installed = self.store.quantizations(self.entry)
+        candidates = [installed[tag].path for tag in ("f16", "bf16") if tag in installed]
+        for path in (self.store.source(self.entry), *candidates):
+            with suppress(ModelError):
+                read_info(path)
+                return path
+        return None
+
+    def _make(self, model: ModelFile, quantization: str, source: Path | None) -> None:
+        if quantization != "f16":
+            import_llama_cpp()  # a broken library should show before the download, not after it
+        source = source or self._fetch_source(quantization)
+        info = read_info(source)
+        if quantization == info.quantization == "f16" and source == self.store.source(self.entry):
+            source.replace(model.path)
+            return
+        # Rows that do not divide into blocks of 256 fall back to larger types, up to 8 bits.
+        bits = max(QUANTIZATIONS[quantization], QUANTIZATIONS["q8_0"])
+        self.store.require_space(info.parameters * bits / 8, model.name)
+        finished = self.kept / ".quantized.tmp"
+        with replacing(finished) as scratch, self.progress.task(f"Quantizing {model.name}") as update:
+            quantize(source, scratch, quantization, update)
+            read_info(scratch)
+        finished.replace(model.path)
+
+    def _fetch_source(self, quantization: str) -> Path:
+        source = self.store.source(self.entry)
+        unquantized = [self.published[tag] for tag in ("f16", "bf16", "f32") if tag in self.published]
+        if unquantized:
+            self._download_gguf(unquantized[0], source)
+        else:
+            self._convert(source, quantization)
+        return source
+
+    def _download_gguf(self, file: RemoteFile, target: Path) -> None:
+        download = self.kept / f"{target.name}.download"
+        self._download({download: file}, file.path)
+        try:
+            read_info(download)
+        except ModelError as error:
+            download.unlink()
+            raise ModelError(
+                f"{file.path} in {file.repo} is not a usable GGUF file. Choose another."
+            ) from error
+        download.replace(target)
+        for outdated in self.kept.glob(f"{download.name}.*.part"):
+            outdated.unlink()
+
+    def _convert(self, source: Path, quantization: str) -> None:
+        from botplan.models.checkpoint import SHARD_INDEX, WEIGHTS, weight_files
+        from botplan.models.convert import check_convertible, convert, explaining_faults
+        from botplan.models.tokenizer import TOKENIZER_FILES
+
+        repo = self.entry.source_repo
+        files = self.hub.files(repo)
+        if WEIGHTS not in files and SHARD_INDEX not in files:
+            raise self._nothing_usable(quantization)
+        folder = self.kept / "checkpoint"
+        folder.mkdir(exist_ok=True)
+        small = {folder / n: files[n] for n in ("config.json", SHARD_INDEX, *TOKENIZER_FILES) if n in files}
+        self.hub.download(small, lambda _: None)
+        try:
+            with explaining_faults(repo):
+                check_convertible(folder, repo)
+                weights = {folder / name: files[name] for name in weight_files(folder)}
+        except ModelError:
+            shutil.rmtree(folder)
+            raise
+        size = sum(file.size for file in weights.values())
+        self._download(weights, repo, room_after=size)
+        label = f"Converting {repo} to GGUF"
+        with replacing(source) as scratch, self.progress.task(label) as update, explaining_faults(repo):
+            convert(folder, scratch, repo, update)
+        shutil.rmtree(folder)
+
+    def _download(self, targets: Mapping[Path, RemoteFile], label: str, room_after: int = 0) -> None:
+        total = sum(file.size for file in targets.values())
+        remaining = sum(file.remaining(target) for target, file in targets.items())
+        self.store.require_space(remaining + room_after, self.entry.name)
+        resumed = f", {format_size(remaining)} still to go" if remaining < total else ""
+        with self.progress.task(f"Downloading {label} ({format_size(total)}{resumed})") as update:
+            self.hub.download(targets, update)
+
+    def _nothing_usable(self, quantization: str) -> ModelError:
+        if self.published:
+            return ModelError(
+                f"{self.entry.gguf_repo} has no {quantization} file, and no 16-bit weights to make one from. "
+                f"Use one of: {', '.join(self.published)}."
+            )
+        return HubRefusedError(
+            f"{self.entry.source_repo} has neither a single-file GGUF model nor model.safetensors. "
+            "Choose another repository, or download a split GGUF yourself and give its first file."
+        )
+
+    def _remove_if_empty(self) -> None:
+        with suppress(OSError):
+            self.kept.rmdir()

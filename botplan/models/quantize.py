@@ -1,0 +1,51 @@
+"""Quantizing with llama.cpp. It runs in a child process, as Ctrl-C cannot stop a native call."""
+
+import ctypes
+import os
+import re
+import subprocess
+import sys
+from collections import deque
+from pathlib import Path
+
+from botplan.core.errors import ModelError
+from botplan.core.text import printable
+from botplan.models.native import import_llama_cpp
+from botplan.models.progress import Update
+
+_TENSOR_COUNT = re.compile(r"\[\s*(\d+)/\s*(\d+)\]")
+
+
+def quantize(source: Path, target: Path, quantization: str, update: Update) -> None:
+    command = [sys.executable, "-P", "-m", __name__, str(source), str(target), quantization]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+    last_lines: deque[str] = deque(maxlen=2)
+    with subprocess.Popen(
+        command, env=environment, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, errors="replace"
+    ) as child:
+        try:
+            for line in child.stderr or ():
+                last_lines.append(line.strip())
+                if count := _TENSOR_COUNT.match(line):
+                    update(int(count[1]) / int(count[2]))
+        except BaseException:
+            child.kill()
+            child.wait()
+            raise
+    if child.returncode:
+        raise ModelError(
+            f"Quantizing to {quantization} failed with status {child.returncode}: "
+            f"{printable(' '.join(last_lines))}. Check the free disk space and memory, or try q8_0."
+        )
+
+
+def _quantize_here(source: str, target: str, quantization: str) -> int:
+    llama_cpp = import_llama_cpp()
+    llama_cpp.llama_log_set(ctypes.cast(0, llama_cpp.llama_log_callback), None)  # back to stderr
+    parameters = llama_cpp.llama_model_quantize_default_params()
+    parameters.ftype = getattr(llama_cpp, f"LLAMA_FTYPE_MOSTLY_{quantization.upper()}")
+    return int(llama_cpp.llama_model_quantize(source.encode(), target.encode(), ctypes.byref(parameters)))
+
+
+if __name__ == "__main__":
+    sys.exit(_quantize_here(*sys.argv[1:]))

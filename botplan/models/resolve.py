@@ -1,0 +1,137 @@
+"""From what the user called a model to a GGUF file on this machine."""
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from botplan.core.errors import ModelError
+from botplan.core.home import Home
+from botplan.models.catalogue import CATALOGUE, Entry, parse_name
+from botplan.models.info import read_info
+from botplan.models.progress import Progress, StderrProgress
+from botplan.models.store import ModelFile, ModelStore
+
+__all__ = ["ModelFile", "default_model", "find_model", "resolve_model"]
+
+LARGE_DEFAULT = "qwen3-4b"
+SMALL_DEFAULT = "smollm2-1.7b"
+LARGE_DEFAULT_CORES = 4
+LARGE_DEFAULT_MEMORY = 7 * 2**30  # what a machine sold with 8 GB reports, at the least
+
+Spec = str | os.PathLike[str]
+
+
+def resolve_model(spec: Spec | None, home: Home, progress: Progress | None = None) -> ModelFile:
+    """The model's file, fetched and converted first if need be. An installed model needs no network."""
+    progress = progress or StderrProgress()
+    if spec is None:
+        return _resolve_default(home, progress)
+    if model := find_model(spec, home):
+        try:
+            read_info(model.path)
+        except ModelError:
+            if _is_file_name(spec):
+                raise
+            progress.note(f"{model.path} is damaged, so it is being replaced")
+            spec = model.name
+        else:
+            return model
+    from botplan.models.install import install
+
+    return install(*parse_name(os.fspath(spec)), ModelStore(home), progress)
+
+
+def find_model(spec: Spec, home: Home) -> ModelFile | None:
+    """The file that `spec` stands for, or None if it is yet to be fetched. Changes nothing."""
+    text = os.fspath(spec)
+    if re.match(r"\s*https?://", text, re.IGNORECASE):
+        raise ModelError(
+            "A URL is not a local model. For a model on Hugging Face, write hf:OWNER/REPO[:quantization]."
+        )
+    if _is_file_name(spec):
+        return _find_file(text, home)
+    entry, quantization = parse_name(text)
+    store = ModelStore(home)
+    if quantization:
+        return store.quantizations(entry).get(quantization)
+    return _preferred(entry, store)
+
+
+def default_model(home: Home) -> str:
+    """The configured model, else the best installed, else the best that this machine runs well."""
+    if configured := home.settings.model.strip():
+        in_home = home.root / configured
+        return str(in_home) if _is_file_name(configured) and os.path.isfile(in_home) else configured  # noqa: PTH113
+    store = ModelStore(home)
+    for entry in CATALOGUE.values():
+        if (model := _preferred(entry, store)) and _can_chat(model):
+            return model.name
+    others = [model for model in store.installed() if _can_chat(model)]
+    if others:
+        largest = max(others, key=lambda model: model.size)
+        return str(largest.path) if largest.name == largest.path.name else largest.name
+    return LARGE_DEFAULT if _is_roomy_machine() else SMALL_DEFAULT
+
+
+def _resolve_default(home: Home, progress: Progress) -> ModelFile:
+    spec = default_model(home)
+    if home.settings.model.strip() or find_model(spec, home):
+        return resolve_model(spec, home, progress)
+    from botplan.models.hub import HubRefusedError
+
+    if spec == SMALL_DEFAULT:
+        progress.note(f"No model is installed. Fetching {spec}, as {LARGE_DEFAULT} wants 4 cores and 8 GB.")
+        return resolve_model(spec, home, progress)
+    progress.note(f"No model is installed. Fetching {spec}; --model chooses another.")
+    try:
+        return resolve_model(spec, home, progress)
+    except HubRefusedError:
+        progress.note(f"The hub refused {spec}. Using {SMALL_DEFAULT} instead.")
+        return resolve_model(SMALL_DEFAULT, home, progress)
+
+
+def _is_file_name(spec: Spec) -> bool:
+    if not isinstance(spec, str):
+        return True
+    text = spec.strip().lower()
+    if text.startswith("hf:") or text.partition(":")[0] in CATALOGUE:
+        return False
+    return text.endswith(".gguf") or text.startswith((".", "/", "~")) or os.path.exists(spec)  # noqa: PTH110
+
+
+def _find_file(text: str, home: Home) -> ModelFile:
+    path = Path(os.path.expanduser(text))  # noqa: PTH111
+    for candidate in (path, home.models / path):
+        with suppress(OSError):
+            if candidate.is_file():
+                return ModelFile(candidate.name, candidate.absolute())
+            if candidate.is_dir():
+                raise ModelError(
+                    f"{candidate} is a folder. Give a .gguf file, or hf:OWNER/REPO to convert one."
+                )
+    raise ModelError(
+        f"There is no file {path}. Check the path; `botplan models list` shows what is installed."
+    )
+
+
+def _preferred(entry: Entry, store: ModelStore) -> ModelFile | None:
+    installed = store.quantizations(entry)
+    return installed[entry.preferred(list(installed))] if installed else None
+
+
+def _can_chat(model: ModelFile) -> bool:
+    """False for damaged files, and for embedding models and adapters that lie in the same folder."""
+    try:
+        return read_info(model.path).chat_template is not None
+    except ModelError:
+        return False
+
+
+def _is_roomy_machine() -> bool:
+    import psutil
+
+    cores = psutil.cpu_count(logical=False) or os.cpu_count() or 1
+    if hasattr(os, "sched_getaffinity"):
+        cores = min(cores, len(os.sched_getaffinity(0)))
+    return cores >= LARGE_DEFAULT_CORES and psutil.virtual_memory().total >= LARGE_DEFAULT_MEMORY
