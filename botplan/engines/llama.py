@@ -1,0 +1,217 @@
+"""The local engine: our own decode loop over llama.cpp."""
+
+import time
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from botplan.core.errors import CancelledError, ContextOverflowError, ModelError
+from botplan.core.settings import Settings
+from botplan.core.usage import Usage
+from botplan.engines.constraints import Choice
+from botplan.engines.engine import Completion, Engine, Message, Prompt, Reading
+from botplan.engines.llama_context import LlamaContext, Logits
+from botplan.engines.prefix_cache import PrefixCache, shared_length
+from botplan.engines.prefix_store import DiskStore, MemoryStore
+from botplan.engines.sampling import Sampler, TextStream, softmax
+from botplan.engines.template import ChatFormat, Piece
+from botplan.engines.turnstile import Turnstile
+from botplan.engines.vocabulary import Vocabulary
+
+_MEGABYTE = 1 << 20
+_LONGEST_TOKEN = 64  # characters; a longer prompt than this many a token is refused without tokenizing
+
+
+@dataclass
+class _Job:
+    """One completion's tokens so far, and where on the way its state is to be kept."""
+
+    tokens: list[int]
+    should_stop: Callable[[], bool]
+    checkpoints: list[int] = field(default_factory=list)
+    snapshot_at: int = 0
+    cached: int | None = None
+
+
+class LlamaEngine(Engine):
+    has_logits = True
+
+    def __init__(self, path: Path, name: str, settings: Settings, cache_folder: Path) -> None:
+        self.name = name
+        self.path = path
+        self._context = LlamaContext(path, settings.context_size, settings.threads, settings.gpu_layers)
+        self.context_size = self._context.size
+        self._vocabulary = vocabulary = Vocabulary(self._context.model)
+        self._format = ChatFormat.from_template(
+            self._context.chat_template, vocabulary.spell(vocabulary.bos), vocabulary.spell(vocabulary.eos)
+        )
+        vocabulary.end_turns_at(self._format.turn_end)
+        self.has_native_tools = self._format.has_native_tools
+        self._cache = PrefixCache(
+            self._context,
+            MemoryStore(settings.memory_cache_mb * _MEGABYTE),
+            DiskStore(cache_folder, self._context.identity, settings.disk_cache_mb * _MEGABYTE),
+        )
+        self._turnstile = Turnstile()
+        self._last_output: list[int] = []
+
+    @property
+    def native_seconds(self) -> float:
+        """Time spent inside llama.cpp so far."""
+        return self._context.native_seconds
+
+    def count_tokens(self, text: str) -> int:
+        self._require_open()
+        return len(self._vocabulary.continuation(text))
+
+    def stream(self, prompt: Prompt) -> Generator[Reading | str, None, Completion]:
+        return self._turnstile.admit(self._run(prompt), prompt.should_stop)
+
+    def remember(self, messages: Sequence[Message]) -> None:
+        def persist() -> None:
+            self._require_open()
+            tokens = self._vocabulary.encode(self._format.pieces(messages))
+            self._cache.persist(shared_length(tokens, self._cache.tokens))
+
+        self._exclusively(persist)
+
+    def close(self) -> None:
+        self._exclusively(self._context.close)
+
+    def _exclusively(self, action: Callable[[], object]) -> None:
+        def work() -> Generator[object, None, None]:
+            yield action()
+
+        list(self._turnstile.admit(work(), lambda: False))
+
+    def _require_open(self) -> None:
+        if not self._context.close.alive:
+            raise ModelError(f"{self.name} was closed. Load it again with load_model.")
+
+    def _run(self, prompt: Prompt) -> Generator[Reading | str, None, Completion]:
+        self._require_open()
+        started = time.perf_counter()
+        spent = Usage()
+        if prompt.native_tools:
+            pieces = self._format.native_pieces(prompt.messages, prompt.native_tools)
+        else:
+            pieces = self._format.pieces(prompt.messages, thinking=prompt.think_tokens > 0)
+        if prompt.think_tokens > 0:
+            thinking = replace(prompt, constraint=None, max_tokens=prompt.think_tokens, stop=("</think>",))
+            thought = yield from self._complete(pieces, thinking, is_thought=True)
+            pieces += [Piece(thought.text.rstrip(), False), Piece("\n</think>\n\n", True)]
+            spent = thought.usage
+        completion = yield from self._complete([*pieces, Piece(prompt.prefill, False)], prompt)
+        usage = replace(spent + completion.usage, seconds=time.perf_counter() - started)
+        return replace(completion, usage=usage)
+
+    def _complete(
+        self, pieces: list[Piece], prompt: Prompt, is_thought: bool = False
+    ) -> Generator[Reading | str, None, Completion]:
+        job = self._prepare(pieces, prompt)
+        length = len(job.tokens)
+        # Tokens generated last time but never fed to the model are counted once, as generated.
+        generated_before = shared_length(self._last_output, job.tokens[:-1])
+        if isinstance(prompt.constraint, Choice) and prompt.temperature == 0:
+            completion = yield from self._choose(job, prompt.constraint.options)
+        else:
+            completion = yield from self._write(job, prompt, is_thought)
+        if job.cached is None:  # nothing was left to the model, so nothing was read
+            return replace(completion, usage=Usage(tokens_generated=len(job.tokens) - length))
+        cached = min(job.cached, length)
+        if self._context.rewindable:
+            cached = max(cached, generated_before)
+        self._last_output = job.tokens
+        return replace(completion, usage=Usage(length - cached, cached, len(job.tokens) - length))
+
+    def _prepare(self, pieces: list[Piece], prompt: Prompt) -> _Job:
+        too_long = sum(len(piece.text) for piece in pieces) > self.context_size * _LONGEST_TOKEN
+        tokens = [] if too_long else self._vocabulary.encode(pieces)
+        if too_long or len(tokens) >= self.context_size:
+            raise ContextOverflowError(
+                f"The prompt is longer than the context of {self.context_size} tokens. "
+                "Shorten it, or raise context_size."
+            )
+        job = _Job(tokens, prompt.should_stop)
+        for index, offset in prompt.checkpoints:
+            fixed = [*pieces[: 2 * index + 1], Piece(pieces[2 * index + 1].text[:offset], False)]
+            # The last fixed token can merge with what follows, so the checkpoint stands before it.
+            job.checkpoints.append(shared_length(self._vocabulary.encode(fixed)[:-1], tokens))
+        if not self._context.rewindable:
+            job.snapshot_at = len(tokens) - 1
+        return job
+
+    def _logits(self, job: _Job) -> Generator[Reading, None, Logits]:
+        """Read up to the job's last token. The state is checked before each batch: others may have run."""
+        first = None
+        while True:
+            if job.should_stop():
+                raise CancelledError
+            self._require_open()
+            position = self._cache.seek(job.tokens[:-1])
+            first = position if first is None else min(first, position)
+            if job.cached is None:
+                job.cached = position
+            while job.checkpoints and job.checkpoints[0] <= position:
+                self._cache.persist(job.checkpoints.pop(0))
+            if 0 < position == job.snapshot_at:
+                self._cache.snapshot()
+            stops = (*job.checkpoints, job.snapshot_at, position + self._context.batch_size, len(job.tokens))
+            end = min(stop for stop in stops if stop > position)
+            logits = self._cache.read(job.tokens[position:end], want_logits=end == len(job.tokens))
+            if logits is not None:
+                return logits
+            yield Reading(end - first, len(job.tokens) - first)
+
+    def _write(
+        self, job: _Job, prompt: Prompt, is_thought: bool
+    ) -> Generator[Reading | str, None, Completion]:
+        vocabulary = self._vocabulary
+        banned = set() if prompt.native_tools or is_thought else vocabulary.special - vocabulary.end_tokens
+        sampler = Sampler(vocabulary, prompt.constraint, banned, prompt.temperature, prompt.seed)
+        text = TextStream(prompt.stop)
+        limit = min(len(job.tokens) + prompt.max_tokens, self.context_size)
+        ended = False
+        while not (ended or text.stopped or sampler.finished) and len(job.tokens) < limit:
+            tokens = sampler.forced(limit - len(job.tokens))
+            if not tokens:
+                tokens = [sampler.sample((yield from self._logits(job)))]
+                ended = tokens[0] in vocabulary.end_tokens
+            job.tokens += tokens
+            piece = "" if ended else text.add(b"".join(vocabulary.spellings[token] for token in tokens))
+            if piece and not is_thought:
+                yield piece
+        if (rest := text.flush()) and not is_thought:
+            yield rest
+        return Completion(text.text, "stop" if ended or text.stopped or sampler.finished else "length")
+
+    def _choose(self, job: _Job, options: Sequence[str]) -> Generator[Reading | str, None, Completion]:
+        """Walk the options' tokens, asking the model only where they part.
+
+        The options behind a token that was not taken share its probability equally.
+        """
+        end = self._vocabulary.eos
+        alive = {option: [*self._vocabulary.continuation(option), end] for option in options}
+        odds: dict[str, float] = {}
+        share, depth = 1.0, 0
+        while len(alive) > 1:
+            branches = sorted({tokens[depth] for tokens in alive.values()})
+            taken = branches[0]
+            if len(branches) > 1:
+                logits = yield from self._logits(job)
+                logits[end] = logits[list(self._vocabulary.end_tokens)].max()
+                weights = dict(zip(branches, softmax(logits[branches]).tolist(), strict=True))
+                taken = max(weights, key=weights.__getitem__)
+                steps = [tokens[depth] for tokens in alive.values()]
+                for option, step in zip(alive, steps, strict=True):
+                    odds[option] = share * weights[step] / steps.count(step)
+                share *= weights[taken]
+            alive = {option: tokens for option, tokens in alive.items() if tokens[depth] == taken}
+            if taken == end:
+                break
+            job.tokens.append(taken)
+            depth += 1
+        chosen, tokens = next(iter(alive.items()))
+        job.tokens += tokens[depth:-1]
+        yield chosen
+        return Completion(chosen, odds=odds | {chosen: share})

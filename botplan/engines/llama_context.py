@@ -1,0 +1,153 @@
+"""The calls into llama.cpp: one model, one context, one live sequence."""
+
+import ctypes
+import os
+import time
+import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from botplan.core.errors import EngineError, ModelError
+from botplan.models.native import import_llama_cpp
+
+Logits = NDArray[np.float32]
+State = NDArray[np.uint8]
+
+_LIVE, _TRANSFER = 0, 1  # the second sequence only carries ranges of state in and out
+_CPU_BATCH, _GPU_BATCH = 64, 512  # a batch is also the longest wait for a cancellation
+
+
+def default_threads() -> int:
+    """One for each physical core that this process may use: more only fight over the same units."""
+    import psutil
+
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return max(1, min(usable, psutil.cpu_count(logical=False) or usable, 16))
+
+
+class LlamaContext:
+    def __init__(self, path: Path, context_size: int, threads: int, gpu_layers: int) -> None:
+        self._llama = llama = import_llama_cpp()
+        llama.llama_backend_init()
+        on_gpu = gpu_layers != 0 and llama.llama_supports_gpu_offload()
+        self.native_seconds = 0.0
+        self.batch_size = _GPU_BATCH if on_gpu else _CPU_BATCH
+
+        model_options = llama.llama_model_default_params()
+        model_options.n_gpu_layers = gpu_layers if on_gpu else 0
+        if not on_gpu:
+            # The CPU backend repacks the weights; a mapped file would stay resident beside that copy.
+            model_options.load_mode = llama.LLAMA_LOAD_MODE_NONE
+        self.model = llama.llama_model_load_from_file(os.fsencode(path), model_options)
+        if not self.model:
+            raise ModelError(
+                f"llama.cpp cannot load {path}. The file is damaged, too large for this machine, or of an "
+                "architecture newer than llama-cpp-python. Fetch it again, or run `botplan doctor`."
+            )
+        self.rewindable: bool = not (
+            llama.llama_model_is_recurrent(self.model)
+            or llama.llama_model_is_hybrid(self.model)
+            or llama.llama_model_n_swa(self.model) > 0
+        )
+        self.size: int = min(context_size, llama.llama_model_n_ctx_train(self.model) or context_size)
+
+        options = llama.llama_context_default_params()
+        options.n_ctx = self.size
+        options.n_batch = options.n_ubatch = self.batch_size
+        options.n_seq_max = 2 if self.rewindable else 1
+        options.kv_unified = True
+        options.n_threads = options.n_threads_batch = threads or default_threads()
+        self._context = llama.llama_init_from_model(self.model, options)
+        if not self._context:
+            llama.llama_model_free(self.model)
+            raise ModelError(f"There is no memory for a context of {self.size} tokens. Lower context_size.")
+        self._memory = llama.llama_get_memory(self._context)
+        self._batch = llama.llama_batch_init(self.batch_size, 0, 1)
+        self._vocabulary_size = llama.llama_vocab_n_tokens(llama.llama_model_get_vocab(self.model))
+        self.close = weakref.finalize(self, _free, llama, self._batch, self._context, self.model)
+
+        file = path.stat()
+        self.identity = f"{path.resolve()}|{file.st_size}|{file.st_mtime_ns}|{llama.__version__}|" + (
+            f"{model_options.n_gpu_layers}|{options.flash_attn_type}|{options.type_k}|{options.type_v}"
+        )
+
+    @property
+    def chat_template(self) -> str | None:
+        template = self._llama.llama_model_chat_template(self.model, None)
+        return template.decode(errors="replace") if template else None
+
+    def length(self) -> int:
+        return int(self._llama.llama_memory_seq_pos_max(self._memory, _LIVE)) + 1
+
+    def decode(self, tokens: Sequence[int], position: int, want_logits: bool) -> Logits | None:
+        batch = self._batch
+        batch.n_tokens = len(tokens)
+        for index, token in enumerate(tokens):
+            batch.token[index] = token
+            batch.pos[index] = position + index
+            batch.n_seq_id[index] = 1
+            batch.seq_id[index][0] = _LIVE
+            batch.logits[index] = False
+        batch.logits[len(tokens) - 1] = want_logits
+        with self._timed():
+            status = self._llama.llama_decode(self._context, batch)
+            if status != 0:
+                raise EngineError(f"llama.cpp failed to decode (status {status}). Is memory short?")
+            if not want_logits:
+                return None
+            pointer = self._llama.llama_get_logits_ith(self._context, -1)
+        return np.ctypeslib.as_array(pointer, (self._vocabulary_size,)).copy()
+
+    def truncate(self, length: int) -> bool:
+        """Forget everything from `length` on. False if the model's state cannot go back there."""
+        if length and not self.rewindable:
+            return False
+        return bool(self._llama.llama_memory_seq_rm(self._memory, _LIVE, length or -1, -1))
+
+    def export_state(self, start: int, end: int) -> State:
+        """The state of a range of positions, which must be all of them where there is no rewinding."""
+        with self._timed(), self._carrier() as sequence:
+            if sequence != _LIVE:
+                self._llama.llama_memory_seq_cp(self._memory, _LIVE, sequence, start, end)
+            state = np.empty(self._llama.llama_state_seq_get_size(self._context, sequence), np.uint8)
+            self._llama.llama_state_seq_get_data(self._context, _pointer(state), len(state), sequence)
+        return state
+
+    def import_state(self, state: State) -> bool:
+        """Append an exported range to the live sequence, which must end where the range starts."""
+        with self._timed(), self._carrier() as sequence:
+            read = self._llama.llama_state_seq_set_data(self._context, _pointer(state), len(state), sequence)
+            if read and sequence != _LIVE:
+                self._llama.llama_memory_seq_cp(self._memory, sequence, _LIVE, -1, -1)
+        return bool(read)
+
+    @contextmanager
+    def _carrier(self) -> Iterator[int]:
+        try:
+            yield _TRANSFER if self.rewindable else _LIVE
+        finally:
+            if self.rewindable:
+                self._llama.llama_memory_seq_rm(self._memory, _TRANSFER, -1, -1)
+
+    @contextmanager
+    def _timed(self) -> Iterator[None]:
+        started = time.perf_counter()
+        try:
+            yield
+        finally:
+            self.native_seconds += time.perf_counter() - started
+
+
+def _pointer(state: State) -> Any:
+    return state.ctypes.data_as(ctypes.POINTER(ctypes.c_uint8))
+
+
+def _free(llama: Any, batch: Any, context: Any, model: Any) -> None:
+    llama.llama_batch_free(batch)
+    llama.llama_free(context)
+    llama.llama_model_free(model)
