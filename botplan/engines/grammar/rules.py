@@ -1,0 +1,96 @@
+"""A Lark grammar under construction, which sheds the rules that can never finish."""
+
+import json
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+EMPTY = '""'
+_RULE_NAME = re.compile(r"r\d+")
+
+
+def literal(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False).replace("\x7f", r"\u007f")
+
+
+@dataclass
+class Production:
+    symbols: tuple[str, ...]
+    condition: str = ""
+
+    @property
+    def needs(self) -> list[str]:
+        return [match[0] for symbol in self.symbols if (match := _RULE_NAME.match(symbol))]
+
+
+@dataclass
+class Rule:
+    name: str
+    where: str
+    has_bits: bool = False  # whether it takes llguidance's 64-bit parameter
+    productions: list[Production] = field(default_factory=list)
+
+    def add(self, *symbols: str, condition: str = "") -> "Rule":
+        self.productions.append(Production(symbols or (EMPTY,), condition))
+        return self
+
+
+class Rules:
+    def __init__(self) -> None:
+        self.rules: dict[str, Rule] = {}
+        self.terminals: dict[str, str] = {}
+        self._terminal_names: dict[str, str] = {}
+
+    def new(self, where: str, has_bits: bool = False) -> Rule:
+        rule = Rule(f"r{len(self.rules)}", where, has_bits)
+        self.rules[rule.name] = rule
+        return rule
+
+    def terminal(self, expression: str) -> str:
+        if expression not in self._terminal_names:
+            name = self._terminal_names[expression] = f"T{len(self.terminals)}"
+            self.terminals[name] = expression
+        return self._terminal_names[expression]
+
+    def finishing(self) -> set[str]:
+        """The rules that match some finite text."""
+        users: dict[str, list[tuple[str, set[str]]]] = defaultdict(list)
+        ready = []
+        for rule in self.rules.values():
+            for production in rule.productions:
+                needs = set(production.needs)
+                if not needs:
+                    ready.append(rule.name)
+                for name in needs:
+                    users[name].append((rule.name, needs))
+        done: set[str] = set()
+        while ready:
+            done.add(name := ready.pop())
+            for user, needs in users.pop(name, ()):
+                needs.discard(name)
+                if not needs:
+                    ready.append(user)
+        return done
+
+    def blame(self, name: str, finishing: set[str]) -> Rule:
+        """The innermost rule that keeps the named one from finishing."""
+        seen = {name}
+        while True:
+            needs = (need for production in self.rules[name].productions for need in production.needs)
+            inner = next((need for need in needs if need not in finishing and need not in seen), None)
+            if inner is None:
+                return self.rules[name]
+            seen.add(name := inner)
+
+    def lark(self, start: str, finishing: set[str]) -> str:
+        lines = [f"start: {start}"]
+        for rule in self.rules.values():
+            if rule.name in finishing:
+                bodies = [
+                    " ".join(production.symbols)
+                    + (f" %if {production.condition}" if production.condition else "")
+                    for production in rule.productions
+                    if finishing.issuperset(production.needs)
+                ]
+                lines.append(f"{rule.name}{'::_' if rule.has_bits else ''}: " + "\n  | ".join(bodies))
+        return "\n".join([*lines, *(f"{name}: {expression}" for name, expression in self.terminals.items())])

@@ -1,0 +1,330 @@
+"""The grammar of the JSON values that a normalised schema allows.
+
+The text is one line with fixed separators, so that the engine can feed much of it in unasked.
+Every lexeme is a whole JSON token, as llguidance's lexer is greedy and never backs up.
+"""
+
+import json
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from botplan.core.errors import SchemaError
+from botplan.core.schema import problems
+from botplan.core.schema.combining import ANNOTATIONS, TYPES, Node, both, property_schema, types_of
+from botplan.core.schema.patterns import FORMATS, OPTIONAL_OFFSET, format_pattern
+from botplan.core.text import to_json
+from botplan.engines.grammar.branching import alternatives
+from botplan.engines.grammar.numbers import MAX_DECIMALS, exact, number_regex, scaled_range
+from botplan.engines.grammar.patterns import JSON_CHARACTER, UnreadablePatternError, translate
+from botplan.engines.grammar.rules import Rule, Rules, literal
+
+MAX_RULES = 20_000
+MAX_COUNTED = 1_000  # longer strings and lists are measured after generation
+BITS = 64
+_BUDGET = "x-botplan-budget"
+_COMMA = literal(", ")
+_ANY_STRING = f'/"{JSON_CHARACTER}*"/'
+_UNENFORCED = ("not", "contains", "allOf", "unevaluatedItems")
+
+
+@dataclass(frozen=True)
+class Budget:
+    """Bounds on size beyond the schema's own. They give way where the schema demands more."""
+
+    characters: int
+    items: int
+    optional_keys: int
+
+    def applied_to(self, schema: Mapping[str, Any]) -> dict[str, Any]:
+        return {**schema, _BUDGET: asdict(self)}
+
+
+class JsonGrammar:
+    def __init__(self, schema: Node, label: str) -> None:
+        self.root = schema
+        self.label = label
+        self.budget = Budget(**schema[_BUDGET]) if _BUDGET in schema else None
+        self.unenforced: dict[str, None] = {}
+        self.rules = Rules()
+        self._rule_of: dict[str, str] = {}
+        self._waiting: list[tuple[Rule, Any]] = []
+        self._risky: dict[str, str] = {}
+        self._start = self._value(schema, "")
+        while self._waiting:
+            self._define(*self._waiting.pop())
+            if len(self.rules.rules) > MAX_RULES:
+                raise SchemaError(f"{label}: the schema is too large for a grammar. Split it up.")
+
+    def lark(self) -> str:
+        finishing = self.rules.finishing()
+        if self._start not in finishing:
+            rule = self.rules.blame(self._start, finishing)
+            cause = (
+                "it must contain itself without end" if rule.productions else "its limits exclude every value"
+            )
+            place = f", field {rule.where}" if rule.where else ""
+            raise SchemaError(f"{self.label}{place}: nothing can satisfy the schema, as {cause}.")
+        return self.rules.lark(self._start, finishing)
+
+    def loosen(self, is_refused: Callable[[str], bool]) -> None:
+        """Allow any string in place of each patterned one that the grammar engine refuses."""
+        for name, where in self._risky.items():
+            expression = self.rules.terminals[name]
+            if is_refused(expression):
+                self.rules.terminals[name] = _ANY_STRING
+                self._skip("a pattern", where)
+
+    def _skip(self, what: str, where: str) -> None:
+        self.unenforced[f"{what} of {where}" if where else what] = None
+
+    def _value(self, node: Any, where: str) -> str:
+        if isinstance(node, dict):
+            node = {key: value for key, value in node.items() if key not in ANNOTATIONS}
+        key = json.dumps(node) + (where if _has_pattern(node) else "")
+        if key not in self._rule_of:
+            rule = self.rules.new(where)
+            self._rule_of[key] = rule.name
+            self._waiting.append((rule, node))
+        return self._rule_of[key]
+
+    def _alternatives(self, node: Any, where: str) -> list[Node]:
+        return alternatives(node, self.root, lambda keyword: self._skip(keyword, where))
+
+    def _define(self, rule: Rule, node: Any) -> None:
+        for option in self._alternatives(node, rule.where):
+            if (constants := self._constants(option)) is not None:
+                if constants:
+                    rule.add(self.rules.terminal(" | ".join(map(literal, constants))))
+                continue
+            for keyword in _UNENFORCED:
+                if keyword in option:
+                    self._skip(keyword, rule.where)
+            for name in types_of(option) or [name for name in TYPES if name != "integer"]:
+                self._add_type(rule, name, option)
+
+    def _constants(self, node: Node) -> list[str] | None:
+        """The node's values as JSON, if it lists them."""
+        if "const" in node:
+            listed = [node["const"]]
+        elif "enum" in node:
+            listed = node["enum"]
+        elif node.get("type") == "boolean":
+            listed = [True, False]
+        else:
+            return None
+        rest = {key: value for key, value in node.items() if key not in ANNOTATIONS}
+        if not ("const" in rest and "enum" in rest):
+            rest.pop("enum", None)
+        if rest in ({}, {"type": "string"}) and all(isinstance(value, str) for value in listed):
+            return list(dict.fromkeys(map(to_json, listed)))
+        rest["$defs"] = self.root.get("$defs", {})
+        if rest.get("type") == "boolean" and len(rest) == 2 and "enum" not in node:
+            return ["true", "false"]
+        return list(dict.fromkeys(to_json(value) for value in listed if not problems(rest, value)))
+
+    def _add_type(self, rule: Rule, name: str, node: Node) -> None:
+        if name == "object":
+            self._add_object(rule, node)
+        elif name == "array":
+            self._add_array(rule, node)
+        elif name == "string":
+            if string := self._string(node, rule.where):
+                rule.add(string)
+        elif name in ("integer", "number"):
+            self._add_number(rule, node, whole=name == "integer")
+        else:
+            rule.add(self.rules.terminal('"null"' if name == "null" else '"true" | "false"'))
+
+    def _string(self, node: Node, where: str) -> str | None:
+        patterns = [part["pattern"] for part in (node, *node.get("allOf", ())) if "pattern" in part]
+        if node.get("format") in FORMATS:
+            patterns.append(format_pattern(node["format"], bool(node.get(OPTIONAL_OFFSET))))
+        parts, shortest = [], 0
+        for pattern in patterns:
+            try:
+                translation = translate(pattern)
+            except UnreadablePatternError:
+                self._skip("a pattern", where)
+                continue
+            parts.append(f'/"{translation.regex}"/')
+            shortest = max(shortest, translation.shortest)
+            for feature in translation.dropped:
+                self._skip(feature, where)
+        low, high = node.get("minLength", 0), node.get("maxLength", math.inf)
+        if max(low, shortest) > high:
+            return None
+        if self.budget:
+            high = min(
+                high, max(self.budget.characters, low + 8 if low else 0, shortest + 16 if parts else 0)
+            )
+        if low or high <= MAX_COUNTED or not parts:
+            parts.append(f'/"{JSON_CHARACTER}{_repeat(min(low, MAX_COUNTED), high)}"/')
+        name = self.rules.terminal(" & ".join(parts))
+        if patterns:
+            self._risky[name] = where
+        return name
+
+    def _add_number(self, rule: Rule, node: Node, whole: bool) -> None:
+        step = exact(node["multipleOf"]) if "multipleOf" in node else None
+        if step is not None and (whole or step.denominator == 1) and step.numerator > 1:
+            low, high = scaled_range(node, 0)
+            low, high = max(low, 1 - 2**53), min(high, 2**53 - 1)
+            if -(-low // step.numerator) <= high // step.numerator:
+                bounds = {"type": "integer", "minimum": low, "maximum": high, "multipleOf": step.numerator}
+                rule.add(f"%json {json.dumps(bounds)}")
+            return
+        decimals = 0 if whole else MAX_DECIMALS
+        if step is not None and not whole:
+            decimals = next((n for n in range(MAX_DECIMALS) if 10**n % step.denominator == 0), MAX_DECIMALS)
+        if (regex := number_regex(node, decimals)) is None:
+            return
+        expression = f"/{regex}/"
+        if step is not None and not whole and step * 10**decimals != 1:
+            if step.numerator == 1 and step.denominator <= 200:
+                parts = (
+                    f"{int(step * n * 10**decimals):0{decimals}}".rstrip("0")
+                    for n in range(1, step.denominator)
+                )
+                expression += rf" & /-?[0-9]+(?:\.(?:0|{'|'.join(parts)})0*)?/"
+            else:
+                self._skip("multipleOf", rule.where)
+        rule.add(self.rules.terminal(expression))
+
+    def _add_array(self, rule: Rule, node: Node) -> None:
+        where = f"{rule.where}[]"
+        leading, items = node.get("prefixItems", []), node.get("items", True)
+        low, high = node.get("minItems", 0), node.get("maxItems", math.inf)
+        if low > high:
+            return
+        if self.budget:
+            high = min(high, max(low, len(leading), self.budget.items))
+        if low == 0:
+            rule.add('"["', '"]"')
+        if high == 0:
+            return
+        if node.get("uniqueItems"):
+            if not leading and (constants := self._listed(items, where)) and len(constants) <= BITS:
+                members = [(literal(constant),) for constant in constants]
+                rule.add('"["', self._any_order(where, members, max(low, 1), high), '"]"')
+                return
+            self._skip("uniqueItems", rule.where)
+        leading = leading[: high if high < math.inf else None] or [items]
+        rest = self._more(where, (self._value(items, where),), low - len(leading), high - len(leading))
+        for index in reversed(range(1, len(leading))):
+            tail = self.rules.new(where).add(_COMMA, self._value(leading[index], where), rest)
+            rest = (tail.add() if index >= low else tail).name
+        rule.add('"["', self._value(leading[0], where), rest, '"]"')
+
+    def _listed(self, node: Any, where: str) -> list[str] | None:
+        lists = [self._constants(option) for option in self._alternatives(node, where)]
+        return None if None in lists else list(dict.fromkeys(text for texts in lists for text in texts or ()))
+
+    def _more(self, where: str, member: tuple[str, ...], low: int, high: float) -> str:
+        """From `low` to `high` further members, each after a comma."""
+        rule = self.rules.new(where)
+        if low <= 0:
+            rule.add()
+        if high > 0:
+            rule.add(
+                self.rules.new(where).add(_COMMA, *member).name + _repeat(min(max(low, 1), MAX_COUNTED), high)
+            )
+        return rule.name
+
+    def _any_order(self, where: str, members: list[tuple[str, ...]], low: int, high: float) -> str:
+        """From `low` (at least one) to `high` of the members, each once. A bit marks each one written."""
+        pick, rest = self.rules.new(where, has_bits=True), self.rules.new(where, has_bits=True)
+        if low <= len(members):
+            for bit, member in enumerate(members):
+                pick.add(*member, f"{rest.name}::set_bit({bit})", condition=f"bit_clear({bit})")
+        rest.add(condition=f"bit_count_ge(_, {low})" if low > 1 else "")
+        rest.add(_COMMA, f"{pick.name}::_", condition=f"bit_count_lt(_, {min(high, len(members))})")
+        return f"{pick.name}::0x0"
+
+    def _add_object(self, rule: Rule, node: Node) -> None:
+        declared, needed = node.get("properties", {}), set(node.get("required", ()))
+        names = list(dict.fromkeys([*declared, *node.get("required", ())]))
+        required = [self._member(node, name, rule.where) for name in names if name in needed]
+        optional = [
+            self._member(node, name, rule.where)
+            for name in names
+            if name not in needed and declared[name] is not False
+        ]
+        low = max(node.get("minProperties", 0) - len(required), 0)
+        high = node.get("maxProperties", math.inf) - len(required)
+        if low > high:
+            return
+        further = node.get("additionalProperties", True)
+        is_map = not any(part is not False for part in declared.values()) and not needed
+        # A tool that declares no parameters takes none, unless its schema says that it does.
+        if rule.name == self._start and "properties" in node and "additionalProperties" not in node:
+            is_map = is_map and "patternProperties" in node
+        extra = None
+        if is_map or low > len(optional) or (isinstance(further, dict) and further):
+            extra = self._undeclared_member(node, names, rule.where)
+        if self.budget:
+            high = min(high, max(low, self.budget.items if is_map else self.budget.optional_keys))
+        head = [symbol for member in required for symbol in (_COMMA, *member)][1:]
+        if low == 0:
+            rule.add('"{"', *head, '"}"')
+        if high > 0 and (rest := self._unrequired(rule.where, optional, extra, low, high)):
+            rule.add('"{"', *head, *([_COMMA] if head else []), rest, '"}"')
+
+    def _unrequired(
+        self, where: str, optional: list[tuple[str, ...]], extra: str | None, low: int, high: float
+    ) -> str | None:
+        """One or more members: the optional ones in any order, then any undeclared ones."""
+        groups = [optional[start : start + BITS] for start in range(0, len(optional), BITS)]
+        if len(groups) == 1 and extra is None:
+            return self._any_order(where, optional, max(low, 1), high)
+        parts = [self._any_order(where, group, 1, high) for group in groups]
+        if extra:
+            parts.append(
+                self.rules.new(where).add(extra, self._more(where, (extra,), low - 1, high - 1)).name
+            )
+        rest = None
+        for part in reversed(parts):
+            choice = self.rules.new(where)
+            if rest is None or low <= 1:
+                choice.add(part)
+            if rest is not None:
+                choice.add(rest).add(part, _COMMA, rest)
+            rest = choice.name
+        return rest
+
+    def _member(self, node: Node, name: str, where: str) -> tuple[str, ...]:
+        value = self._value(property_schema(node, name), f"{where}.{name}" if where else name)
+        return literal(to_json(name)), '": "', value
+
+    def _undeclared_member(self, node: Node, declared: list[str], where: str) -> str:
+        inside = f"{where}.*" if where else "*"
+        rule = self.rules.new(inside)
+        keyed = node.get("patternProperties", {})
+        kinds = [({"pattern": pattern}, value) for pattern, value in keyed.items()]
+        if not keyed or isinstance(node.get("additionalProperties"), dict):
+            kinds.append(({}, node.get("additionalProperties", True)))
+        taken = " | ".join(literal(to_json(name)) for name in declared)
+        for key_schema, value in kinds:
+            for option in self._alternatives(
+                both({"type": "string"}, key_schema, node.get("propertyNames", True)), inside
+            ):
+                constants = self._constants(option)
+                key = (
+                    self._string(option, inside) if constants is None else " | ".join(map(literal, constants))
+                )
+                if key:
+                    key = self.rules.terminal(f"({key}) & ~({taken})" if taken else key)
+                    rule.add(key, '": "', self._value(value, inside))
+        return rule.name
+
+
+def _has_pattern(node: Any) -> bool:
+    """Such fields get a rule each, so that a warning names every one of them."""
+    return isinstance(node, dict) and "pattern" in node
+
+
+def _repeat(low: int, high: float) -> str:
+    if high > MAX_COUNTED:
+        return {0: "*", 1: "+"}.get(low, f"{{{low},}}")
+    return f"{{{low},{high}}}"
