@@ -81,6 +81,10 @@ class Suite(Protocol):
     def name(self) -> str: ...
 
     @property
+    def scope(self) -> str:
+        """Which of its cases, in a few words."""
+
+    @property
     def stateful(self) -> bool:
         """Whether similarity, side effects and turns mean anything beside the pass rate."""
 

@@ -25,6 +25,10 @@ class BfclSuite:
     name = "bfcl"
     stateful = False
 
+    @property
+    def scope(self) -> str:
+        return ", ".join(self.categories)
+
     @cached_property
     def _entries(self) -> dict[str, Entry]:
         return {entry.id: entry for name in self.categories for entry in read_entries(self.data, name)}

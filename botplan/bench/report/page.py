@@ -1,0 +1,65 @@
+"""The report as one HTML page, with no script and nothing to fetch."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import resources
+
+from jinja2 import Environment, StrictUndefined
+
+from botplan.bench.report.advice import caveats, recommend
+from botplan.bench.report.summary import Row, Summary
+from botplan.bench.report.tables import numbered, percent, tables
+from botplan.core.text import printable
+
+_SPREAD = 0.014  # of a chart's width: points closer than this are moved apart, so that each can be read
+
+
+@dataclass(frozen=True)
+class _Chart:
+    """Pass rate against a cost. Positions run from 0 to 1."""
+
+    title: str
+    axis: str
+    ticks: list[tuple[float, str]]
+    points: list[tuple[float, Row]]
+
+
+def render_page(summary: Summary) -> str:
+    environment = Environment(
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+    )
+    environment.filters["percent"] = percent
+    source = resources.files("botplan.bench.report").joinpath("page.html.jinja").read_text("utf-8")
+    charts = [
+        _chart(summary, "Quality against speed", "Seconds a case", lambda row: row.seconds),
+        _chart(
+            summary, "Quality against size", "File size, MB", lambda row: row.configuration.model.size / 1e6
+        ),
+    ]
+    return environment.from_string(source).render(
+        summary=summary,
+        selection=summary.selection,
+        recommendation=recommend(summary),
+        caveats=caveats(summary),
+        tables=tables(summary),
+        numbers=numbered(summary),
+        charts=charts if summary.rows else [],
+        floor=max(summary.floors, key=lambda floor: floor.passed.mean),
+    )
+
+
+def _chart(summary: Summary, title: str, axis: str, cost: Callable[[Row], float]) -> _Chart:
+    largest = max([1e-3, *map(cost, summary.rows)]) * 1.08
+    magnitude = 10 ** math.floor(math.log10(largest / 5))
+    step = next(magnitude * factor for factor in (1, 2, 5, 10) if magnitude * factor * 5 >= largest)
+    count = math.ceil(largest / step)
+    points: list[tuple[float, Row]] = []
+    for row in sorted(summary.rows, key=cost):
+        position = cost(row) / (step * count)
+        points.append((max(position, points[-1][0] + _SPREAD) if points else position, row))
+    return _Chart(title, axis, [(tick / count, f"{tick * step:,g}") for tick in range(count + 1)], points)

@@ -1,0 +1,112 @@
+"""Running each model with each strategy over one sample of a suite, from wherever an earlier run stopped."""
+
+import shutil
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from botplan.bench.configuration import Configuration, ModelFacts
+from botplan.bench.progress import Progress
+from botplan.bench.results import Mark, ResultsFolder, Selection
+from botplan.bench.sampling import in_running_order, sample
+from botplan.bench.strategies import FLOORS
+from botplan.bench.suite import Item, Strategy, Suite, digest
+from botplan.bench.worker import Job, StartError, work_through
+from botplan.core.errors import BotplanError
+from botplan.core.files import write_atomically
+from botplan.core.home import Home
+from botplan.core.settings import Settings
+from botplan.models.store import ModelFile
+
+MAX_ERRORS_IN_A_ROW = 5
+
+
+@dataclass(frozen=True, kw_only=True)
+class Benchmark:
+    suite: Suite
+    models: Sequence[ModelFile]
+    strategies: Sequence[Strategy]
+    folder: ResultsFolder
+    home: Home
+    settings: Settings
+    user_model: ModelFile | None = None
+
+    def run(self, selection: Selection) -> bool:
+        """Whether every case now has a score in every configuration."""
+        user = ModelFacts.of(self.user_model, self.home) if self.user_model else None
+        jobs: dict[str, tuple[Configuration, Job]] = {}
+        for model in self.models:
+            facts = ModelFacts.of(model, self.home)
+            for strategy in self.strategies:
+                configuration = Configuration.of(facts, strategy, user, self.settings)
+                user_path = self.user_model.path if self.user_model else None
+                job = Job(self.suite, selection.items, strategy, model.path, user_path, self.home)
+                jobs.setdefault(configuration.key, (configuration, job))
+        for configuration, _ in jobs.values():
+            self.folder.register(configuration)
+        self.folder.select(selection)
+        progress = Progress(sum(len(self._unscored(c, selection.items)) for c, _ in jobs.values()))
+        finished = [
+            self._run_configuration(configuration, job, progress) for configuration, job in jobs.values()
+        ]
+        return all(finished)
+
+    def _unscored(self, configuration: Configuration, items: Sequence[Item]) -> list[Item]:
+        """Cases that met an error before come last, so that they cannot block the others again."""
+        records = self.folder.records(configuration, items)
+        unscored = [item for item in items if item.id not in records or not records[item.id].outcome]
+        return sorted(in_running_order(unscored), key=lambda item: item.id in records)
+
+    def _run_configuration(self, configuration: Configuration, job: Job, progress: Progress) -> bool:
+        with self.folder.claim(configuration), self._empty_home(configuration) as home:
+            waiting = self._unscored(configuration, job.items)
+            progress.start(configuration.label, len(job.items) - len(waiting), len(job.items))
+            all_scored, errors_in_a_row = True, 0
+            try:
+                while waiting:
+                    with closing(work_through(replace(job, items=tuple(waiting), home=home))) as results:
+                        for item, record in results:
+                            self.folder.save(configuration, item, record)
+                            progress.advance(item, record)
+                            waiting.remove(item)
+                            all_scored &= not record.error
+                            errors_in_a_row = errors_in_a_row + 1 if record.error else 0
+                            if waiting and errors_in_a_row == MAX_ERRORS_IN_A_ROW:
+                                progress.give_up(f"{errors_in_a_row} cases in a row met an error.")
+                                return False
+            except StartError as error:
+                progress.give_up(str(error))
+                return False
+            return all_scored
+
+    @contextmanager
+    def _empty_home(self, configuration: Configuration) -> Iterator[Home]:
+        """With these settings and no prompt cache, so that no configuration is timed with a head start."""
+        root = self.home.cache / "bench" / digest(self.folder.path.resolve(), configuration.key)
+        shutil.rmtree(root, ignore_errors=True)
+        lines = [f"{name} = {value}\n" for name, value in configuration.settings.items()]
+        write_atomically(Path(root, "botplan.toml"), "".join(lines))
+        try:
+            yield Home(root)
+        finally:
+            shutil.rmtree(root, ignore_errors=True)
+
+
+def select_cases(suite: Suite, limit: int | None, seed: int) -> Selection:
+    started = time.perf_counter()
+    everything = suite.items()
+    if not everything:
+        raise BotplanError(
+            "No case matches these options. Name more categories or variants, or another split."
+        )
+    items = sample(everything, limit, seed)
+    floors = {}
+    for name, player in FLOORS.items():
+        outcomes = (suite.play(item, player) for item in items)
+        floors[name] = [Mark(outcome.passed, outcome.similarity) for outcome in outcomes]
+    description = f"{len(items):,} of {len(everything):,} cases ({suite.scope}), seed {seed}"
+    return Selection(
+        suite.name, suite.stateful, description, tuple(items), floors, time.perf_counter() - started
+    )

@@ -1,0 +1,53 @@
+"""The sandbox as a suite: the packaged scenarios, or a user's own."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from botplan.bench.suite import Item, Player, digest
+from botplan.engines.engine import Engine
+from botplan.sandbox import Case, Outcome, load_cases, play
+from botplan.sandbox.interface import Split
+
+
+@dataclass(frozen=True)
+class SandboxSuite:
+    paths: tuple[Path, ...] = ()
+    split: Split | None = None
+    categories: tuple[str, ...] = ()
+    variants: tuple[str, ...] = ()
+
+    name = "sandbox"
+    stateful = True
+
+    @property
+    def scope(self) -> str:
+        split = f"{self.split} split" if self.split else "both splits"
+        files = [path.name for path in self.paths]
+        return ", ".join(
+            [*files, *([split] if self.split or not files else []), *self.categories, *self.variants]
+        )
+
+    @cached_property
+    def _cases(self) -> dict[str, Case]:
+        return {
+            case.id: case
+            for case in load_cases(self.paths or None, self.split)
+            if (not self.variants or case.variant in self.variants)
+            and (not self.categories or set(self.categories) & set(case.categories))
+        }
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Loaded cases hold functions, which cannot be sent to another process."""
+        return type(self), tuple(getattr(self, field.name) for field in fields(self))
+
+    def items(self) -> Sequence[Item]:
+        return [
+            Item(case.id, digest(case.id, case.definition), case.scenario, case.categories, case.variant)
+            for case in self._cases.values()
+        ]
+
+    def play(self, item: Item, player: Player, user: Engine | None = None) -> Outcome:
+        return play(self._cases[item.id], player.assistant, user)
