@@ -113,7 +113,7 @@ class ChatStore:
         except (sqlite3.OperationalError, OSError) as error:
             raise BotplanError(
                 f"Cannot use the saved chats in {self.path}: {error}. "
-                "Check that its folder is writable, that the disk has room and that no program holds it locked."
+                "Check that its folder is writable, the disk has room and no program holds it locked."
             ) from error
         except sqlite3.DatabaseError as error:
             raise BotplanError(f"{self.path} is damaged ({error}). Move it away to start afresh.") from error

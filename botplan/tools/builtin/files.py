@@ -1,0 +1,129 @@
+"""Reading files, inside the folders that the user allowed and nowhere else."""
+
+import os
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+from botplan.core.errors import BotplanError, ToolError
+from botplan.core.files import read_text
+from botplan.core.text import shorten
+from botplan.tools.tool import Tool, tool
+
+MAX_FILE_BYTES = 1_000_000
+MAX_LISTED = 200
+MAX_SEARCHED = 5_000
+
+
+def file_tools(allowed_folders: Iterable[str | os.PathLike[str]]) -> list[Tool]:
+    """Tools that list and read the folders' files, or no tools where there is no folder."""
+    folders = _AllowedFolders(allowed_folders)
+
+    @tool(effects="read")
+    def list_files(folder: str = "") -> str:
+        """List the user's files.
+
+        Args:
+            folder: leave out for the top folder
+        """
+        return folders.listing(folder)
+
+    @tool(effects="read")
+    def read_file(path: str) -> str:
+        """Read one of the user's text files.
+
+        Args:
+            path: the file's name
+        """
+        return folders.text(path)
+
+    return [list_files, read_file] if folders.roots else []
+
+
+class _AllowedFolders:
+    def __init__(self, folders: Iterable[str | os.PathLike[str]]) -> None:
+        if isinstance(folders, str | os.PathLike):  # letter by letter, "/srv" would allow "/"
+            folders = [folders]
+        self.roots = list(dict.fromkeys(_real(folder) for folder in folders))
+        for root in self.roots:
+            if not root.is_dir():
+                raise BotplanError(f"Cannot allow {root}: it is not a folder. Give a folder that exists.")
+
+    def text(self, name: str) -> str:
+        path = self.find(name)
+        if path.is_dir():
+            raise ToolError(f"{name} is a folder. It holds: {self.listing(str(path))}")
+        if not path.is_file():  # reading a pipe or a device may never end
+            raise ToolError(f"{name} is not an ordinary file.")
+        try:
+            text = read_text(path, MAX_FILE_BYTES)
+        except BotplanError as error:
+            raise ToolError(str(error).replace(str(path), name)) from error
+        return text if text.strip() else "The file is empty."
+
+    def listing(self, name: str) -> str:
+        folders = self.roots if name.strip() in ("", ".", "./", "/") else [self.find(name)]
+        names = []
+        for folder in folders:
+            prefix = f"{folder.name}/" if len(folders) > 1 else ""
+            try:
+                paths = sorted(filter(self.permits, folder.iterdir()))
+            except OSError as error:
+                raise ToolError(f"Cannot list {folder.name}: {error.strerror}.") from error
+            names += [prefix + path.name + ("/" if path.is_dir() else "") for path in paths]
+        more = f" and {len(names) - MAX_LISTED} more" if len(names) > MAX_LISTED else ""
+        return ", ".join(names[:MAX_LISTED]) + more or "The folder is empty."
+
+    def find(self, name: str) -> Path:
+        """The real path that a name means: as written, else the one file or folder that is so called."""
+        name = name.strip().strip("\"'`")
+        if "\0" in name:
+            raise ToolError("That is not a file name.")
+        written = Path(os.path.expanduser(name))  # noqa: PTH111 (Path's version raises on an unknown user)
+        places = [root / written for root in self.roots]
+        places += [root.parent / written for root in self.roots if written.parts[:1] == (root.name,)]
+        permitted = [_real(place) for place in places if self.permits(place)]
+        if not permitted:
+            raise ToolError(f"{name} is hidden or outside the folders that the user allowed.")
+        found = [path for path in permitted if os.path.exists(path)] or self.search(written)  # noqa: PTH110
+        found = list(dict.fromkeys(found))
+        if not found:
+            raise ToolError(f"There is no {name}. The files are: {shorten(self.listing(''), 200)}")
+        if len(found) > 1:
+            raise ToolError(f"{name} could be {' or '.join(map(self.label, found[:5]))}. Give one of these.")
+        return found[0]
+
+    def search(self, written: Path) -> list[Path]:
+        """Matches in any subfolder, in any letter case, and with the extension left out."""
+        ending = "/" + written.as_posix().casefold()
+        return [
+            _real(path)
+            for path in islice(self.walk(), MAX_SEARCHED)
+            if any(form.as_posix().casefold().endswith(ending) for form in (path, path.parent / path.stem))
+            and self.permits(path)
+        ]
+
+    def walk(self) -> Iterator[Path]:
+        for root in self.roots:
+            yield root
+            for folder, subfolders, files in os.walk(root):
+                subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
+                yield from (Path(folder, name) for name in [*sorted(files), *subfolders])
+
+    def permits(self, path: Path) -> bool:
+        """Whether the path, with links followed, is in a folder and not hidden, as keys often are."""
+        real = _real(path)
+        return any(
+            real.is_relative_to(root) and not any(p.startswith(".") for p in real.relative_to(root).parts)
+            for root in self.roots
+        )
+
+    def label(self, path: Path) -> str:
+        root = next(root for root in self.roots if path.is_relative_to(root))
+        return path.relative_to(root if len(self.roots) == 1 else root.parent).as_posix()
+
+
+def _real(path: str | os.PathLike[str]) -> Path:
+    real = os.path.realpath(os.path.expanduser(path))  # noqa: PTH111
+    # At a loop of links, realpath can give up with later links unresolved: a real path is its own real path.
+    return Path(real) if os.path.realpath(real) == real else Path(os.devnull)

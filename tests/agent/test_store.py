@@ -1,0 +1,109 @@
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from botplan.agent.store import ChatStore
+from botplan.core.errors import BotplanError
+from botplan.core.transcript import Reply, Request, Step
+
+PENDING = Step("Send it", "send", {"to": "Київ"}, outcome="pending", missing=("cc",))
+
+
+def turn(text):
+    return [Request(text, "2026-03-02T09:00:00"), Reply(f"re: {text}")]
+
+
+@pytest.fixture
+def path(home):
+    return home / "chats.sqlite"
+
+
+def test_reading_creates_no_file(path):
+    assert ChatStore(path).load("new") == []
+    assert ChatStore(path).list() == []
+    assert not path.exists()
+
+
+entries = st.one_of(
+    st.builds(Request, st.text(), st.just("2026-03-02T09:00:00")),
+    st.builds(Reply, st.text()),
+    st.builds(Step, st.text(), st.text(), st.dictionaries(st.text(), st.integers()), result=st.text()),
+)
+
+
+@given(transcript=st.lists(entries, max_size=6))
+def test_a_chat_saved_entry_by_entry_comes_back_whole(tmp_path_factory, transcript):
+    path = tmp_path_factory.mktemp("store") / "chats.sqlite"
+    store = ChatStore(path)
+    for index in range(len(transcript)):
+        store.save("it's", transcript[: index + 1], index)
+    assert ChatStore(path).load("it's") == transcript
+
+
+def test_a_later_process_replaces_a_pending_step(path):
+    request = turn("send")[0]
+    ChatStore(path).save("a", [request, PENDING], 0)
+    store = ChatStore(path)
+    assert store.load("a") == [request, PENDING]
+    done = [request, replace(PENDING, outcome="ok"), Reply("Sent.")]
+    store.save("a", done, 1)
+    assert ChatStore(path).load("a") == done
+
+
+def test_interleaved_writers_keep_their_turns_whole(path):
+    first, second = ChatStore(path), ChatStore(path)
+    first.save("a", turn("one")[:1], 0)
+    second.save("a", turn("two")[:1], 0)
+    first.save("a", turn("one"), 1)
+    second.save("a", turn("two"), 1)
+    assert ChatStore(path).load("a") == turn("one") + turn("two")
+
+
+def test_two_endings_of_one_turn_are_both_kept(path):
+    request = turn("send")[0]
+    ChatStore(path).save("a", [request, PENDING], 0)
+    stores = [ChatStore(path), ChatStore(path)]
+    endings = [[request, replace(PENDING, outcome=outcome)] for outcome in ("ok", "denied")]
+    for store in stores:
+        store.load("a")
+    for store, ending in zip(stores, endings, strict=True):
+        store.save("a", ending, 1)
+    assert ChatStore(path).load("a") == endings[0] + endings[1]
+
+
+def test_simultaneous_first_writes_all_arrive(path):
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(lambda text: ChatStore(path).save("a", turn(text), 0), "abcdef"))
+    assert sorted(entry.text for entry in ChatStore(path).load("a")[::2]) == list("abcdef")
+
+
+def test_listing_and_removing(path):
+    store = ChatStore(path)
+    store.save("old", turn("first\nwords"), 0)
+    store.save("new", turn("hello"), 0)
+    store.save("old", turn("first\nwords") + turn("more"), 2)
+    assert [(chat.name, chat.title) for chat in store.list()] == [("old", "first words"), ("new", "hello")]
+    store.remove("old")
+    assert [chat.name for chat in store.list()] == ["new"]
+    assert b"first" not in path.read_bytes()
+    with pytest.raises(BotplanError, match="no saved chat named 'old'"):
+        store.remove("old")
+
+
+def test_a_newer_format_is_refused(path):
+    with closing(sqlite3.connect(path)) as database:
+        database.execute("PRAGMA user_version = 99")
+    with pytest.raises(BotplanError, match="newer botplan"):
+        ChatStore(path).save("a", turn("hi"), 0)
+
+
+def test_a_damaged_file_is_named_and_left_alone(path):
+    path.write_text("not a database " * 100)
+    with pytest.raises(BotplanError, match=r"chats\.sqlite is damaged"):
+        ChatStore(path).save("a", turn("hi"), 0)
+    assert path.read_text() == "not a database " * 100
