@@ -1,0 +1,109 @@
+"""The agent: models, tools and instructions, ready for requests."""
+
+import os
+import threading
+from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Iterable, Iterator
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+from botplan.agent.chat import Chat
+from botplan.agent.events import Event, Reading
+from botplan.agent.limits import Limits
+from botplan.agent.result import Result
+from botplan.agent.turn import Crew
+from botplan.agent.view import View
+from botplan.agent.wording import NO_TOOL
+from botplan.core.errors import BotplanError
+from botplan.core.home import Home
+from botplan.core.transcript import Step
+from botplan.engines.engine import Engine
+from botplan.engines.loading import load_model
+from botplan.tools.tool import Tool, as_tool
+
+Model = Engine | str | os.PathLike[str] | None
+
+
+class Agent:
+    """Safe to share between threads: each run has its own history, and work on the model is queued."""
+
+    def __init__(
+        self,
+        model: Model = None,
+        tools: Iterable[Any] = (),
+        instructions: str = "",
+        *,
+        planner: Model = None,
+        translator: Model = None,
+        observer: Model = None,
+        responder: Model = None,
+        approve: Callable[[Step], bool | Awaitable[bool]] | None = None,
+        limits: Limits | None = None,
+        clock: Callable[[], datetime] = datetime.now,
+        home: str | os.PathLike[str] | Home | None = None,
+    ) -> None:
+        by_name = _by_name(tools)
+        limits = limits or Limits()
+        self._home = Home.locate(home)
+        self._clock = clock
+        views: dict[Model, View] = {}
+
+        def view_of(chosen: Model) -> View:
+            chosen = model if chosen is None else chosen
+            if chosen not in views:
+                engine = chosen if isinstance(chosen, Engine) else load_model(chosen, home=self._home)
+                views[chosen] = View(engine, by_name, instructions.strip(), limits)
+            return views[chosen]
+
+        roles = [view_of(chosen) for chosen in (planner, translator, observer, responder)]
+        self._crew = Crew(roles[0], roles[1], roles[2], roles[3], by_name, instructions, limits, approve)
+        self.model = views.get(model, roles[0]).engine
+
+    @property
+    def tools(self) -> list[Tool]:
+        return list(self._crew.tools.values())
+
+    def chat(self, name: str | None = None) -> Chat:
+        """A conversation. One with a name is kept in the home, and goes on where it last stopped."""
+        if name is None:
+            return Chat(self._crew, self._clock)
+        if not name.strip():
+            raise BotplanError("A chat's name cannot be empty.")
+        from botplan.agent.store import ChatStore
+
+        return Chat(self._crew, self._clock, name, ChatStore(self._home.chats))
+
+    def run(self, request: str, output: Any = None, *, cancel: threading.Event | None = None) -> Result:
+        """Serve one request. With `output`, a type or schema, the result holds such a value."""
+        return self.chat().send(request, output, cancel=cancel)
+
+    def stream(
+        self, request: str, output: Any = None, *, cancel: threading.Event | None = None
+    ) -> Generator[Event, None, None]:
+        return self.chat().stream(request, output, cancel=cancel)
+
+    async def arun(self, request: str, output: Any = None) -> Result:
+        return await self.chat().asend(request, output)
+
+    def astream(self, request: str, output: Any = None) -> AsyncIterator[Event]:
+        return self.chat().astream(request, output)
+
+    def warm(self) -> Iterator[Reading]:
+        """Read the fixed start of the prompt ahead of the first request, reporting progress."""
+        for view in self._crew.views:
+            if view.engine.has_logits:
+                stream = view.engine.stream(replace(view.opening(), max_tokens=1))
+                yield from (item for item in stream if isinstance(item, Reading))
+
+
+def _by_name(tools: Iterable[Any]) -> dict[str, Tool]:
+    if isinstance(tools, str) or not isinstance(tools, Iterable):
+        raise BotplanError("Give the tools as a list, as in tools=[my_function].")
+    by_name: dict[str, Tool] = {}
+    for tool in map(as_tool, tools):
+        if tool.name in by_name:
+            raise BotplanError(f"Two tools are named {tool.name!r}. Rename one, as in @tool(name=...).")
+        if tool.name == NO_TOOL:
+            raise BotplanError(f"The planner keeps the name {tool.name!r} for itself. Rename the tool.")
+        by_name[tool.name] = tool
+    return by_name

@@ -1,0 +1,45 @@
+"""The synchronous loop, seen from asyncio."""
+
+import asyncio
+import contextvars
+import threading
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import suppress
+
+from botplan.agent.events import Event, Finished
+from botplan.agent.result import Result
+from botplan.core.caller import event_loop
+
+
+async def in_background(start: Callable[[threading.Event], Iterator[Event]]) -> AsyncIterator[Event]:
+    """Run a turn on a thread of its own. Cancelling the task, or leaving the iteration, cancels the turn."""
+    loop = asyncio.get_running_loop()
+    queue: asyncio.Queue[Event | BaseException | None] = asyncio.Queue()
+    cancel = threading.Event()
+
+    def put(item: Event | BaseException | None) -> None:
+        with suppress(RuntimeError):  # the loop has closed
+            loop.call_soon_threadsafe(queue.put_nowait, item)
+
+    def work() -> None:
+        event_loop.set(loop)
+        try:
+            for event in start(cancel):
+                put(event)
+        except BaseException as error:
+            put(error)
+        put(None)
+
+    threading.Thread(target=contextvars.copy_context().run, args=(work,)).start()
+    try:
+        while (item := await queue.get()) is not None:
+            if isinstance(item, BaseException):
+                raise item
+            yield item
+    finally:
+        cancel.set()
+
+
+async def result_of(events: AsyncIterator[Event]) -> Result:
+    (result,) = [event.result async for event in events if isinstance(event, Finished)]
+    return result

@@ -1,0 +1,131 @@
+"""A conversation: turns that share a history."""
+
+import threading
+from collections.abc import AsyncIterator, Callable, Generator, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from botplan.agent.events import Event, Finished
+from botplan.agent.result import Result
+from botplan.agent.turn import Crew, Turn
+from botplan.core.errors import BotplanError
+from botplan.core.text import well_formed
+from botplan.core.transcript import Entry, Request, Step
+from botplan.engines.engine import Message
+from botplan.engines.typed import OutputType
+
+if TYPE_CHECKING:
+    from botplan.agent.store import ChatStore
+
+_VERDICTS = dict.fromkeys(["y", "yes", "yes please", "ok", "okay", "go ahead"], True)
+_VERDICTS |= dict.fromkeys(["n", "no", "no thanks"], False)
+
+
+class Chat:
+    """Made by `Agent.chat`. A named chat is saved after every step."""
+
+    def __init__(
+        self,
+        crew: Crew,
+        clock: Callable[[], datetime],
+        name: str | None = None,
+        store: "ChatStore | None" = None,
+    ) -> None:
+        self.name = name
+        self._crew = crew
+        self._clock = clock
+        self._store = store
+        self._entries: list[Entry] = store.load(name) if store and name else []
+        self._saved = len(self._entries)
+        self._output: Any = None
+        self._lock = threading.Lock()
+        self._running_on: int | None = None
+
+    @property
+    def transcript(self) -> list[Entry]:
+        return list(self._entries)
+
+    @property
+    def pending(self) -> Step | None:
+        """The call that awaits approval, if the chat is paused at one."""
+        last = self._entries[-1] if self._entries else None
+        return last if isinstance(last, Step) and last.outcome == "pending" else None
+
+    def send(self, text: str, output: Any = None, *, cancel: threading.Event | None = None) -> Result:
+        """Make a request, or answer a question. A plain yes or no also answers a call for approval."""
+        return _result_of(self.stream(text, output, cancel=cancel))
+
+    def stream(
+        self, text: str, output: Any = None, *, cancel: threading.Event | None = None
+    ) -> Generator[Event, None, None]:
+        if not isinstance(text, str) or not text.strip():
+            raise BotplanError("The request is empty. Give it as text.")
+        if output is not None:
+            OutputType.of(output)  # a faulty type must fail before any tool runs
+        with self._one_at_a_time():
+            verdict = _VERDICTS.get(text.strip(" \n.!").lower()) if self.pending else None
+            if verdict is None:
+                request = Request(well_formed(text.strip()), self._clock().isoformat(timespec="seconds"))
+                for view in self._crew.views:
+                    view.require_room_for(request)
+                if self.pending:
+                    list(self._turn(False, cancel))
+                self._entries.append(request)
+                self._output = output
+                self._save()
+            result = yield from self._turn(verdict, cancel)
+        yield Finished(result)  # after the lock is released: a consumer may well stop here
+
+    def approve(self, allowed: bool = True) -> Result:
+        """Run the pending call, or refuse it, and go on."""
+        return _result_of(self.stream_approval(allowed))
+
+    def stream_approval(
+        self, allowed: bool = True, cancel: threading.Event | None = None
+    ) -> Generator[Event, None, None]:
+        with self._one_at_a_time():
+            if not self.pending:
+                raise BotplanError("No call awaits approval in this chat.")
+            result = yield from self._turn(bool(allowed), cancel)
+        yield Finished(result)
+
+    def astream(self, text: str, output: Any = None) -> AsyncIterator[Event]:
+        from botplan.agent.aio import in_background
+
+        return in_background(lambda cancel: self.stream(text, output, cancel=cancel))
+
+    async def asend(self, text: str, output: Any = None) -> Result:
+        from botplan.agent.aio import result_of
+
+        return await result_of(self.astream(text, output))
+
+    def _turn(self, approved: bool | None, cancel: threading.Event | None) -> Generator[Event, None, Result]:
+        result = yield from Turn(self._crew, self._entries, self._save, self._output, cancel).events(approved)
+        if self._store:
+            for view in self._crew.views:
+                prompt = view.page(self._entries).prompt
+                view.engine.remember([*prompt.messages, Message("assistant", prompt.prefill)])
+        return result
+
+    def _save(self) -> None:
+        if self._store and self.name:
+            self._store.save(self.name, self._entries, max(self._saved - 1, 0))
+            self._saved = len(self._entries)
+
+    @contextmanager
+    def _one_at_a_time(self) -> Iterator[None]:
+        if self._running_on == threading.get_ident():
+            raise BotplanError("This chat is in the middle of a turn. Finish or close that stream first.")
+        self._lock.acquire()
+        self._running_on = threading.get_ident()
+        try:
+            yield
+        finally:
+            self._running_on = None
+            self._lock.release()
+
+
+def _result_of(events: Iterator[Event]) -> Result:
+    (result,) = [event.result for event in events if isinstance(event, Finished)]
+    return result

@@ -1,0 +1,164 @@
+"""Checking a reply, a sentence at a time, against what really happened."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Literal
+
+from botplan.agent.checks import numbers
+from botplan.agent.checks.progress import Progress
+from botplan.agent.checks.sources import Sources
+from botplan.core.text import to_json
+from botplan.core.transcript import Step
+from botplan.core.words import keywords, stem
+from botplan.tools.tool import Tool
+
+Fault = Literal["claim", "denial", "figure", "markup"]
+
+# Verbs that can word the same deed, as "base/past".
+_DEEDS = [
+    "send/sent email/emailed mail/mailed text/texted message/messaged forward/forwarded notify/notified "
+    "reply/replied post/posted invite/invited inform/informed tell/told share/shared publish/published",
+    "add/added create/created schedule/scheduled book/booked reserve/reserved set/set save/saved "
+    "order/ordered place/placed draft/drafted store/stored record/recorded register/registered log/logged",
+    "delete/deleted remove/removed cancel/cancelled cancel/canceled clear/cleared erase/erased drop/dropped",
+    "update/updated change/changed modify/modified edit/edited set/set move/moved rename/renamed "
+    "reschedule/rescheduled postpone/postponed turn/turned switch/switched enable/enabled disable/disabled "
+    "adjust/adjusted mark/marked dim/dimmed activate/activated deactivate/deactivated",
+    "pay/paid transfer/transferred buy/bought purchase/purchased order/ordered refund/refunded "
+    "charge/charged deposit/deposited withdraw/withdrawn",
+    "start/started stop/stopped restart/restarted play/played pause/paused launch/launched run/ran "
+    "execute/executed install/installed deploy/deployed",
+    "lock/locked unlock/unlocked open/opened close/closed",
+    "call/called dial/dialed phone/phoned",
+    "print/printed upload/uploaded download/downloaded",
+]
+_FAMILIES = [dict(pair.split("/")[::-1] for pair in family.split()) for family in _DEEDS]
+_BASE_OF = {past: base for family in _FAMILIES for past, base in family.items()}
+_PAST, _BASE = "|".join(_BASE_OF), "|".join(set(_BASE_OF.values()) - {"tell", "share", "start"})
+_FILLER = r"(?: (?:just|now|also|already|successfully|gone ahead and))*"
+_OWN_DEED = re.compile(
+    rf"\b(?:i|we)(?:'ve| have)?{_FILLER} ({_PAST})\b|\bi(?:'ll| will){_FILLER} ({_BASE})\b"
+)
+_FURTHER_DEED = re.compile(rf"(?:\band|,)(?: then)?{_FILLER} ({_PAST})\b")
+_PASSIVE_DEED = re.compile(
+    rf"(?:\b(?:been|was|were|is|are|will be|successfully)|'s|^\W*\w*){_FILLER} ?\b({_PAST})\b(?! (?:by|in \d))"
+)
+_ALL_DONE = re.compile(r"^\W*(?:all |it's |it is |that's )?(?:done|all set)\b|\b(?:is|are) now (?:on|off)\b")
+_INABILITY = re.compile(
+    r"\b(?:i|we)(?:'m| am| was| were|'re)? (?:sorry,? (?:but )?i )?(?:can't|cannot|can not|couldn't|could not"
+    r"|unable|not able|wasn't able|failed|(?:don't|do not) have (?:access|the (?:ability|capab)|a tool|any tool)"
+    r"|have no (?:tool|access|way))"
+)
+_NOT_DONE = re.compile(
+    rf"(?:n't|\bnot|\bnever|\bnothing \w+)(?: (?:been|be|yet|actually))* (?:{_PAST}|{_BASE}|done)\b"
+    r"|\bfailed\b|\bunsuccessful|\ban error\b"
+)
+_NOTHING_FOUND = re.compile(r"\b(?:find|see|locate)\b")
+_MARKUP = re.compile(r"</?(?:think|tool_call|tool_response|function|invoke|param)\b|<\|\w+\|>|\[tool_calls\]")
+_QUESTION = re.compile(r"^\W*(?:what|who|when|where|why|which|how|is|are|was|were|did|does|do|has|have)\b")
+_FOR_WORDS = re.compile(
+    r"\b(?:write|tell me|explain|describe|translate|summari[sz]e|suggest|recommend|give me|name|list|count"
+    r"|story|poem|joke|pretend|rewrite|define)\b"
+)
+
+
+def asks_for_words(request: str) -> bool:
+    """Whether the request is a question or asks for a text, rather than for something to be done."""
+    lowered = request.lower()
+    return bool(_QUESTION.search(lowered) or _FOR_WORDS.search(lowered))
+
+
+def is_refusal(reply: str) -> bool:
+    return bool(_INABILITY.search(_plain(reply)))
+
+
+def _plain(text: str) -> str:
+    return text.lower().replace("’", "'")
+
+
+class ReplyCheck:
+    def __init__(self, progress: Progress, tools: Mapping[str, Tool], sources: Sources) -> None:
+        self._sources = sources
+        self._ran = [step for step in progress.steps if step.outcome == "ok"]
+        self._is_question = bool(_QUESTION.search(sources.request.lower()))
+        # "Did you send it?" is about earlier turns; "send another" is not.
+        relevant = progress.all_steps if self._is_question else progress.job_steps
+        self._writes = [
+            set(keywords(f"{step.tool} {tools[step.tool].description} {step.observation}"))
+            for step in relevant
+            if step.outcome == "ok" and step.tool in tools and tools[step.tool].effects == "write"
+        ]
+        self._results = _plain(" ".join(step.observation for step in self._ran))
+
+    def fault(self, sentence: str) -> Fault | None:
+        plain = _plain(sentence).strip()
+        if any(tag not in self._sources.text.lower() for tag in _MARKUP.findall(plain)):
+            return "markup"
+        if self._claims_too_much(plain):
+            return "claim"
+        if self._ran and self._denies(plain):
+            return "denial"
+        if self._ran and not self._figures_hold(sentence):
+            return "figure"
+        return None
+
+    def _claims_too_much(self, sentence: str) -> bool:
+        if sentence.endswith("?") or sentence.startswith("if "):
+            return False
+        if not self._writes and not self._ran and _ALL_DONE.search(sentence) and not self._is_question:
+            return True
+        own = [match for match in _OWN_DEED.finditer(sentence) if match[0] not in self._results]
+        verbs = [match[1] or match[2] for match in own]
+        if own:
+            verbs += _FURTHER_DEED.findall(sentence, own[0].end())
+        elif not self._is_question and not _NOT_DONE.search(sentence):
+            # The passive also states facts ("it was created in 1991"): it counts for deeds that were asked for.
+            asked = set(keywords(self._sources.request))
+            passive = [verb for verb in _PASSIVE_DEED.findall(sentence) if verb not in self._results]
+            verbs = [verb for verb in passive if asked & (_kin(verb) - {"tell"})]
+        return not all(self._was_done(verb) for verb in verbs)
+
+    def _was_done(self, verb: str) -> bool:
+        # A tool described with none of the known verbs could have done anything.
+        return any(write & _kin(verb) or write.isdisjoint(_ALL_VERBS) for write in self._writes)
+
+    def _denies(self, sentence: str) -> bool:
+        denial = _INABILITY.search(sentence) or (_NOT_DONE.search(sentence) if self._writes else None)
+        if not denial or denial[0] in self._results:
+            return False
+        return not (_NOTHING_FOUND.search(sentence) and any(map(_found_nothing, self._ran)))
+
+    def _figures_hold(self, sentence: str) -> bool:
+        evidence = " ".join([self._sources.text, *(to_json(step.arguments) for step in self._ran)])
+        known = {abs(number) for number in self._sources.numbers | numbers.stated_numbers(evidence)}
+        known |= {hour - 12 for hour in known if 12 < hour < 24 and ":" in evidence} | {0}
+        known |= {number * 100 for number in known if number < 1}
+        known |= {count for step in self._ran for count in _counts(step.result)}
+        known |= {part for day in self._sources.days for part in (day.year, day.month, day.day)}
+        for number in known.copy():
+            if 10**9 <= number < 4 * 10**9:
+                moment = self._sources.moment_of(int(number))
+                known |= {*moment.timetuple()[:6], moment.hour % 12 or 12}
+        for number in map(abs, numbers.written_numbers(re.sub(r"^\s*\d+[.)]\s", "", sentence))):
+            places = len(f"{number:.10f}".rstrip("0").partition(".")[2])
+            if not numbers.is_among(number, (round(value, places) for value in known)):
+                return False
+        return True
+
+
+def _kin(verb: str) -> set[str]:
+    """The stems of all verbs that can word the same deed."""
+    families = [family for family in _FAMILIES if verb in family or verb in family.values()]
+    return {stem(word) for family in families for word in (*family, *family.values())}
+
+
+_ALL_VERBS = {stem(base) for base in _BASE_OF.values()}
+
+
+def _found_nothing(step: Step) -> bool:
+    return not step.result or bool(re.search(r"(?i)\b(no|not|none|null|nothing)\b|\[\]", step.observation))
+
+
+def _counts(result: object) -> Sequence[int]:
+    parts = [result, *result.values()] if isinstance(result, dict) else [result]
+    return [len(part) for part in parts if isinstance(part, list)]

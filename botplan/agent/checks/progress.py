@@ -1,0 +1,88 @@
+"""Where a turn stands. All of it is derived from the transcript, so a resumed run acts like an unbroken one."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from botplan.core.text import to_json
+from botplan.core.transcript import Entry, Reply, Request, Step
+from botplan.core.words import STOP_WORDS
+from botplan.tools.tool import Tool
+
+RAN = ("ok", "error", "unknown")
+_BLOCKED = ("error", "invalid", "unsourced")
+_SIBLING = r"((?-i:[A-Z0-9])[\w-]*)"
+_JOINER = r"(?:,| and|, and) (?:(?:in|for|of|to|the) )?"
+
+
+class Progress:
+    """`steps` are this turn's. A job also spans the earlier turns that ended in a question to the user."""
+
+    def __init__(self, entries: Sequence[Entry], tools: Mapping[str, Tool]) -> None:
+        self._tools = tools
+        turn = max(index for index, entry in enumerate(entries) if isinstance(entry, Request))
+        ends = [i for i, e in enumerate(entries[:turn]) if isinstance(e, Reply) and e.status != "needs_input"]
+        job = entries[max(ends, default=-1) + 1 :]
+        self.requests = [entry for entry in job if isinstance(entry, Request)]
+        self.request = self.requests[-1]
+        self.all_steps = [entry for entry in entries if isinstance(entry, Step)]
+        self.job_steps = [entry for entry in job if isinstance(entry, Step)]
+        self.steps = [entry for entry in entries[turn:] if isinstance(entry, Step)]
+
+    @property
+    def last(self) -> Step | None:
+        return self.steps[-1] if self.steps else None
+
+    @property
+    def blocked(self) -> list[Step]:
+        """The latest failure of each tool that has not succeeded since, oldest tool first."""
+        latest: dict[str, Step] = {}
+        for step in self.steps:
+            if step.outcome == "ok":
+                latest.pop(step.tool, None)
+            elif step.outcome in _BLOCKED:
+                latest[step.tool] = step
+        return list(latest.values())
+
+    def count(self, tool: str, *outcomes: str) -> int:
+        return sum(step.tool == tool and step.outcome in outcomes for step in self.steps)
+
+    def is_write(self, step: Step) -> bool:
+        return step.tool not in self._tools or self._tools[step.tool].effects == "write"
+
+    def repeats(self, tool: Tool, arguments: Mapping[str, Any]) -> bool:
+        """A write never runs twice in a job. A read, or a call that failed, may run again after a change."""
+        call = _with_defaults(tool, arguments)
+        changed = False
+        for step in reversed(self.job_steps if tool.effects == "write" else self.steps):
+            if (
+                step.tool == tool.name
+                and step.outcome in RAN
+                and _with_defaults(tool, step.arguments) == call
+            ):
+                if tool.effects == "write" and step.outcome != "error":
+                    return True
+                if not changed and step in self.steps:
+                    return True
+            changed = changed or (step.outcome == "ok" and self.is_write(step))
+        return False
+
+    def open_parts(self) -> list[str]:
+        """What the request names beside a value that was used, as "Rome" in "Oslo and Rome", if not yet tried."""
+        tried = " ".join(to_json(step.arguments) for step in self.job_steps).lower()
+        found = []
+        for step in self.steps:
+            for value in step.arguments.values() if step.outcome == "ok" else ():
+                if isinstance(value, str | int) and str(value):
+                    used = rf"\b{re.escape(str(value))}\b"
+                    for pattern in (used + _JOINER + _SIBLING, rf"(?<=\s){_SIBLING} and {used}"):
+                        found += re.findall(pattern, self.request.text, re.IGNORECASE)
+        return [part for part in found if part.lower() not in tried and part.lower() not in STOP_WORDS]
+
+
+def _with_defaults(tool: Tool, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    properties = tool.parameters.get("properties", {})
+    defaults = {
+        name: p["default"] for name, p in properties.items() if isinstance(p, dict) and "default" in p
+    }
+    return {name: value for name, value in (defaults | dict(arguments)).items() if value is not None}

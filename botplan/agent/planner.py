@@ -1,0 +1,84 @@
+"""The planner: the next task in plain words and the tool for it, or word that it is time to answer."""
+
+import json
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass, replace
+
+from botplan.agent.session import Session
+from botplan.agent.view import Page, View
+from botplan.agent.wording import NO_TOOL, one_line
+from botplan.engines.constraints import Choice, Json
+from botplan.engines.engine import Prompt, Reading
+
+ANSWER = "(answer)"  # no tool can have this name
+_TASK_TOKENS = 32
+_TOOLS_BY_TASK = 3
+
+
+@dataclass(frozen=True)
+class Brief:
+    """What code has already decided about the next step."""
+
+    allowed: frozenset[str]
+    threshold: float = 0.5  # the least odds of another task at which one is planned; 0 insists on one
+    task_start: str = ""
+
+
+@dataclass(frozen=True)
+class Plan:
+    task: str
+    tool: str  # a tool's name, ANSWER or NO_TOOL
+
+
+def plan(view: View, page: Page, brief: Brief, session: Session) -> Generator[Reading, None, Plan]:
+    prompt = replace(page.prompt, role="planner")
+    if not view.engine.has_logits:
+        return (yield from _plan_at_once(view, page, prompt, brief, session))
+    if brief.threshold > 0:
+        choice = yield from session.ask(view.engine, replace(prompt, constraint=Choice(("Task", "Answer"))))
+        if choice.odds["Task"] < brief.threshold:
+            return Plan("", ANSWER)
+    start = f"{prompt.prefill}Task: {brief.task_start}".rstrip()
+    rest = yield from session.ask(
+        view.engine, replace(prompt, prefill=start, stop=("\n",), max_tokens=_TASK_TOKENS)
+    )
+    task = one_line(brief.task_start + rest.text)
+    options = Choice(tuple(f" {name}\n" for name in _menu(view, page, brief, task)))
+    tool = yield from session.ask(
+        view.engine, replace(prompt, prefill=f"{prompt.prefill}Task: {task}\nTool:", constraint=options)
+    )
+    return Plan(task, tool.text.strip())
+
+
+def _menu(view: View, page: Page, brief: Brief, task: str) -> list[str]:
+    tools = page.tools
+    if not brief.allowed <= {
+        tool.name for tool in tools
+    }:  # the task can bring back what a shortlist left out
+        tools = [*tools, *view.related_tools(task, _TOOLS_BY_TASK)]
+    return [*dict.fromkeys(tool.name for tool in tools if tool.name in brief.allowed), NO_TOOL]
+
+
+def _plan_at_once(
+    view: View, page: Page, prompt: Prompt, brief: Brief, session: Session
+) -> Generator[Reading, None, Plan]:
+    """One round trip, for engines where each question is costly and comes back without odds."""
+    names: Sequence[str] = _menu(view, page, brief, brief.task_start) + [ANSWER] * (brief.threshold > 0)
+    schema = {
+        "type": "object",
+        "properties": {"task": {"type": "string"}, "tool": {"type": "string", "enum": names}},
+        "required": ["task", "tool"],
+        "additionalProperties": False,
+    }
+    hint = f' The task starts with "{brief.task_start}".' if brief.task_start else ""
+    question = (
+        f'{prompt.prefill}The next step as JSON with "task" and "tool", one of {", ".join(names)}.{hint}\n'
+    )
+    reply = yield from session.ask(
+        view.engine, replace(prompt, prefill=question, constraint=Json(schema, "plan"))
+    )
+    try:
+        decision = json.loads(reply.text)
+        return Plan(one_line(decision["task"]), decision["tool"] if decision["tool"] in names else NO_TOOL)
+    except (ValueError, TypeError, KeyError, AttributeError):
+        return Plan("", NO_TOOL)

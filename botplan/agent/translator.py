@@ -1,0 +1,91 @@
+"""The translator: one tool's arguments for one task."""
+
+import json
+from collections.abc import Generator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from botplan.agent.checks.progress import Progress
+from botplan.agent.planner import Plan
+from botplan.agent.session import Session
+from botplan.agent.view import Page, View
+from botplan.agent.wording import parameter_list
+from botplan.core.caller import awaited
+from botplan.core.errors import CancelledError, EngineError
+from botplan.core.schema import parse_json
+from botplan.core.text import shorten, to_json
+from botplan.engines.constraints import Json
+from botplan.engines.engine import Reading
+from botplan.tools.tool import Tool, Translation
+
+_KEY_SOURCES = ("properties", "required", "additionalProperties", "patternProperties", "minProperties")
+_BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
+
+
+@dataclass(frozen=True)
+class Draft:
+    arguments: dict[str, Any]
+    fault: str = ""  # why there are none
+
+
+def translate(
+    view: View, page: Page, plan: Plan, tool: Tool, progress: Progress, session: Session
+) -> Generator[Reading, None, Draft]:
+    if tool.translator:
+        return _ask_own_translator(view, plan, tool, progress)
+    if not any(map(tool.parameters.get, _KEY_SOURCES)):
+        return Draft({})
+    # Under the bounds, a model asked for 40 of at most 7 would write 4. They return once it has broken one.
+    schema = tool.parameters if progress.count(tool.name, "invalid") else _without_bounds(tool.parameters)
+    lines = f"Task: {plan.task}\nTool: {tool.name}\nParameters: {_parameters(view, tool)}\nArguments:\n"
+    prompt = replace(
+        page.prompt,
+        prefill=page.prompt.prefill + lines,
+        constraint=Json(schema, tool.name),
+        max_tokens=view.output_tokens,
+        role="translator",
+    )
+    reply = yield from session.ask(view.engine, prompt)
+    try:
+        arguments = parse_json(reply.text)
+    except (ValueError, RecursionError):
+        return Draft({}, "the arguments were too long" if reply.finish == "length" else "they were not JSON")
+    return Draft(arguments) if isinstance(arguments, dict) else Draft({}, "they were not a JSON object")
+
+
+def _ask_own_translator(view: View, plan: Plan, tool: Tool, progress: Progress) -> Draft:
+    assert tool.translator is not None
+    failures = [step.observation for step in progress.blocked if step.tool == tool.name]
+    translation = Translation(
+        task=plan.task,
+        request="\n".join(request.text for request in progress.requests),
+        observations=[step.observation for step in progress.job_steps if step.outcome == "ok"],
+        error=failures[-1] if failures else None,
+        model=view.engine,
+    )
+    try:
+        return Draft(json.loads(to_json(dict(awaited(tool.translator(translation))))))
+    except (CancelledError, EngineError):
+        raise
+    except Exception as error:
+        return Draft({}, f"the tool's translator failed: {shorten(str(error) or type(error).__name__, 200)}")
+
+
+def _parameters(view: View, tool: Tool) -> str:
+    for description_length in (240, 80, 0):
+        text = parameter_list(tool, description_length)
+        if view.count(text) <= view.parameter_tokens * 3 // 4:
+            return text
+    return shorten(text, view.parameter_tokens * 2)
+
+
+def _without_bounds(schema: Any) -> Any:
+    if isinstance(schema, list):
+        return [_without_bounds(item) for item in schema]
+    if not isinstance(schema, Mapping):
+        return schema
+    return {
+        key: value if key in ("const", "enum", "default") else _without_bounds(value)
+        for key, value in schema.items()
+        if not (key in _BOUNDS and isinstance(value, int | float) and not isinstance(value, bool))
+    }

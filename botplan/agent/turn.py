@@ -1,0 +1,298 @@
+"""The one loop: from a request, or a paused call, to a reply."""
+
+import threading
+import time
+from collections.abc import Callable, Generator, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from botplan.agent import wording
+from botplan.agent.checks.claims import ReplyCheck, asks_for_words, is_refusal
+from botplan.agent.checks.progress import RAN, Progress
+from botplan.agent.checks.review import NOT_RUN, review
+from botplan.agent.checks.sources import Sources
+from botplan.agent.events import Calling, Event, Notice, Observed, Planned, TextDelta
+from botplan.agent.execution import AbandonedError, run_until
+from botplan.agent.limits import Limits
+from botplan.agent.observer import as_text, excerpt
+from botplan.agent.planner import ANSWER, Brief, Plan, plan
+from botplan.agent.policy import Redo, Stop, next_move
+from botplan.agent.responder import report, respond
+from botplan.agent.result import Result
+from botplan.agent.session import Session
+from botplan.agent.translator import translate
+from botplan.agent.view import Page, View
+from botplan.core.caller import awaited
+from botplan.core.errors import CancelledError, OutputError, ToolError
+from botplan.core.text import shorten
+from botplan.core.transcript import Entry, Reply, Status, Step
+from botplan.engines.engine import Message
+from botplan.engines.typed import generate_value
+from botplan.tools.tool import Tool
+
+_CANNOT = "I can't do that: I have no tool for it."
+
+
+@dataclass(frozen=True)
+class Crew:
+    """An agent's fixed parts: each role's view, and what they work with."""
+
+    planner: View
+    translator: View
+    observer: View
+    responder: View
+    tools: Mapping[str, Tool]
+    instructions: str
+    limits: Limits
+    approve: Callable[[Step], Any] | None
+
+    @property
+    def views(self) -> list[View]:
+        """One for each model that follows the conversation."""
+        return list(dict.fromkeys([self.planner, self.translator, self.responder]))
+
+
+class Turn:
+    """Adds to `entries`, which end with a request or a pending call, and calls `save` after each change."""
+
+    def __init__(
+        self,
+        crew: Crew,
+        entries: list[Entry],
+        save: Callable[[], None],
+        output: Any,
+        cancel: threading.Event | None,
+    ) -> None:
+        self._crew = crew
+        self._entries = entries
+        self._save = save
+        self._output = output
+        self._value: Any = None
+        self._said = ""
+        self._noticed: set[str] = set()
+        self._session = Session(crew.limits.seconds, cancel)
+
+    def events(self, approved: bool | None) -> Generator[Event, None, Result]:
+        try:
+            reply = yield from self._work(approved)
+        except CancelledError:
+            reply = self._report(Stop("cancelled" if self._session.cancelled else "out_of_time"))
+        except BaseException as error:  # Ctrl-C, a closed stream or an engine fault: history stays whole
+            stopped = self._report(Stop("cancelled"))
+            self._close(replace(stopped, status="failed") if isinstance(error, Exception) else stopped)
+            raise
+        said = self._said
+        reply = self._close(reply)
+        if rest := reply.text[len(said) :]:
+            yield TextDelta(rest)
+        return self._result(reply)
+
+    def _work(self, approved: bool | None) -> Generator[Event, None, Reply]:
+        crew = self._crew
+        insist = False
+        if approved is not None:
+            yield from self._settle(approved)
+        while True:
+            if self._session.should_stop():
+                raise CancelledError
+            move = next_move(self._progress, crew.tools, crew.limits)
+            if isinstance(move, Brief):
+                brief = replace(move, threshold=0.0) if insist else move
+                choice = yield from plan(
+                    crew.planner, (yield from self._page(crew.planner)), brief, self._session
+                )
+                if choice.tool in (ANSWER, wording.NO_TOOL):
+                    move = Stop("finished" if choice.tool == ANSWER else "no_tool", choice.task)
+            elif isinstance(move, Redo):
+                choice = Plan(move.step.task, move.step.tool)
+            if isinstance(move, Stop):
+                reply = yield from self._conclude(move, may_retry=not insist and bool(crew.tools))
+                if reply:
+                    return reply
+                insist = True
+                continue
+            if len(self._progress.steps) >= crew.limits.steps:
+                return self._report(Stop("out_of_steps", choice.task))
+            yield Planned(choice.task, choice.tool)
+            known = move.step.arguments if isinstance(move, Redo) and move.same_arguments else None
+            step = yield from self._draft(choice, known)
+            self._add(step)
+            insist = False
+            if step.outcome != "pending":
+                yield Observed(step)
+            elif not crew.tools[step.tool].confirm:
+                yield from self._settle(True)
+            elif crew.approve:
+                yield from self._settle(self._ask_approval(crew.approve, step))
+            else:
+                done = wording.account_of(s for s in self._progress.steps if self._progress.is_write(s))
+                return Reply(f"{done}\nMay I run {wording.call_text(step)}?".strip(), "needs_approval")
+
+    def _draft(self, choice: Plan, known: dict[str, Any] | None) -> Generator[Event, None, Step]:
+        """Translate a plan into a call and review it."""
+        view, tool = self._crew.translator, self._crew.tools[choice.tool]
+        if known is None:
+            page = yield from self._page(view)
+            draft = yield from translate(view, page, choice, tool, self._progress, self._session)
+            if draft.fault:
+                return Step(choice.task, tool.name, {}, f"{NOT_RUN}{draft.fault}.", "invalid")
+            known = draft.arguments
+        sources = Sources(self._entries, self._crew.instructions, lenient=tool.effects == "read")
+        verdict = review(Step(choice.task, tool.name, known), tool, self._progress, sources)
+        if verdict.dropped:
+            yield Notice(f"Left out {wording.listing(verdict.dropped)}: nobody gave a value.")
+        return verdict.step
+
+    def _ask_approval(self, approve: Callable[[Step], Any], step: Step) -> bool:
+        asked = time.monotonic()
+        allowed = awaited(approve(step))
+        self._session.extend(time.monotonic() - asked)  # the user's thinking is not the agent's time
+        return bool(allowed)
+
+    def _settle(self, allowed: bool) -> Iterator[Event]:
+        """Run the pending call, or record that it may not run."""
+        step = self._entries[-1]
+        assert isinstance(step, Step)
+        if allowed and step.tool in self._crew.tools:
+            yield Calling(step.tool, step.arguments)
+            if self._session.should_stop():
+                raise CancelledError
+            # Saved first, so that even a crash cannot make a call that ran look like one that did not.
+            self._amend(
+                replace(step, outcome="unknown", observation="It did not finish, and may have had an effect.")
+            )
+            yield from self._run(step)
+        else:
+            self._amend(replace(step, outcome="denied", observation=f"{NOT_RUN}it was not approved."))
+        settled = self._entries[-1]
+        assert isinstance(settled, Step)
+        yield Observed(settled)
+
+    def _run(self, step: Step) -> Iterator[Notice]:
+        tool, seconds = self._crew.tools[step.tool], self._crew.limits.tool_seconds
+        try:
+            result = run_until(lambda: tool.invoke(step.arguments), seconds, self._session.should_stop)
+        except AbandonedError:
+            if tool.effects == "read":
+                self._amend(replace(step, outcome="error", observation="Error: it did not finish in time."))
+            return
+        except (Exception, SystemExit) as error:
+            cause = str(error) if isinstance(error, ToolError) else f"{type(error).__name__}: {error}"
+            self._amend(
+                replace(step, outcome="error", observation=f"Error: {wording.one_line(shorten(cause, 300))}")
+            )
+            return
+        view, text = self._crew.observer, as_text(result)
+        budget = min(view.observation_tokens, self._crew.planner.observation_tokens)
+        is_long = len(text) > budget * 16 or view.engine.count_tokens(text) > budget
+        if is_long:
+            text = excerpt(
+                result, f"{step.task} {self._progress.request.text}", budget, view.engine.count_tokens
+            )
+        self._amend(replace(step, outcome="ok", observation=text, result=result))
+        if is_long:
+            yield Notice(f"The result of {step.tool} was cut to fit the model's context.")
+
+    def _conclude(self, stop: Stop, may_retry: bool) -> Generator[Event, None, Reply | None]:
+        """The reply; or None if the model claims a deed that it has yet to do, and should be sent to do it."""
+        progress, view = self._progress, self._crew.responder
+        if shortfall := report(stop, progress, self._crew.tools):
+            return shortfall
+        if self._output is not None:
+            return self._typed_reply((yield from self._page(view)))
+        account = wording.account_of(progress.steps)
+        if stop.reason == "no_tool" and not account and not asks_for_words(progress.request.text):
+            return Reply(_CANNOT, "declined")
+        check = ReplyCheck(progress, self._crew.tools, Sources(self._entries, self._crew.instructions, True))
+        stream = respond(view, (yield from self._page(view)), check, self._session)
+        try:
+            while True:
+                event = next(stream)
+                self._said += event.text if isinstance(event, TextDelta) else ""
+                yield event
+        except StopIteration as end:
+            worded = end.value
+        finally:
+            stream.close()
+        if worded.is_cut:
+            yield Notice(f"The reply reached its limit of {view.output_tokens} tokens.")
+        if worded.text and not worded.fault:
+            return Reply("", "declined" if not account and is_refusal(worded.text) else "answered")
+        if worded.fault == "claim" and may_retry and not worded.text and stop.reason == "finished":
+            return None
+        if account:
+            return Reply(account + ("\nI did nothing else." if worded.fault == "claim" else ""))
+        return (
+            Reply(_CANNOT, "declined")
+            if worded.fault == "claim"
+            else Reply("I have no answer to that.", "failed")
+        )
+
+    def _typed_reply(self, page: Page) -> Reply:
+        messages = list(page.prompt.messages)
+        if page.prompt.prefill:
+            messages += [
+                Message("assistant", page.prompt.prefill.rstrip()),
+                Message("user", "Now give the answer."),
+            ]
+        prompt = replace(
+            page.prompt,
+            messages=messages,
+            prefill="",
+            max_tokens=self._crew.responder.output_tokens,
+            role="responder",
+            should_stop=self._session.should_stop,
+        )
+        try:
+            generated = generate_value(self._crew.responder.engine, prompt, self._output)
+        except OutputError as error:
+            return Reply(f"{wording.account_of(self._progress.steps)}\n{error}".strip(), "failed")
+        self._session.charge(generated.usage)
+        self._value = generated.value
+        return Reply(generated.text)
+
+    def _page(self, view: View) -> Generator[Notice, None, Page]:
+        page = view.page(self._entries)
+        yield from (Notice(text) for text in page.notices if text not in self._noticed)
+        self._noticed.update(page.notices)
+        return page
+
+    @property
+    def _progress(self) -> Progress:
+        return Progress(self._entries, self._crew.tools)
+
+    def _report(self, stop: Stop) -> Reply:
+        reply = report(stop, self._progress, self._crew.tools)
+        assert reply is not None
+        return reply
+
+    def _add(self, entry: Entry) -> None:
+        self._entries.append(entry)
+        self._save()
+
+    def _amend(self, step: Step) -> None:
+        self._entries[-1] = step
+        self._save()
+
+    def _close(self, reply: Reply) -> Reply:
+        """Join the reply to what was already streamed, and record it unless the turn is only paused."""
+        reply = replace(reply, text="\n".join(filter(None, [self._said, reply.text])))
+        if reply.status != "needs_approval":
+            last = self._entries[-1]
+            if isinstance(last, Step) and last.outcome == "pending":
+                self._amend(replace(last, outcome="denied", observation=f"{NOT_RUN}the turn was stopped."))
+            self._add(reply)
+        return reply
+
+    def _result(self, reply: Reply) -> Result:
+        status: Status = reply.status
+        steps = self._progress.steps
+        return Result(
+            reply.text,
+            status,
+            steps=[step for step in steps if step.outcome in RAN],
+            usage=self._session.usage,
+            output=self._value,
+            held=[step for step in steps if step.outcome not in (*RAN, "pending")],
+            pending=steps[-1] if status == "needs_approval" else None,
+        )

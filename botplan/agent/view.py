@@ -1,0 +1,206 @@
+"""What a model sees of a transcript.
+
+All roles share one text, which only grows at its end; each adds its own last line. So a token is read
+once for all of them. What is left out to fit the context is a function of the transcript alone.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import cached_property, lru_cache
+
+from botplan.agent import demonstrations
+from botplan.agent.checks.dates import date_hints
+from botplan.agent.limits import Limits
+from botplan.agent.wording import step_lines, tool_list
+from botplan.core.errors import ContextOverflowError
+from botplan.core.text import shorten, to_json
+from botplan.core.transcript import Entry, Reply, Request, Step
+from botplan.core.words import Ranker
+from botplan.engines.engine import Engine, Message, Prompt
+from botplan.tools.tool import Tool
+
+SHORTLIST_LENGTH = 12
+_MARKUP_TOKENS = 16  # an allowance for the template's text around one exchange
+_CUT = "(cut to fit)"
+
+
+@dataclass
+class Page:
+    """A prompt's text so far. `notices` say what the latest entry pushed out."""
+
+    prompt: Prompt
+    tools: list[Tool]
+    notices: list[str] = field(default_factory=list)
+
+
+@dataclass
+class _Exchange:
+    request: Request
+    previous: str
+    entries: list[Step | Reply] = field(default_factory=list)
+    tools: list[Tool] = field(default_factory=list)
+    cut: int = 0  # how many of its first steps have lost their text
+
+
+class View:
+    def __init__(self, engine: Engine, tools: Mapping[str, Tool], instructions: str, limits: Limits) -> None:
+        self.engine = engine
+        self.count = lru_cache(maxsize=1024)(engine.count_tokens)
+        self._tools = list(tools.values())
+        size = engine.context_size
+        self.observation_tokens = int(min(limits.observation_tokens, size // 8))
+        self.output_tokens = int(min(limits.reply_tokens, size // 8))
+        self.parameter_tokens = size // 8
+        self._shortlists = self.count(tool_list(self._tools)) > size // 4
+        self._examples = self._fitting_examples(size // 4)
+        listed = [] if self._shortlists else [tool_list(self._tools) if tools else "Tools: none"]
+        self._opening = "\n\n".join(filter(None, [demonstrations.HANDOVER, instructions, *listed])) + "\n\n"
+        fixed = sum(self.count(message.content) + _MARKUP_TOKENS // 2 for message in self._examples)
+        self._room = size - fixed - self.count(self._opening) - self.output_tokens - self.parameter_tokens
+        self._hints_dates = any(_takes_a_date(tool) for tool in self._tools)
+        self._shortlist = lru_cache(maxsize=256)(self._best_tools)
+
+    def opening(self) -> Prompt:
+        """The fixed text alone."""
+        return self._prompt([Message("user", "")], "")
+
+    def page(self, entries: Sequence[Entry]) -> Page:
+        exchanges, notices = self._fit(entries)
+        messages = []
+        for exchange in exchanges:
+            messages += [Message("user", self._asked(exchange)), Message("assistant", _answered(exchange))]
+        prefill = messages.pop().content
+        offered = {tool.name: tool for exchange in exchanges for tool in exchange.tools}
+        tools = list(offered.values()) if self._shortlists else self._tools
+        return Page(self._prompt(messages, prefill), tools, notices)
+
+    def related_tools(self, text: str, most: int) -> list[Tool]:
+        scores = self._ranker.scores(text)
+        best = sorted(range(len(scores)), key=lambda index: -scores[index])[:most]
+        return [self._tools[index] for index in best if scores[index] > 0]
+
+    def _prompt(self, messages: list[Message], prefill: str) -> Prompt:
+        first = Message("user", self._opening + messages[0].content)
+        at = len(self._examples)
+        checkpoints = ((at, len(demonstrations.HANDOVER)), (at, len(self._opening)))
+        return Prompt([*self._examples, first, *messages[1:]], prefill, checkpoints=checkpoints)
+
+    def _fitting_examples(self, budget: int) -> list[Message]:
+        messages = [Message("system", demonstrations.PREAMBLE)]
+        budget -= self.count(demonstrations.PREAMBLE)
+        for index, (request, answer) in enumerate(demonstrations.EXCHANGES):
+            asked = request if index else f"{demonstrations.TOOLS}\n\n{request}"
+            budget -= self.count(asked) + self.count(answer) + _MARKUP_TOKENS
+            if budget < 0:
+                break
+            messages += [Message("user", asked), Message("assistant", answer)]
+        return messages
+
+    def _asked(self, exchange: _Exchange) -> str:
+        request = exchange.request
+        hints = date_hints(request.text, datetime.fromisoformat(request.sent_at)) if self._hints_dates else ""
+        listed = f"{tool_list(exchange.tools)}\n\n" if exchange.tools else ""
+        return listed + request.text + (f" ({hints})" if hints else "")
+
+    def _size(self, exchange: _Exchange) -> int:
+        parts = [self._asked(exchange), *_parts(exchange)]
+        return sum(map(self.count, parts)) + _MARKUP_TOKENS
+
+    def _fit(self, entries: Sequence[Entry]) -> tuple[list[_Exchange], list[str]]:
+        """Replay the transcript. When the room runs out, half of it is freed at once, so that is rare."""
+        kept: list[_Exchange] = []
+        notices: list[str] = []
+        before = 0  # the size of all kept exchanges but the last
+        for entry in entries:
+            notices = []
+            if isinstance(entry, Request):
+                before += self._size(kept[-1]) if kept else 0
+                kept.append(_Exchange(entry, kept[-1].request.text if kept else ""))
+                self._offer_tools(kept, len(kept) - 1)
+                if self._shortlists:
+                    notices.append(
+                        f"{len(self._tools)} tools do not fit the context; shortlisted the likeliest."
+                    )
+            else:
+                kept[-1].entries.append(entry)
+            if before + self._size(kept[-1]) > self._room:
+                notices += self._make_room(kept)
+                before = sum(map(self._size, kept[:-1]))
+        return kept, notices
+
+    def _make_room(self, kept: list[_Exchange]) -> list[str]:
+        notices = []
+        if len(kept) > 1:
+            notices.append(
+                "The chat outgrew the context, so its oldest messages are no longer shown to the model."
+            )
+            del kept[0]
+            while len(kept) > 1 and sum(map(self._size, kept)) > self._room // 2:
+                del kept[0]
+            for index in range(len(kept)):
+                self._offer_tools(kept, index)
+        current = kept[-1]
+        if self._size(current) > self._room and current.entries:
+            notices.append("This turn outgrew the context, so its oldest results were cut.")
+            while current.cut < len(current.entries) - 1 and self._size(current) > self._room * 3 // 4:
+                current.cut += 1
+            if self._size(current) > self._room:
+                current.cut = len(current.entries)
+        return notices
+
+    def require_room_for(self, request: Request) -> None:
+        room = self._room - self.observation_tokens
+        alone = [_Exchange(request, "")]
+        if len(request.text) < 64 * self.engine.context_size:
+            self._offer_tools(alone, 0)
+            if self._size(alone[0]) <= room:
+                return
+        raise ContextOverflowError(
+            f"The request does not fit: beside the instructions and tools, the context of "
+            f"{self.engine.context_size} tokens has room for {max(room, 0)}. Shorten it, or raise context_size."
+        )
+
+    def _offer_tools(self, kept: list[_Exchange], index: int) -> None:
+        if self._shortlists:
+            shown = {tool.name for earlier in kept[:index] for tool in earlier.tools}
+            wanted = self._shortlist(kept[index].request.text, kept[index].previous)
+            kept[index].tools = [tool for tool in wanted if tool.name not in shown]
+
+    def _best_tools(self, request: str, previous: str) -> list[Tool]:
+        now, before = self._ranker.scores(request), self._ranker.scores(previous)
+        order = sorted(range(len(now)), key=lambda index: -(now[index] + before[index] / 2))
+        best = [self._tools[index] for index in order[:SHORTLIST_LENGTH]]
+        while len(best) > 1 and self.count(tool_list(best)) > self._room // 3:
+            best.pop()
+        return best
+
+    @cached_property
+    def _ranker(self) -> Ranker:
+        return Ranker(
+            [
+                f"{t.name} {t.name} {t.description} {' '.join(t.parameters.get('properties', ()))}"
+                for t in self._tools
+            ]
+        )
+
+
+def _parts(exchange: _Exchange) -> list[str]:
+    parts = []
+    for index, entry in enumerate(exchange.entries):
+        if isinstance(entry, Reply):
+            parts.append(f"Answer: {shorten(entry.text, 80) if index < exchange.cut else entry.text}")
+        elif index < exchange.cut:
+            parts.append(step_lines(replace(entry, observation=_CUT, outcome="unsourced")))
+        else:
+            parts.append(step_lines(entry))
+    return parts
+
+
+def _answered(exchange: _Exchange) -> str:
+    return "".join(_parts(exchange))
+
+
+def _takes_a_date(tool: Tool) -> bool:
+    described = to_json(tool.parameters).lower()
+    return any(word in described for word in ("date", "day", "time", "when", "yyyy", "start", "due"))

@@ -1,0 +1,70 @@
+"""Comparing texts by their words."""
+
+import re
+import threading
+import unicodedata
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from typing import Any
+
+STOP_WORDS = frozenset(
+    """a about all also am an and any are as at be been but by can could did do does for from had has have he
+    her him his how i if in into is it its just me my of on or our please s she should so some t than that the
+    their them then there these they this to us was we were what when where which who will with would you
+    your""".split()  # noqa: SIM905
+)
+_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_STEMMER_IN_USE = threading.Lock()
+
+
+def fold(text: str) -> str:
+    """Lower case without accents."""
+    if text.isascii():
+        return text.lower()
+    return "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
+
+
+def words(text: str) -> list[str]:
+    """Folded words; identifiers are split, and each Chinese or Japanese character is a word."""
+    return _WORD.findall(fold(_CAMEL_HUMP.sub(" ", text)))
+
+
+@cache
+def _stemmer() -> Any:
+    import snowballstemmer
+
+    return snowballstemmer.stemmer("english")
+
+
+@lru_cache(maxsize=50_000)
+def stem(word: str) -> str:
+    if len(word) > 30 or not word.isalpha():
+        return word
+    with _STEMMER_IN_USE:
+        return str(_stemmer().stemWord(word))
+
+
+def keywords(text: str) -> list[str]:
+    return [stem(word) for word in words(text) if word not in STOP_WORDS]
+
+
+class Ranker:
+    """BM25 over a small set of texts."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        from rank_bm25 import BM25Plus
+
+        # Okapi's weights turn negative on tiny sets; the "plus" form without its bonus does not.
+        self._index = BM25Plus([keywords(text) or [""] for text in texts], delta=0) if texts else None
+
+    def scores(self, query: str) -> list[float]:
+        if self._index is None:
+            return []
+        scores: list[float] = self._index.get_scores(list(dict.fromkeys(keywords(query)))[:64]).tolist()
+        return scores
+
+    def order(self, query: str) -> list[int]:
+        """Every position, best first; ties keep their order."""
+        scores = self.scores(query)
+        return sorted(range(len(scores)), key=lambda position: -scores[position])
