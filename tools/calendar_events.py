@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, time, timedelta
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -52,14 +52,14 @@ def add_event(
 
 
 @tool(effects="read")
-def list_events(day: date | None = None, days: Annotated[int, Field(ge=1, le=366)] = 1) -> str:
+def list_events(day: date | None = None, period: Literal["day", "week", "month", "year"] = "day") -> str:
     """List the events in the user's calendar.
 
     Args:
         day: leave out for today
-        days: how many days to cover
     """
     day = day or date.today()
+    days = {"day": 1, "week": 7, "month": 31, "year": 366}[period]
     opens = _local(day)
     closes = _local(day + timedelta(days=days))
     events = _read(_path())[1].walk("VEVENT")
@@ -75,7 +75,7 @@ def list_events(day: date | None = None, days: Annotated[int, Field(ge=1, le=366
     lines = [
         f"{at:%A}, {at.date()}{f' at {at:%H:%M}' if timed else ''}: {title}" for at, timed, title in found
     ]
-    return "\n".join(lines) or f"No events {'on' if days == 1 else f'in the {days} days from'} {day}"
+    return "; ".join(lines) or f"No events {'on' if days == 1 else f'in the {days} days from'} {day}"
 
 
 def _starts(event: Any, before: datetime) -> Iterator[date]:

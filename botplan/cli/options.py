@@ -32,7 +32,9 @@ class AssistantOptions:
 
 
 _ASSISTANT_OPTIONS = (
-    click.option("-m", "--model", metavar="MODEL", help="NAME[:QUANTIZATION], a .gguf file or hf:OWNER/REPO."),
+    click.option(
+        "-m", "--model", metavar="MODEL", help="NAME[:QUANTIZATION], a .gguf file or hf:OWNER/REPO."
+    ),
     click.option("--planner", metavar="MODEL", help="Another model to choose the tools."),
     click.option(
         "-t",

@@ -22,7 +22,7 @@ def test_the_built_in_tools_only_read_and_are_described_in_a_line(tmp_path):
             "1 month after 2028-01-31 is Tuesday, 2028-02-29",
         ),
         (
-            {"start": "2027-01-01", "amount": -2, "unit": "weeks"},
+            {"start": "2027-01-01", "amount": 2, "direction": "before", "unit": "weeks"},
             "2 weeks before 2027-01-01 is Friday, 2026-12-18",
         ),
     ],

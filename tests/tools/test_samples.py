@@ -69,7 +69,7 @@ def test_added_events_are_listed_in_order(home):
     added = call("add_event", title="Dentist, Łódź", day="2027-07-02", start_time="15:00")
     assert added == 'Added "Dentist, Łódź" on Friday, 2027-07-02 at 15:00'
     call("add_event", title="Fair\r\nEND:VEVENT", day="2027-07-02")
-    assert call("list_events", day="2027-07-02").splitlines() == [
+    assert call("list_events", day="2027-07-02").split("; ") == [
         "Friday, 2027-07-02: Fair END:VEVENT",
         "Friday, 2027-07-02 at 15:00: Dentist, Łódź",
     ]
@@ -80,7 +80,7 @@ def test_an_exported_calendar_keeps_its_content_and_repeats(home):
     (home / "calendar.ics").write_text(EXPORTED, encoding="utf-8-sig")
     call("add_event", title="Lunch", day="2027-09-01")
     assert (home / "calendar.ics").read_text().startswith(EXPORTED.removesuffix("END:VCALENDAR\n"))
-    assert call("list_events", day="2027-03-20", days=60).splitlines() == [
+    assert call("list_events", day="2027-03-20", period="month").split("; ") == [
         "Monday, 2027-03-22 at 08:00: Stand-up",
         "Monday, 2027-03-29 at 08:00: Stand-up",
         "Tuesday, 2027-04-13 at 09:00: Stand-up",

@@ -22,17 +22,21 @@ def current_time(place: str = "") -> str:
 
 @tool(effects="read")
 def find_date(
-    start: date | None = None, amount: int = 0, unit: Literal["days", "weeks", "months", "years"] = "days"
+    start: date | None = None,
+    amount: int = 0,
+    unit: Literal["days", "weeks", "months", "years"] = "days",
+    direction: Literal["after", "before"] = "after",
 ) -> str:
     """Find a date's weekday, or the date some time before or after it.
 
     Args:
         start: leave out for today
-        amount: how long after; negative for before
     """
     from dateutil.relativedelta import relativedelta
 
     start = start or date.today()
+    if direction == "before":
+        amount = -abs(amount)
     spans = {"days": (0, 1), "weeks": (0, 7), "months": (1, 0), "years": (12, 0)}
     months, days = spans[unit]
     try:

@@ -1,0 +1,140 @@
+"""Where requests and approvals come from: a person at a terminal, or lines on a pipe."""
+
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from io import TextIOWrapper
+from pathlib import Path
+from typing import Protocol
+
+FENCE = '"""'
+_ANSWERS = {"y": True, "yes": True, "n": False, "no": False, "": False}
+
+
+class Input(Protocol):
+    def request(self) -> str:
+        """The next request or command. Raises EOFError when there are no more."""
+
+    def approval(self) -> bool: ...
+
+
+def is_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def piped_text() -> Iterable[str]:
+    if isinstance(sys.stdin, TextIOWrapper):
+        sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace", newline=None)
+    return sys.stdin
+
+
+class Pipe:
+    """One request a line. A line that answers an approval with neither yes nor no is the next request."""
+
+    def __init__(self) -> None:
+        self._lines = iter(piped_text())
+        self._unread: list[str] = []
+
+    def request(self) -> str:
+        text = self._unread.pop() if self._unread else next(self._lines, None)
+        if text is None:
+            raise EOFError
+        lines = [text]
+        if _is_unfinished(text):
+            for line in self._lines:
+                lines.append(line)
+                if line.rstrip().endswith(FENCE):
+                    break
+        return _unfenced("".join(lines))
+
+    def approval(self) -> bool:
+        line = next(self._lines, None)
+        if line is None:
+            raise EOFError
+        if line.strip().lower() not in _ANSWERS:
+            self._unread.append(line)
+        return _ANSWERS.get(line.strip().lower(), False)
+
+
+class Keyboard:
+    def __init__(self, history: Path | None = None, commands: Iterable[str] = ()) -> None:
+        from prompt_toolkit import PromptSession
+        from prompt_toolkit.completion import WordCompleter
+        from prompt_toolkit.filters import is_searching
+        from prompt_toolkit.history import FileHistory, History, InMemoryHistory
+        from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+        from prompt_toolkit.output import create_output
+        from prompt_toolkit.shortcuts import CompleteStyle
+
+        keys = KeyBindings()
+
+        @keys.add("enter", filter=~is_searching)
+        def send(event: KeyPressEvent) -> None:
+            if _is_unfinished(event.current_buffer.text):
+                event.current_buffer.insert_text("\n")
+            else:
+                event.current_buffer.validate_and_handle()
+
+        @keys.add("escape", "enter")
+        def new_line(event: KeyPressEvent) -> None:
+            event.current_buffer.insert_text("\n")
+
+        kept: History = InMemoryHistory()
+        if history:
+            with suppress(OSError):  # a read-only home still has this session's history
+                history.parent.mkdir(parents=True, exist_ok=True)
+                history.touch(mode=0o600)
+                kept = FileHistory(history)
+        output = create_output(sys.stderr)
+        self._requests: PromptSession[str] = PromptSession(
+            ">>> ",
+            multiline=True,
+            prompt_continuation="... ",
+            placeholder=[("fg:ansibrightblack", "Send a message (/help for help)")],
+            history=kept,
+            key_bindings=keys,
+            completer=WordCompleter(list(commands), sentence=True),
+            complete_while_typing=False,
+            complete_style=CompleteStyle.READLINE_LIKE,
+            enable_suspend=True,
+            output=output,
+        )
+        self._answers: PromptSession[str] = PromptSession("Allow? [y/N] ", output=output)
+
+    def request(self) -> str:
+        while True:
+            try:
+                return _unfenced(self._requests.prompt())
+            except KeyboardInterrupt:
+                if not self._requests.default_buffer.text:
+                    print("Use Ctrl-D or /bye to leave.", file=sys.stderr)
+
+    def approval(self) -> bool:
+        self._discard_early_keys()
+        while True:
+            try:
+                answer = self._answers.prompt().strip().lower()
+            except (KeyboardInterrupt, EOFError):
+                return False
+            if answer in _ANSWERS:
+                return _ANSWERS[answer]
+
+    def _discard_early_keys(self) -> None:
+        """What was typed before the call was shown cannot be an answer to it."""
+        from prompt_toolkit.input.typeahead import clear_typeahead
+
+        clear_typeahead(self._answers.input)
+        if sys.platform != "win32":
+            import termios
+
+            termios.tcflush(sys.stdin, termios.TCIFLUSH)
+
+
+def _is_unfinished(text: str) -> bool:
+    text = text.strip()
+    return text.startswith(FENCE) and not text.removeprefix(FENCE).endswith(FENCE)
+
+
+def _unfenced(text: str) -> str:
+    text = text.strip()
+    return text.removeprefix(FENCE).removesuffix(FENCE).strip("\n") if text.startswith(FENCE) else text

@@ -1,0 +1,202 @@
+"""The chat at the prompt, and its slash commands."""
+
+import difflib
+import re
+import sys
+from collections.abc import Callable
+from functools import partial
+from shlex import quote
+
+from botplan.agent.events import TextDelta
+from botplan.agent.result import Result
+from botplan.agent.store import ChatStore
+from botplan.cli.assistant import Assistant
+from botplan.cli.display import Display
+from botplan.cli.keyboard import Input, Keyboard, Pipe, is_terminal
+from botplan.cli.saved import chat_rows, find_chat, new_chat_name
+from botplan.cli.turns import Start, follow
+from botplan.core.errors import BotplanError
+from botplan.core.transcript import Entry, Reply, Request, Step
+
+LISTED_CHATS = 20
+RECALLED_TURNS = 3
+
+_HELP = [
+    ("/tools", "List the tools"),
+    ("/model [MODEL]", "Show the model, or go on with another"),
+    ("/clear", "Start a new chat; this one stays saved"),
+    ("/chats", "List the saved chats"),
+    ("/resume [NAME]", "Go back to a saved chat, by default the latest other one"),
+    ("/trace", "Turn on or off: steps in full, with whole results, tokens and time"),
+    ("/help", "Show this help"),
+    ("/bye", "Leave; so does Ctrl-D"),
+]
+_KEYS = [
+    ('"""', "Begin and end a message of several lines; Alt-Enter also adds a line"),
+    ("Ctrl-C", "Stop the reply, or clear the line"),
+    ("Up, Ctrl-R", "Recall or search what you typed before"),
+]
+_ALIASES = {"/?": "/help", "/exit": "/bye", "/quit": "/bye"}
+
+
+class Repl:
+    def __init__(self, assistant: Assistant, display: Display, name: str) -> None:
+        self.assistant = assistant
+        self.display = display
+        self.name = name
+        self.chat = assistant.agent.chat(name)
+        self.store = ChatStore(assistant.options.home.chats)
+        self.last_result: Result | None = None
+        self.commands: dict[str, Callable[[str], None]] = {
+            "/tools": self.list_tools,
+            "/model": self.change_model,
+            "/clear": self.clear,
+            "/chats": self.list_chats,
+            "/resume": self.resume,
+            "/trace": self.toggle_trace,
+            "/help": self.help,
+            "/bye": self.leave,
+        }
+        self.interactive = is_terminal()
+        history = assistant.options.home.root / "history"
+        self.input: Input = Keyboard(history, self.commands) if self.interactive else Pipe()
+
+    def run(self) -> bool:
+        """Converse until the input ends. Returns whether it all went without an error."""
+        went_well = True
+        try:
+            went_well = self.guarded(self.open)
+            while True:
+                if text := self.input.request().strip():
+                    went_well &= self.guarded(partial(self.handle, text))
+        except EOFError:
+            if self.chat.transcript and (self.interactive or self.chat.pending):
+                self.display.say(f"To go on with this chat: botplan chat --resume {quote(self.name)}", "dim")
+        return went_well
+
+    def guarded(self, action: Callable[[], None]) -> bool:
+        """Whatever goes wrong in one turn, the chat goes on."""
+        try:
+            action()
+        except (EOFError, BrokenPipeError):
+            raise
+        except KeyboardInterrupt:
+            if not self.interactive:
+                raise
+            self.display.notice("Stopped.")
+        except Exception as error:
+            self.display.error(str(error) if isinstance(error, BotplanError) else repr(error))
+            return False
+        finally:
+            if self.interactive:
+                print(file=sys.stderr)
+        return True
+
+    def open(self) -> None:
+        if self.interactive:
+            agent = self.assistant.agent
+            self.display.say(f"botplan with {agent.model.name} and {len(agent.tools)} tools", "dim")
+            self.recall(RECALLED_TURNS)
+            self.warm()
+        self.settle_approvals()
+
+    def warm(self) -> None:
+        try:
+            for event in self.assistant.agent.warm():
+                self.display.show(event)
+        finally:
+            self.display.settle()
+
+    def handle(self, text: str) -> None:
+        command = re.fullmatch(r"(/[a-z]*|/\?)(?:\s+(.*))?", text, re.DOTALL | re.IGNORECASE)
+        if not command:
+            self.take_turn(partial(self.chat.stream, text))
+            self.settle_approvals()
+            return
+        name = _ALIASES.get(command[1].lower(), command[1].lower())
+        if name not in self.commands:
+            close = difflib.get_close_matches(name, self.commands, n=1)
+            hint = f"Did you mean {close[0]}?" if close else "/help lists the commands."
+            raise BotplanError(f"There is no command {name}. {hint}")
+        self.commands[name](command[2] or "")
+
+    def settle_approvals(self) -> None:
+        while self.chat.pending:
+            self.display.whole_call(self.chat.pending)
+            self.take_turn(partial(self.chat.stream_approval, self.input.approval()))
+
+    def take_turn(self, start: Start) -> None:
+        result = self.last_result = follow(start, self.display, self.chat)
+        if self.display.in_full:
+            self.display.usage(result.usage)
+        if result.status == "cancelled":
+            raise KeyboardInterrupt
+
+    def recall(self, turns: int) -> None:
+        transcript = self.chat.transcript
+        opens = [index for index, entry in enumerate(transcript) if isinstance(entry, Request)][-turns:]
+        for entry in transcript[opens[0] :] if opens else ():
+            self.show_entry(entry)
+
+    def show_entry(self, entry: Entry) -> None:
+        match entry:
+            case Request(text):
+                self.display.say(f"\n>>> {text}", "dim")
+            case Step():
+                self.display.step(entry)
+            case Reply(text):
+                self.display.show(TextDelta(text))
+                self.display.settle()
+
+    def help(self, _argument: str) -> None:
+        self.display.table([*_HELP, ("", ""), *_KEYS])
+
+    def list_tools(self, _argument: str) -> None:
+        rows: list[tuple[str, ...]] = []
+        for tool in self.assistant.agent.tools:
+            manner = "asks first" if tool.confirm else f"{tool.effects}s"
+            rows.append((tool.name, manner, tool.description.partition("\n")[0]))
+        self.display.table(rows)
+
+    def change_model(self, model: str) -> None:
+        if model:
+            self.assistant.switch_model(model)
+            self.chat = self.assistant.agent.chat(self.name)
+        engine, planner = self.assistant.agent.model, self.assistant.planner
+        self.display.say(f"{engine.name}, with a context of {engine.context_size:,} tokens")
+        if planner:
+            self.display.say(f"The planner is {planner.name}")
+        if model and self.interactive:
+            self.warm()
+
+    def clear(self, _argument: str) -> None:
+        self.enter(new_chat_name())
+        self.display.say("Started a new chat.")
+
+    def list_chats(self, _argument: str) -> None:
+        rows = chat_rows(self.store)
+        self.display.table(rows[:LISTED_CHATS] or [("No chats are saved yet.",)])
+        if len(rows) > LISTED_CHATS:
+            self.display.say(f"`botplan chat --list` shows all {len(rows)}.", "dim")
+
+    def resume(self, name: str) -> None:
+        self.enter(find_chat(self.store, name, other_than=self.name))
+        self.display.say(f"Resumed {self.name}.")
+        if self.interactive:
+            self.recall(RECALLED_TURNS)
+        self.settle_approvals()
+
+    def enter(self, name: str) -> None:
+        self.chat = self.assistant.agent.chat(name)
+        self.name, self.last_result = name, None
+
+    def toggle_trace(self, _argument: str) -> None:
+        self.display.in_full = not self.display.in_full
+        self.display.say(f"Trace is {'on' if self.display.in_full else 'off'}.")
+        if self.display.in_full:
+            self.recall(1)
+            if self.last_result:
+                self.display.usage(self.last_result.usage)
+
+    def leave(self, _argument: str) -> None:
+        raise EOFError
