@@ -1,13 +1,13 @@
 """Output types, and generating a valid value of one."""
 
 import re
-import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from botplan.core.errors import OutputError, SchemaError
 from botplan.core.schema import describe, normalize, parse_json, problems
+from botplan.core.schema.normalizing import warn
 from botplan.core.schema.patterns import matches
 from botplan.core.text import shorten, to_json
 from botplan.core.usage import Usage
@@ -72,7 +72,7 @@ def generate_value(engine: Engine, prompt: Prompt, output: Any) -> Generated:
             continue
         if isinstance(output_type.constraint, Json) and (overruns or attempt > 1):
             cause = "ran out of tokens (raise max_tokens)" if overruns else "was invalid"
-            warnings.warn(f"The output {cause}, so a shorter one was generated.", stacklevel=3)
+            warn(f"The output {cause}, so a shorter one was generated.", UserWarning)
         return Generated(value, completion.text, usage)
     fix = "Raise max_tokens" if completion.finish == "length" else "Simplify the output type"
     raise OutputError(

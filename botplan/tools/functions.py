@@ -2,10 +2,12 @@
 
 import functools
 import inspect
+import re
 import sys
 import typing
 from collections.abc import Callable, Mapping
 from inspect import Parameter
+from types import GenericAlias
 from typing import Annotated, Any
 
 import docstring_parser
@@ -17,7 +19,10 @@ from botplan.core.schema import normalize
 from botplan.engines.typed_python import PythonType, UnsupportedTypeError, model_of
 from botplan.tools.function_results import to_data
 
-_VARIADIC = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
+_BY_POSITION = (Parameter.POSITIONAL_ONLY, Parameter.VAR_POSITIONAL)
+_SECRET = re.compile(
+    r"(^|_)(api_?key|key|token|secret|password|passwd|credentials?|auth|dsn)$", re.IGNORECASE
+)
 _PLAIN_TYPES = {kind.__name__: kind for kind in (str, int, float, bool, list, dict)}
 
 
@@ -40,13 +45,7 @@ class TypedFunction:
         self.description = _summary(documentation)
         self._documented = {entry.arg_name.lstrip("*"): entry for entry in documentation.params}
         self._namespace = _namespace(inner)
-        self._parameters = [
-            parameter
-            for parameter in self._signature.parameters.values()
-            if parameter.name not in self._fixed
-            and parameter.name != "self"
-            and parameter.kind not in _VARIADIC
-        ]
+        self._parameters = [p for p in self._signature.parameters.values() if self._is_offered(p)]
         self._types = self._build_types()
         self.schema = self._build_schema()
 
@@ -55,16 +54,20 @@ class TypedFunction:
             model = self._types.convert(dict(arguments))
         except ValueError as error:
             raise ToolError(str(error)) from error
-        positional, keywords = [], {}
+        bound = self._signature.bind_partial()
         for index, parameter in enumerate(self._parameters):
             # An absent argument leaves the function its own default object, not pydantic's copy of it.
-            keeps_default = parameter.name not in arguments and _has_plain_default(parameter)
-            value = parameter.default if keeps_default else getattr(model, f"field_{index}")
-            if parameter.kind is Parameter.POSITIONAL_ONLY:
-                positional.append(value)
-            elif not keeps_default:
-                keywords[parameter.name] = value
-        return self.function(*positional, **keywords)
+            if parameter.name in arguments or not _has_plain_default(parameter):
+                bound.arguments[parameter.name] = getattr(model, f"field_{index}")
+        if any(parameter.kind in _BY_POSITION for parameter in self._parameters):
+            bound.apply_defaults()
+            return self.function(*bound.args, **bound.kwargs)
+        return self.function(**bound.arguments)
+
+    def _is_offered(self, parameter: Parameter) -> bool:
+        if parameter.kind is Parameter.VAR_POSITIONAL:
+            return parameter.name != "args" or parameter.annotation is not Parameter.empty
+        return parameter.kind is not Parameter.VAR_KEYWORD and parameter.name not in (*self._fixed, "self")
 
     def _build_types(self) -> PythonType:
         fields = {parameter.name: self._field(parameter) for parameter in self._parameters}
@@ -76,7 +79,7 @@ class TypedFunction:
             try:
                 model_of({parameter.name: fields[parameter.name]})
             except UnsupportedTypeError as error:
-                if parameter.default is Parameter.empty or parameter.kind is Parameter.POSITIONAL_ONLY:
+                if parameter.default is Parameter.empty:
                     raise SchemaError(
                         f"{self.name}, parameter {parameter.name}: a model cannot write this type ({error}). "
                         "Use a type that JSON can hold, or fix the value with functools.partial."
@@ -90,6 +93,8 @@ class TypedFunction:
         if typing.get_origin(annotation) is Annotated:
             notes = [note for note in annotation.__metadata__ if isinstance(note, str)]
             annotation = Annotated[annotation, Field(description=notes[0])] if notes else annotation
+        if parameter.kind is Parameter.VAR_POSITIONAL:
+            return GenericAlias(list, annotation), ...
         if parameter.default is Parameter.empty:
             return annotation, ...
         return annotation, None if _has_plain_default(parameter) else parameter.default
@@ -126,7 +131,7 @@ class TypedFunction:
                 node.setdefault("description", " ".join(documented.description.split()))
             if _has_plain_default(parameter):
                 node.pop("default", None)
-                if type(parameter.default) is not object:  # a sentinel means nothing to a model
+                if _may_show_default(parameter):
                     node["default"] = to_data(parameter.default)
         return schema
 
@@ -135,6 +140,13 @@ def _has_plain_default(parameter: Parameter) -> bool:
     if parameter.default is Parameter.empty or parameter.default is ...:
         return False
     return not isinstance(parameter.default, FieldInfo)
+
+
+def _may_show_default(parameter: Parameter) -> bool:
+    """A sentinel means nothing to a model, and a credential must not reach its prompt."""
+    if isinstance(parameter.default, str) and _SECRET.search(parameter.name):
+        return False
+    return type(parameter.default) is not object
 
 
 def _documentation(function: Any) -> docstring_parser.Docstring:

@@ -103,11 +103,13 @@ def _chosen(module: ModuleType, tree: ast.Module, defined: set[str]) -> dict[str
         if id(member) in seen or (name.startswith("_") and not is_tool):
             continue
         seen.add(id(member))
+        is_own = inspect.isfunction(member) and member.__module__ == module.__name__
         if is_tool:
             marked[name] = member
-        elif name in getattr(module, "__all__", [name]) and callable(member):
-            if name in defined or (inspect.isfunction(member) and member.__module__ == module.__name__):
-                public[name] = member
+        elif name in getattr(module, "__all__", [name]) and (
+            is_own or (name in defined and callable(member))
+        ):
+            public[name] = member
     return marked or public
 
 

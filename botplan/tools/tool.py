@@ -1,10 +1,9 @@
 """A tool: a function, and the schema of its arguments."""
 
-import contextvars
 import inspect
 import re
-from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, overload
 
 from botplan.core.errors import BotplanError
@@ -18,6 +17,7 @@ from botplan.tools.function_results import to_data
 Effects = Literal["read", "write"]
 
 MAX_NAME_LENGTH = 128
+_MAX_VARIANTS = 16
 _NAME = re.compile(rf"\w[\w.:/-]{{0,{MAX_NAME_LENGTH - 1}}}")
 
 
@@ -88,6 +88,15 @@ class Tool:
         """Take the schema from the signature, and the descriptions from the docstring."""
         from botplan.tools.functions import TypedFunction
 
+        if isinstance(function, Tool) or is_langchain_tool(function):
+            given = as_tool(function)
+            named = replace(given, name=name or given.name, description=description or given.description)
+            return replace(
+                named,
+                effects=effects,
+                confirm=confirm or given.confirm,
+                translator=translator or given.translator,
+            )
         typed = TypedFunction(function, name)
         schema = _parameters(typed.schema, typed.name)
         summary = typed.description if description is None else description.strip()
@@ -97,8 +106,14 @@ class Tool:
         """Run the tool on arguments that satisfy its schema, and return its result as JSON data."""
         result = self._run(arguments) if self._run else self.function(**arguments)
         if inspect.isawaitable(result) or inspect.isasyncgen(result):
-            result = _wait_for(result)
+            from botplan.tools.function_waiting import wait_for
+
+            result = wait_for(result)
         return to_data(result)
+
+    @property
+    def __name__(self) -> str:
+        return self.name
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.function(*args, **kwargs)
@@ -218,23 +233,10 @@ def _properties_of_any(branches: list[dict[str, Any]]) -> dict[str, Any]:
     variants: dict[str, list[Any]] = {}
     for branch in branches:
         for key, part in branch.get("properties", {}).items():
-            if part not in variants.setdefault(key, []):
-                variants[key].append(part)
-    return {key: parts[0] if len(parts) == 1 else {"anyOf": parts} for key, parts in variants.items()}
-
-
-def _wait_for(pending: Awaitable[Any] | Any) -> Any:
-    import asyncio
-    from concurrent.futures import ThreadPoolExecutor
-
-    async def finish() -> Any:
-        return [item async for item in pending] if inspect.isasyncgen(pending) else await pending
-
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        pass
-    else:  # a synchronous run inside a notebook or a coroutine
-        with ThreadPoolExecutor(1) as pool:
-            return pool.submit(contextvars.copy_context().run, asyncio.run, finish()).result()
-    return asyncio.run(finish())
+            known = variants.setdefault(key, [])
+            if len(known) <= _MAX_VARIANTS and part not in known:
+                known.append(part)
+    return {
+        key: parts[0] if len(parts) == 1 else {"anyOf": parts} if len(parts) <= _MAX_VARIANTS else {}
+        for key, parts in variants.items()
+    }

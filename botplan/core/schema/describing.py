@@ -61,8 +61,8 @@ class _Describer:
         required = set(node.get("required", ()))
         properties = {key: part for key, part in node.get("properties", {}).items() if part is not False}
         fields = [
-            f"{key}{'' if key in required else '?'}: {self.text(properties[key], trail)}{self._note(properties[key])}"
-            for key in sorted(properties, key=lambda key: key not in required)  # as the grammar orders them
+            f"{key}{'' if key in required else '?'}: {self.text(part, trail)}{self._note(part)}"
+            for key, part in sorted(properties.items(), key=lambda item: item[0] not in required)
         ]
         if fields:
             return "{" + _join(fields, ", ") + "}"

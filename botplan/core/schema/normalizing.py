@@ -1,5 +1,6 @@
 """Any draft of JSON Schema, and the usual slips, rewritten as self-contained draft 2020-12."""
 
+import inspect
 import json
 import math
 import warnings
@@ -40,6 +41,14 @@ class SchemaWarning(UserWarning):
     """A schema was mended, or a part of it can be checked only after generation."""
 
 
+def warn(message: str, category: type[Warning] = SchemaWarning) -> None:
+    """Warn at the line of the user's code that led here."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").startswith("botplan."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
+
+
 def normalize(schema: Any, label: str) -> dict[str, Any]:
     """Return an equivalent schema whose every reference is `#/$defs/NAME` and whose root is no reference."""
     if isinstance(schema, str):
@@ -49,8 +58,7 @@ def normalize(schema: Any, label: str) -> dict[str, Any]:
     rewriter = _Rewriter({} if schema is True else _plain_copy(schema, label), label)
     normal = rewriter.run()
     if rewriter.mended:
-        message = f"{label}: mended its schema: {'; '.join(list(rewriter.mended)[:5])}."
-        warnings.warn(message, SchemaWarning, stacklevel=2)
+        warn(f"{label}: mended its schema: {'; '.join(list(rewriter.mended)[:5])}.")
     return normal
 
 

@@ -24,7 +24,7 @@ _DEMANDS = {
     "multipleOf": "must be a multiple of {}",
     "pattern": "must match the pattern {}",
 }
-_SIZES = {"Length": "characters", "Items": "items", "Properties": "keys"}
+_SIZES = {"Length": "character", "Items": "item", "Properties": "key"}
 _LENIENT_FORMATS = {
     "uri": r"^[A-Za-z][A-Za-z0-9+.-]*:[^\s<>\"]*$",
     "email": r"^[^@\s]+@[^@\s]+$",
@@ -120,6 +120,13 @@ def _validator_class() -> Any:
         if not valid:
             yield ValidationError("format")
 
+    def check_declared(validator: Any, declared: Any, value: Any, _: Any) -> Iterator[ValidationError]:
+        for key, part in declared.items() if isinstance(value, dict) else ():
+            if key in value and part is False:
+                yield ValidationError("properties", path=[key])
+            elif key in value:
+                yield from validator.descend(value[key], part, path=key, schema_path=key)
+
     def check_keyed(validator: Any, keyed: Any, value: Any, _: Any) -> Iterator[ValidationError]:
         for key in value if isinstance(value, dict) else ():
             for pattern, part in keyed.items():
@@ -140,6 +147,7 @@ def _validator_class() -> Any:
         "pattern": check_pattern,
         "multipleOf": check_step,
         "format": check_format,
+        "properties": check_declared,
         "patternProperties": check_keyed,
         "additionalProperties": check_further,
     }
@@ -157,6 +165,8 @@ def _explain(error: Any, root: Mapping[str, Any]) -> Iterator[Problem]:
         yield from (
             _problem((*path, n), "required", "is required") for n in wanted if n not in error.instance
         )
+    elif list(error.schema_path)[-2:-1] == ["propertyNames"] and "propertyNames" not in path:
+        yield _problem(path, "propertyNames", f"has a key that {_demand(error, root)}")
     else:
         yield _problem(path, keyword, _demand(error, root))
 
@@ -185,7 +195,7 @@ def _demand(error: Any, root: Mapping[str, Any]) -> str:
         return f"{_DEMANDS[keyword].format(shorten(str(wanted), 80))}, not {_quote(value)}"
     if keyword[3:] in _SIZES:
         end = "least" if keyword.startswith("min") else "most"
-        return f"must have at {end} {wanted} {_SIZES[keyword[3:]]}, not {len(value)}"
+        return f"must have at {end} {wanted} {_SIZES[keyword[3:]]}{'s' * (wanted != 1)}, not {len(value)}"
     if keyword == "format":
         hint = format_hint(wanted, bool(error.schema.get(OPTIONAL_OFFSET))) if wanted in FORMATS else wanted
         return f"must be a valid {hint}, not {_quote(value)}"
@@ -195,7 +205,7 @@ def _demand(error: Any, root: Mapping[str, Any]) -> str:
         return f"must be {shorten(describe({keyword: wanted}, root), 160)}, not {_quote(value)}"
     if keyword == "uniqueItems":
         return "must not repeat an item"
-    if keyword == "additionalProperties":
+    if keyword in ("properties", "additionalProperties"):
         return "is not an allowed key"
     if keyword in ("not", ""):
         return f"must not be {_quote(value)}" if keyword else f"must not hold {_quote(value)}"

@@ -12,13 +12,15 @@ _BRANCHING = ("anyOf", "oneOf", "if", "then", "else", "dependentRequired", "depe
 def alternatives(node: Any, root: Mapping[str, Any], skipped: Callable[[str], None]) -> list[Node]:
     """Together they allow all that the node allows. They allow more where `skipped` is told a keyword."""
     plain = inline(node, root)
-    if plain is None:
+    if plain is None or plain.get("not") in (True, {}):
         return []
+    if "const" in plain or "enum" in plain:  # each listed value is simply validated
+        return [plain]
     found = [{key: value for key, value in plain.items() if key not in (*_BRANCHING, "allOf")}]
     leftovers = plain.get("allOf", ())
     if kept := [part for part in leftovers if not any(key in part for key in _BRANCHING)]:
         found[0]["allOf"] = kept
-    if "not" in plain and _negation(plain["not"], root) is not None and "required" in plain["not"]:
+    if _absences(plain, root) is not None:
         del found[0]["not"]
     for part in (plain, *leftovers):
         for keyword, choices in _clauses(part, root):
@@ -55,12 +57,18 @@ def _clauses(node: Node, root: Mapping[str, Any]) -> Iterator[tuple[str, list[An
         yield "dependentRequired", [_without(key), {"required": [key, *names]}]
     for key, schema in node.get("dependentSchemas", {}).items():
         yield "dependentSchemas", [_without(key), {"allOf": [{"required": [key]}, schema]}]
-    if "not" in node and (negation := _negation(node["not"], root)) is not None and "required" in node["not"]:
-        yield "not", negation
+    if (absences := _absences(node, root)) is not None:
+        yield "not", absences
+
+
+def _absences(node: Node, root: Mapping[str, Any]) -> list[Node] | None:
+    """The ways to satisfy a `not` that forbids keys."""
+    forbidden = node.get("not")
+    return _negation(forbidden, root) if isinstance(forbidden, dict) and "required" in forbidden else None
 
 
 def _exclusive(branches: list[Any], root: Mapping[str, Any]) -> list[Any]:
-    """Branches that differ only in required keys rule each other out. Any other overlap is validated later."""
+    """Branches that only require keys rule each other out. Any other overlap is validated later."""
     keyed = all(isinstance(branch, dict) and set(branch) - ANNOTATIONS == {"required"} for branch in branches)
     if not keyed or len(branches) > 8:
         return branches

@@ -1,12 +1,11 @@
 """From a constraint to a grammar that llguidance has accepted."""
 
 import json
-import warnings
 from dataclasses import dataclass
 from functools import lru_cache
 
 from botplan.core.errors import SchemaError
-from botplan.core.schema import SchemaWarning
+from botplan.core.schema.normalizing import warn
 from botplan.core.text import shorten
 from botplan.engines.constraints import Choice, Constraint, Json, Regex
 from botplan.engines.grammar.patterns import UnreadablePatternError, translate
@@ -29,10 +28,7 @@ def check_constraint(constraint: Constraint) -> None:
     """Compile now, so that a fault shows at once, and warn of what only validation can enforce."""
     if unenforced := _compile(constraint).unenforced:
         label = constraint.label if isinstance(constraint, Json) else "output"
-        message = (
-            f"{label}: checked after generation, as no grammar can hold it: {'; '.join(unenforced[:5])}."
-        )
-        warnings.warn(message, SchemaWarning, stacklevel=3)
+        warn(f"{label}: these can be checked only after generation: {'; '.join(unenforced[:5])}.")
 
 
 def _compile(constraint: Constraint) -> _Compiled:
@@ -44,13 +40,8 @@ def _compile(constraint: Constraint) -> _Compiled:
 @lru_cache(maxsize=512)
 def _compile_json(schema: str, label: str) -> _Compiled:
     grammar = JsonGrammar(json.loads(schema), label)
-    if _fault(lark := grammar.lark()):
-        grammar.loosen(lambda expression: bool(_fault(f"start: TEXT\nTEXT: {expression}")))
-        lark = grammar.lark()
-        if fault := _fault(lark):
-            raise SchemaError(
-                f"{label}: the schema's grammar does not compile: {fault}. Simplify the schema."
-            )
+    if fault := _fault(lark := grammar.lark()):
+        raise SchemaError(f"{label}: the schema's grammar does not compile: {fault}. Simplify the schema.")
     return _Compiled(_wrap(lark), tuple(grammar.unenforced))
 
 

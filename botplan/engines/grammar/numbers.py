@@ -16,6 +16,12 @@ def exact(number: float) -> Fraction:
     return Fraction(str(number))
 
 
+def decimals_needed(node: Mapping[str, Any]) -> int:
+    """More than usual only for a bound as small as 1e-20."""
+    sizes = [abs(node[keyword]) for keyword in _BOUNDS if node.get(keyword)]
+    return max(MAX_DECIMALS, min(2 - math.floor(math.log10(min(sizes, default=1))), 4 * MAX_DECIMALS))
+
+
 def scaled_range(node: Mapping[str, Any], decimals: int) -> tuple[int, int]:
     """The least and greatest allowed value, counted in units of the last decimal place."""
     scale = 10**decimals

@@ -17,7 +17,8 @@ JSON_CHARACTER = (
     rf"|[dD][89abAB]{_HEX}{{2}}\\u[dD][c-fC-F]{_HEX}{{2}})))"
 )
 
-_ESCAPED_IN_JSON = '"\\\n\r\t\b\f' + "".join(map(chr, range(0x20)))
+_SHORT_ESCAPES = '"\\\n\r\t\b\f'
+_ESCAPED_IN_JSON = _SHORT_ESCAPES + "".join(map(chr, range(0x20)))
 _SPACE = r"\t-\r\x20\x1C-\x1F\x85\xA0\u1680\u2000-\u200A\u2028\u2029\u202F\u205F\u3000"
 _CATEGORIES = {
     "CATEGORY_DIGIT": "0-9",
@@ -32,6 +33,7 @@ _CATEGORIES = {
 _WIDE_CATEGORIES = _CATEGORIES | {"CATEGORY_DIGIT": r"\d", "CATEGORY_WORD": r"\w", "CATEGORY_SPACE": _SPACE}
 # Python's parser knows no \p{...}, so each goes through it disguised as a private-use character.
 _DISGUISE = 0x10FF00
+_MAX_COPIES = 16  # of a group, each standing in for a reference to it
 _PROPERTY = re.compile(r"\\[pP](?:\{[\w=]+\}|[A-Z])|\\.", re.DOTALL)
 
 
@@ -71,6 +73,8 @@ class _Writer:
         self.in_json = in_json
         self.properties = properties
         self.dropped: dict[str, None] = {}
+        self.groups: dict[int, list[Any]] = {}
+        self.copies = 0
         self.anything = f"{JSON_CHARACTER}*" if in_json else "(?s:.*)"
         self.padding = self.anything if in_json else ""
 
@@ -93,9 +97,9 @@ class _Writer:
 
     def _is_dropped(self, item: Any) -> bool:
         if item[0].name in ("ASSERT", "ASSERT_NOT", "FAILURE"):
-            self.dropped["look-around in a pattern"] = None
+            self.dropped["look-around in the pattern"] = None
         elif item[0].name == "AT" and "BOUNDARY" in item[1].name:
-            self.dropped["a word boundary in a pattern"] = None
+            self.dropped["a word boundary in the pattern"] = None
         else:
             return False
         return True
@@ -103,6 +107,7 @@ class _Writer:
     def _item(self, item: Any, flags: int, first: bool, last: bool) -> str:
         kind, value = item[0].name, item[1]
         if kind == "SUBPATTERN":
+            self.groups[value[0]] = list(value[3])
             return f"(?:{self.sequence(list(value[3]), (flags | value[1]) & ~value[2], first, last)})"
         if kind == "BRANCH":
             return f"(?:{'|'.join(self.sequence(list(branch), flags, first, last) for branch in value[1])})"
@@ -117,7 +122,10 @@ class _Writer:
             return ""
         if kind in ("LITERAL", "NOT_LITERAL", "ANY", "IN"):
             return self._characters(kind, value, flags)
-        self.dropped["a back-reference in a pattern"] = None
+        self.dropped["a back-reference in the pattern"] = None
+        if kind == "GROUPREF" and value in self.groups and self.copies < _MAX_COPIES:
+            self.copies += 1
+            return f"(?:{self.sequence(self.groups[value], flags)})"
         return self.anything
 
     def _characters(self, kind: str, value: Any, flags: int) -> str:
@@ -163,9 +171,12 @@ def _encoded(character: str) -> str:
 
 @lru_cache(maxsize=1024)
 def _class_in_json(characters: str) -> str:
-    escaped = dict.fromkeys(regex.findall(characters, _ESCAPED_IN_JSON[:7], flags=regex.VERSION1))
-    if not escaped and regex.search(characters, _ESCAPED_IN_JSON, flags=regex.VERSION1) is None:
+    members = regex.compile(characters, flags=regex.VERSION1)
+    # Where a model could mean \u00e9, a \u that leads only to control characters would be a trap.
+    offered = _SHORT_ESCAPES if members.search("aé") else _ESCAPED_IN_JSON
+    if not members.search(_ESCAPED_IN_JSON):
         return f"(?:{characters})"
+    escaped = dict.fromkeys(members.findall(offered))
     return "(?:" + "|".join([rf'[{characters}&&[^"\\\x00-\x1F]]', *map(_encoded, escaped)]) + ")"
 
 

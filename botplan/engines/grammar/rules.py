@@ -6,11 +6,18 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 EMPTY = '""'
+MAX_COUNTED = 1_000  # longer strings and lists are measured after generation
 _RULE_NAME = re.compile(r"r\d+")
 
 
 def literal(text: str) -> str:
     return json.dumps(text, ensure_ascii=False).replace("\x7f", r"\u007f")
+
+
+def repeat(low: int, high: float) -> str:
+    if high > MAX_COUNTED:
+        return {0: "*", 1: "+"}.get(low, f"{{{min(low, MAX_COUNTED)},}}")
+    return f"{{{low},{high}}}"
 
 
 @dataclass

@@ -6,27 +6,25 @@ Every lexeme is a whole JSON token, as llguidance's lexer is greedy and never ba
 
 import json
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from botplan.core.errors import SchemaError
 from botplan.core.schema import problems
 from botplan.core.schema.combining import ANNOTATIONS, TYPES, Node, both, property_schema, types_of
-from botplan.core.schema.patterns import FORMATS, OPTIONAL_OFFSET, format_pattern
 from botplan.core.text import to_json
 from botplan.engines.grammar.branching import alternatives
-from botplan.engines.grammar.numbers import MAX_DECIMALS, exact, number_regex, scaled_range
-from botplan.engines.grammar.patterns import JSON_CHARACTER, UnreadablePatternError, translate
-from botplan.engines.grammar.rules import Rule, Rules, literal
+from botplan.engines.grammar.rules import Rule, Rules, literal, repeat
+from botplan.engines.grammar.scalars import number_symbol, string_terminal
 
-MAX_RULES = 20_000
-MAX_COUNTED = 1_000  # longer strings and lists are measured after generation
+MAX_PARTS = 20_000
+MAX_OPTIONAL_KEYS = 640
 BITS = 64
 _BUDGET = "x-botplan-budget"
 _COMMA = literal(", ")
-_ANY_STRING = f'/"{JSON_CHARACTER}*"/'
 _UNENFORCED = ("not", "contains", "allOf", "unevaluatedItems")
+_KINDS = {"string": str, "integer": int, "number": int, "boolean": bool}
 
 
 @dataclass(frozen=True)
@@ -50,12 +48,10 @@ class JsonGrammar:
         self.rules = Rules()
         self._rule_of: dict[str, str] = {}
         self._waiting: list[tuple[Rule, Any]] = []
-        self._risky: dict[str, str] = {}
+        self._parts = 0
         self._start = self._value(schema, "")
         while self._waiting:
             self._define(*self._waiting.pop())
-            if len(self.rules.rules) > MAX_RULES:
-                raise SchemaError(f"{label}: the schema is too large for a grammar. Split it up.")
 
     def lark(self) -> str:
         finishing = self.rules.finishing()
@@ -67,14 +63,6 @@ class JsonGrammar:
             place = f", field {rule.where}" if rule.where else ""
             raise SchemaError(f"{self.label}{place}: nothing can satisfy the schema, as {cause}.")
         return self.rules.lark(self._start, finishing)
-
-    def loosen(self, is_refused: Callable[[str], bool]) -> None:
-        """Allow any string in place of each patterned one that the grammar engine refuses."""
-        for name, where in self._risky.items():
-            expression = self.rules.terminals[name]
-            if is_refused(expression):
-                self.rules.terminals[name] = _ANY_STRING
-                self._skip("a pattern", where)
 
     def _skip(self, what: str, where: str) -> None:
         self.unenforced[f"{what} of {where}" if where else what] = None
@@ -90,7 +78,13 @@ class JsonGrammar:
         return self._rule_of[key]
 
     def _alternatives(self, node: Any, where: str) -> list[Node]:
-        return alternatives(node, self.root, lambda keyword: self._skip(keyword, where))
+        found = alternatives(node, self.root, lambda keyword: self._skip(f'"{keyword}"', where))
+        self._parts += sum(1 + len(option.get("properties", ())) for option in found)
+        if self._parts > MAX_PARTS:
+            raise SchemaError(
+                f"{self.label}: the schema is too large (over {MAX_PARTS:,} parts). Split it up."
+            )
+        return found
 
     def _define(self, rule: Rule, node: Any) -> None:
         for option in self._alternatives(node, rule.where):
@@ -100,7 +94,7 @@ class JsonGrammar:
                 continue
             for keyword in _UNENFORCED:
                 if keyword in option:
-                    self._skip(keyword, rule.where)
+                    self._skip(f'"{keyword}"', rule.where)
             for name in types_of(option) or [name for name in TYPES if name != "integer"]:
                 self._add_type(rule, name, option)
 
@@ -114,83 +108,30 @@ class JsonGrammar:
             listed = [True, False]
         else:
             return None
-        rest = {key: value for key, value in node.items() if key not in ANNOTATIONS}
-        if not ("const" in rest and "enum" in rest):
-            rest.pop("enum", None)
-        if rest in ({}, {"type": "string"}) and all(isinstance(value, str) for value in listed):
-            return list(dict.fromkeys(map(to_json, listed)))
+        source = "const" if "const" in node else "enum"
+        rest = {key: value for key, value in node.items() if key not in ANNOTATIONS and key != source}
+        evident = _KINDS.get(str(rest.get("type", "string"))) if set(rest) <= {"type"} else None
         rest["$defs"] = self.root.get("$defs", {})
-        if rest.get("type") == "boolean" and len(rest) == 2 and "enum" not in node:
-            return ["true", "false"]
-        return list(dict.fromkeys(to_json(value) for value in listed if not problems(rest, value)))
+        allowed = (value for value in listed if type(value) is evident or not problems(rest, value))
+        return list(dict.fromkeys(map(to_json, allowed)))
 
     def _add_type(self, rule: Rule, name: str, node: Node) -> None:
         if name == "object":
             self._add_object(rule, node)
         elif name == "array":
             self._add_array(rule, node)
-        elif name == "string":
-            if string := self._string(node, rule.where):
-                rule.add(string)
-        elif name in ("integer", "number"):
-            self._add_number(rule, node, whole=name == "integer")
-        else:
-            rule.add(self.rules.terminal('"null"' if name == "null" else '"true" | "false"'))
+        elif symbol := self._scalar(name, node, rule.where):
+            rule.add(symbol if symbol.startswith("%json") else self.rules.terminal(symbol))
 
-    def _string(self, node: Node, where: str) -> str | None:
-        patterns = [part["pattern"] for part in (node, *node.get("allOf", ())) if "pattern" in part]
-        if node.get("format") in FORMATS:
-            patterns.append(format_pattern(node["format"], bool(node.get(OPTIONAL_OFFSET))))
-        parts, shortest = [], 0
-        for pattern in patterns:
-            try:
-                translation = translate(pattern)
-            except UnreadablePatternError:
-                self._skip("a pattern", where)
-                continue
-            parts.append(f'/"{translation.regex}"/')
-            shortest = max(shortest, translation.shortest)
-            for feature in translation.dropped:
-                self._skip(feature, where)
-        low, high = node.get("minLength", 0), node.get("maxLength", math.inf)
-        if max(low, shortest) > high:
-            return None
-        if self.budget:
-            high = min(
-                high, max(self.budget.characters, low + 8 if low else 0, shortest + 16 if parts else 0)
-            )
-        if low or high <= MAX_COUNTED or not parts:
-            parts.append(f'/"{JSON_CHARACTER}{_repeat(min(low, MAX_COUNTED), high)}"/')
-        name = self.rules.terminal(" & ".join(parts))
-        if patterns:
-            self._risky[name] = where
-        return name
+    def _scalar(self, name: str, node: Node, where: str) -> str | None:
+        def skipped(what: str) -> None:
+            self._skip(what, where)
 
-    def _add_number(self, rule: Rule, node: Node, whole: bool) -> None:
-        step = exact(node["multipleOf"]) if "multipleOf" in node else None
-        if step is not None and (whole or step.denominator == 1) and step.numerator > 1:
-            low, high = scaled_range(node, 0)
-            low, high = max(low, 1 - 2**53), min(high, 2**53 - 1)
-            if -(-low // step.numerator) <= high // step.numerator:
-                bounds = {"type": "integer", "minimum": low, "maximum": high, "multipleOf": step.numerator}
-                rule.add(f"%json {json.dumps(bounds)}")
-            return
-        decimals = 0 if whole else MAX_DECIMALS
-        if step is not None and not whole:
-            decimals = next((n for n in range(MAX_DECIMALS) if 10**n % step.denominator == 0), MAX_DECIMALS)
-        if (regex := number_regex(node, decimals)) is None:
-            return
-        expression = f"/{regex}/"
-        if step is not None and not whole and step * 10**decimals != 1:
-            if step.numerator == 1 and step.denominator <= 200:
-                parts = (
-                    f"{int(step * n * 10**decimals):0{decimals}}".rstrip("0")
-                    for n in range(1, step.denominator)
-                )
-                expression += rf" & /-?[0-9]+(?:\.(?:0|{'|'.join(parts)})0*)?/"
-            else:
-                self._skip("multipleOf", rule.where)
-        rule.add(self.rules.terminal(expression))
+        if name == "string":
+            return string_terminal(node, self.budget.characters if self.budget else math.inf, skipped)
+        if name in ("integer", "number"):
+            return number_symbol(node, name == "integer", self.budget is not None, skipped)
+        return '"null"' if name == "null" else '"true" | "false"'
 
     def _add_array(self, rule: Rule, node: Node) -> None:
         where = f"{rule.where}[]"
@@ -209,7 +150,7 @@ class JsonGrammar:
                 members = [(literal(constant),) for constant in constants]
                 rule.add('"["', self._any_order(where, members, max(low, 1), high), '"]"')
                 return
-            self._skip("uniqueItems", rule.where)
+            self._skip('"uniqueItems"', rule.where)
         leading = leading[: high if high < math.inf else None] or [items]
         rest = self._more(where, (self._value(items, where),), low - len(leading), high - len(leading))
         for index in reversed(range(1, len(leading))):
@@ -227,9 +168,7 @@ class JsonGrammar:
         if low <= 0:
             rule.add()
         if high > 0:
-            rule.add(
-                self.rules.new(where).add(_COMMA, *member).name + _repeat(min(max(low, 1), MAX_COUNTED), high)
-            )
+            rule.add(self.rules.new(where).add(_COMMA, *member).name + repeat(max(low, 1), high))
         return rule.name
 
     def _any_order(self, where: str, members: list[tuple[str, ...]], low: int, high: float) -> str:
@@ -238,8 +177,8 @@ class JsonGrammar:
         if low <= len(members):
             for bit, member in enumerate(members):
                 pick.add(*member, f"{rest.name}::set_bit({bit})", condition=f"bit_clear({bit})")
-        rest.add(condition=f"bit_count_ge(_, {low})" if low > 1 else "")
-        rest.add(_COMMA, f"{pick.name}::_", condition=f"bit_count_lt(_, {min(high, len(members))})")
+        rest.add(condition=f"bit_count_gt(_, {min(low, BITS) - 1})" if low > 1 else "")
+        rest.add(_COMMA, f"{pick.name}::_", condition=f"bit_count_le(_, {min(high, len(members)) - 1})")
         return f"{pick.name}::0x0"
 
     def _add_object(self, rule: Rule, node: Node) -> None:
@@ -251,6 +190,11 @@ class JsonGrammar:
             for name in names
             if name not in needed and declared[name] is not False
         ]
+        if len(optional) > MAX_OPTIONAL_KEYS:
+            place = f", field {rule.where}" if rule.where else ""
+            raise SchemaError(
+                f"{self.label}{place}: over {MAX_OPTIONAL_KEYS} optional keys are too many to offer."
+            )
         low = max(node.get("minProperties", 0) - len(required), 0)
         high = node.get("maxProperties", math.inf) - len(required)
         if low > high:
@@ -311,7 +255,9 @@ class JsonGrammar:
             ):
                 constants = self._constants(option)
                 key = (
-                    self._string(option, inside) if constants is None else " | ".join(map(literal, constants))
+                    self._scalar("string", option, inside)
+                    if constants is None
+                    else " | ".join(map(literal, constants))
                 )
                 if key:
                     key = self.rules.terminal(f"({key}) & ~({taken})" if taken else key)
@@ -322,9 +268,3 @@ class JsonGrammar:
 def _has_pattern(node: Any) -> bool:
     """Such fields get a rule each, so that a warning names every one of them."""
     return isinstance(node, dict) and "pattern" in node
-
-
-def _repeat(low: int, high: float) -> str:
-    if high > MAX_COUNTED:
-        return {0: "*", 1: "+"}.get(low, f"{{{low},}}")
-    return f"{{{low},{high}}}"

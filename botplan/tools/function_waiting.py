@@ -1,0 +1,56 @@
+"""Waiting, in synchronous code, for what an async tool returned."""
+
+import asyncio
+import atexit
+import contextvars
+import inspect
+import threading
+from collections.abc import Coroutine
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any
+
+_CLEANUP_SECONDS = 1.0
+_loop_in_use = threading.Lock()
+
+
+def wait_for(pending: Any) -> Any:
+    """The result of an awaitable, or the items of an async generator."""
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:  # a synchronous run inside a notebook or a coroutine, whose own loop is blocked meanwhile
+        pool = ThreadPoolExecutor(1)
+        try:
+            return pool.submit(contextvars.copy_context().run, wait_for, pending).result()
+        finally:
+            pool.shutdown(wait=False)
+    if not _loop_in_use.acquire(blocking=False):
+        return asyncio.run(_finish(pending))
+    try:
+        return _run_on_kept_loop(_finish(pending))
+    finally:
+        _loop_in_use.release()
+
+
+async def _finish(pending: Any) -> Any:
+    return [item async for item in pending] if inspect.isasyncgen(pending) else await pending
+
+
+@cache
+def _kept_loop() -> asyncio.AbstractEventLoop:
+    """One loop for call after call, because a tool's client or connection pool is bound to its first."""
+    loop = asyncio.new_event_loop()
+    atexit.register(lambda: loop.is_running() or loop.close())
+    return loop
+
+
+def _run_on_kept_loop(work: Coroutine[Any, Any, Any]) -> Any:
+    loop = _kept_loop()
+    task = loop.create_task(work)
+    try:
+        return loop.run_until_complete(task)
+    finally:
+        if task.cancel():  # it was interrupted, and must not wake up during some later call
+            loop.run_until_complete(asyncio.wait([task], timeout=_CLEANUP_SECONDS))
