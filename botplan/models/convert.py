@@ -24,6 +24,18 @@ ARCHITECTURES = {
 }
 MAX_LAYERS = 512
 MAX_HEAD_SIZE = 4096
+_LAYER_PARTS = (
+    "attn_norm",
+    "attn_q",
+    "attn_k",
+    "attn_v",
+    "attn_output",
+    "ffn_norm",
+    "ffn_gate",
+    "ffn_up",
+    "ffn_down",
+)
+_MALFORMED = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError)
 _ROPE_FACTORS = "rope_freqs.weight"
 
 
@@ -32,15 +44,7 @@ def explaining_faults(name: str) -> Iterator[None]:
     """Turn whatever is wrong with a checkpoint's files into one message."""
     try:
         yield
-    except (
-        ModelError,
-        LookupError,
-        TypeError,
-        ValueError,
-        AttributeError,
-        ArithmeticError,
-        RecursionError,
-    ) as error:
+    except (ModelError, *_MALFORMED) as error:
         cause = error if isinstance(error, ModelError) else f"its files are not as expected ({error!r})"
         message = f"Cannot convert {name}: {cause}. Use a repository with GGUF files of this model instead."
         raise ModelError(printable(message)) from error
@@ -161,9 +165,8 @@ def _named_tensors(folder: Path, config: dict[str, Any], architecture: gguf.MODE
         if key is None:
             raise ModelError(f"it has an unexpected tensor, {tensor.name}")
         tensors[key] = tensor
-    layer_parts = ["attn_norm", "attn_q", "attn_k", "attn_v", "attn_output", "ffn_norm", "ffn_gate", "ffn_up", "ffn_down"]
     needed = ["token_embd", "output_norm"]
-    needed += [f"blk.{layer}.{part}" for layer in range(config["num_hidden_layers"]) for part in layer_parts]
+    needed += [f"blk.{layer}.{part}" for layer in range(config["num_hidden_layers"]) for part in _LAYER_PARTS]
     if config.get("tie_word_embeddings"):
         tensors.pop("output.weight", None)  # llama.cpp then reuses the embeddings
     else:

@@ -1,4 +1,7 @@
-"""Listing a Hugging Face repository, and downloads that resume and are verified."""
+"""Listing a Hugging Face repository, and downloads that resume and are verified.
+
+huggingface_hub supplies only the token: its own downloader starts afresh in each process.
+"""
 
 import hashlib
 import os

@@ -54,12 +54,11 @@ class _Installation:
         if quantization is None:
             offered = self.entry.name.startswith("hf:") and not source and list(self.published)
             quantization = self.entry.preferred(offered) if offered else self.entry.default_quantization
-        with suppress(ModelError):  # another process may have made it while this one waited for the lock
-            if present := self.store.quantizations(self.entry).get(quantization):
-                read_info(present.path)
-                return present
         model = self.store.quantizations(self.entry).get(quantization)
         model = model or self.store.place(self.entry, quantization)
+        with suppress(ModelError):  # another process may have made it while this one waited for the lock
+            read_info(model.path)
+            return model
         self.kept.mkdir(parents=True, exist_ok=True)
         self.cleanup.callback(self._remove_if_empty)
         for scratch in self.kept.glob(".*.tmp"):  # left by a process that was killed
@@ -97,9 +96,7 @@ class _Installation:
         if quantization == info.quantization == "f16" and source == self.store.source(self.entry):
             source.replace(model.path)
             return
-        # Rows that do not divide into blocks of 256 fall back to larger types, up to 8 bits.
-        bits = max(QUANTIZATIONS[quantization], QUANTIZATIONS["q8_0"])
-        self.store.require_space(info.parameters * bits / 8, model.name)
+        self.store.require_space(info.parameters * QUANTIZATIONS[quantization] / 8, model.name)
         finished = self.kept / ".quantized.tmp"
         with replacing(finished) as scratch, self.progress.task(f"Quantizing {model.name}") as update:
             quantize(source, scratch, quantization, update)

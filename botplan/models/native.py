@@ -1,6 +1,8 @@
 """Importing llama.cpp: quietly, and with one clear message when it is broken."""
 
+import os
 import platform
+import subprocess
 import sys
 from collections import deque
 from functools import cache
@@ -32,6 +34,18 @@ def import_llama_cpp() -> Any:
     except (ImportError, OSError, RuntimeError, AttributeError) as error:
         raise broken_install(str(error)) from error
     return llama_cpp
+
+
+def child_python(*arguments: str, stdout: int = subprocess.DEVNULL) -> subprocess.Popen[str]:
+    """A Python with this one's packages, for native work that may crash or must be killable."""
+    return subprocess.Popen(
+        [sys.executable, "-P", *arguments],
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+        stdin=subprocess.DEVNULL,
+        stdout=stdout,
+        stderr=subprocess.PIPE,
+        errors="replace",
+    )
 
 
 def broken_install(cause: str) -> ModelError:

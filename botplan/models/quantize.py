@@ -3,26 +3,21 @@
 import ctypes
 import os
 import re
-import subprocess
 import sys
 from collections import deque
 from pathlib import Path
 
 from botplan.core.errors import ModelError
 from botplan.core.text import printable
-from botplan.models.native import import_llama_cpp
+from botplan.models.native import child_python, import_llama_cpp
 from botplan.models.progress import Update
 
 _TENSOR_COUNT = re.compile(r"\[\s*(\d+)/\s*(\d+)\]")
 
 
 def quantize(source: Path, target: Path, quantization: str, update: Update) -> None:
-    command = [sys.executable, "-P", "-m", __name__, str(source), str(target), quantization]
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
     last_lines: deque[str] = deque(maxlen=2)
-    with subprocess.Popen(
-        command, env=environment, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, errors="replace"
-    ) as child:
+    with child_python("-m", __name__, str(source), str(target), quantization) as child:
         try:
             for line in child.stderr or ():
                 last_lines.append(line.strip())
@@ -44,7 +39,9 @@ def _quantize_here(source: str, target: str, quantization: str) -> int:
     llama_cpp.llama_log_set(ctypes.cast(0, llama_cpp.llama_log_callback), None)  # back to stderr
     parameters = llama_cpp.llama_model_quantize_default_params()
     parameters.ftype = getattr(llama_cpp, f"LLAMA_FTYPE_MOSTLY_{quantization.upper()}")
-    return int(llama_cpp.llama_model_quantize(source.encode(), target.encode(), ctypes.byref(parameters)))
+    return int(
+        llama_cpp.llama_model_quantize(os.fsencode(source), os.fsencode(target), ctypes.byref(parameters))
+    )
 
 
 if __name__ == "__main__":

@@ -61,7 +61,7 @@ class ModelStore:
         return [item for item in kept if item.size]
 
     def remove(self, name: str, progress: Progress) -> dict[str, int]:
-        """Remove one quantization, a kept source, or with a bare name all of a model. Returns bytes by name."""
+        """Remove one quantization, a kept source, or all of a model. Returns the bytes freed, by name."""
         wanted = name.strip().lower()
         held = self.installed() + self.kept()
         exact = [item for item in held if name.strip() == item.name]
@@ -107,7 +107,7 @@ class ModelStore:
         if free < size + SPARE_BYTES:
             raise ModelError(
                 f"{name} needs {format_size(size + SPARE_BYTES)} of disk space, and {self.folder} has "
-                f"{format_size(free)}. Free some (see `botplan models list`), or choose another home with --home."
+                f"{format_size(free)}. Free some (see `botplan models list`), or give another --home."
             )
 
 

@@ -1,0 +1,119 @@
+"""`botplan models`: list, fetch and remove models."""
+
+import click
+
+from botplan.cli.options import home_option
+from botplan.core.errors import BotplanError, ModelError
+from botplan.core.home import Home
+from botplan.core.text import printable, to_json
+from botplan.models.catalogue import CATALOGUE, QUANTIZATIONS
+from botplan.models.info import read_info
+from botplan.models.progress import StderrProgress, format_size
+from botplan.models.resolve import default_model, find_model, resolve_model
+from botplan.models.store import ModelFile, ModelStore
+
+
+@click.group()
+def models() -> None:
+    """List, fetch and remove models."""
+
+
+@models.command("list")
+@click.option("--json", "as_json", is_flag=True, help="Print what is on disk as JSON.")
+@home_option
+def list_models(home: Home, as_json: bool) -> None:
+    """Show the installed models, what is kept for them, and the catalogue."""
+    store = ModelStore(home)
+    installed, kept = store.installed(), store.kept()
+    if as_json:
+        groups = {"installed": installed, "kept": kept}
+        data = {
+            group: [{"name": item.name, "path": item.path, "size": item.size} for item in items]
+            for group, items in groups.items()
+        }
+        click.echo(to_json(data))
+        return
+    _print_section(f"Installed in {store.folder}", [(m.name, m.size, _describe(m)) for m in installed])
+    _print_section(
+        "Kept, to save downloading again (`botplan models remove NAME` frees it)",
+        [(item.name, item.size, _describe_kept(item)) for item in kept],
+    )
+    _print_section(
+        "Catalogue, with rough sizes (`botplan models pull NAME[:QUANTIZATION]`)",
+        [
+            (
+                f"{entry.name}:{entry.default_quantization}",
+                entry.parameters * QUANTIZATIONS[entry.default_quantization] / 8,
+                entry.gguf_repo or f"{entry.source_repo}, converted here",
+            )
+            for entry in CATALOGUE.values()
+        ],
+    )
+    click.echo(f"Quantizations: {', '.join(sorted(QUANTIZATIONS))}")
+    click.echo(printable(f"Default: {_describe_default(home)}"))
+
+
+@models.command()
+@click.argument("names", metavar="[MODEL]...", nargs=-1)
+@home_option
+def pull(home: Home, names: tuple[str, ...]) -> None:
+    """Fetch models, converting and quantizing where needed, and print their paths.
+
+    MODEL is NAME[:QUANTIZATION] or hf:OWNER/REPO[:QUANTIZATION]; without one, the default model.
+    Several quantizations of a model share one download.
+    """
+    for name in names:
+        find_model(name, home)  # a misspelt last name should show before the first download
+    for spec in names or (None,):
+        click.echo(printable(str(resolve_model(spec, home).path)))
+
+
+@models.command()
+@click.argument("names", metavar="MODEL...", nargs=-1, required=True)
+@home_option
+def remove(home: Home, names: tuple[str, ...]) -> None:
+    """Delete models from the home.
+
+    NAME:QUANTIZATION deletes one file, NAME:source what is kept for making more, and NAME all of these.
+    """
+    store = ModelStore(home)
+    freed: dict[str, int] = {}
+    for name in dict.fromkeys(names):
+        for removed, size in store.remove(name, StderrProgress()).items():
+            click.echo(printable(f"Removed {removed} ({format_size(size)})"))
+            freed[removed] = size
+    families = {name.rpartition(":")[0].lower() for name in freed}
+    for item in store.kept():
+        if item.name.rpartition(":")[0] in families:
+            click.echo(
+                f"Still kept: {item.name} ({format_size(item.size)}). Remove it too to free the space."
+            )
+
+
+def _print_section(title: str, rows: list[tuple[str, float, str]]) -> None:
+    if not rows:
+        return
+    width = max(len(name) for name, _, _ in rows)
+    lines = [f"  {name:<{width}}  {format_size(size):>7}  {remark}" for name, size, remark in rows]
+    click.echo(printable("\n".join([title, *lines, ""])))
+
+
+def _describe(model: ModelFile) -> str:
+    try:
+        info = read_info(model.path)
+    except ModelError:
+        return "damaged: see `botplan doctor`"
+    return f"{info.bits_per_weight:.1f} bits a weight, context of {info.context_length:,} tokens"
+
+
+def _describe_kept(item: ModelFile) -> str:
+    return "16-bit weights for more quantizations" if any(item.path.glob("*.gguf")) else "unfinished download"
+
+
+def _describe_default(home: Home) -> str:
+    try:
+        spec = default_model(home)
+        model = find_model(spec, home)
+    except BotplanError as error:
+        return f"none. {error}"
+    return model.name if model else f"{spec}, fetched on first use"

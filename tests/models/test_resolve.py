@@ -1,0 +1,146 @@
+import os
+
+import psutil
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from botplan.core.errors import ModelError
+from botplan.core.home import Home
+from botplan.models.catalogue import parse_name
+from botplan.models.store import ModelStore
+
+QWEN = "unsloth/Qwen3-4B-Instruct-2507-GGUF"
+SMOL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+
+
+@pytest.fixture
+def machine(monkeypatch):
+    def set_up(cores, gibibytes):
+        memory = psutil.virtual_memory()._replace(total=gibibytes * 2**30)
+        monkeypatch.setattr(psutil, "cpu_count", lambda logical: cores)
+        monkeypatch.setattr(psutil, "virtual_memory", lambda: memory)
+        monkeypatch.setattr(os, "sched_getaffinity", lambda pid: range(cores), raising=False)
+
+    return set_up
+
+
+def test_files_by_path_or_by_name_in_the_home(resolve, place, tmp_path, monkeypatch):
+    path = place("My Model.GGUF")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    for spec in (
+        path,
+        str(path),
+        "My Model.GGUF",
+        "home/models/My Model.GGUF",
+        "~/home/models/My Model.GGUF",
+    ):
+        assert resolve(spec).path == path
+
+
+def test_a_folder_does_not_shadow_a_catalogue_name(resolve, place, tmp_path, monkeypatch):
+    path = place("smollm2-135m.q8_0.gguf")
+    (tmp_path / "smollm2-135m").mkdir()
+    monkeypatch.chdir(tmp_path)
+    assert resolve("smollm2-135m").path == path
+
+
+def test_a_bare_name_takes_an_installed_quantization(resolve, place):
+    for tag in ("f16", "q8_0", "q4_k_m"):
+        place(f"smollm2-1.7b.{tag}.gguf")
+        assert resolve(" SmolLM2-1.7B ").name == f"smollm2-1.7b:{tag}"
+
+
+@pytest.mark.parametrize(
+    ("spec", "message"),
+    [
+        ("smolm2-1.7b", "Did you mean smollm2-1.7b"),
+        ("smollm2-135m:q9", "unknown quantization.*q4_k_m"),
+        ("smollm2-135m:", "unknown quantization"),
+        ("acme/tiny:q8_0", "write hf:acme/tiny:q8_0"),
+        ("hf:tiny", "hf:OWNER/REPO"),
+        ("hf:../tiny", "hf:OWNER/REPO"),
+        ("hf:a/b:../c", "unknown quantization"),
+        ("missing.gguf", "no file missing.gguf"),
+        ("a\0.gguf", "no file"),
+        ("x" * 5000 + ".gguf", "no file"),
+        (".", "is a folder"),
+        ("", "one of: qwen3-4b"),
+        ("http://127.0.0.1/v1", "URL"),
+    ],
+    ids=lambda value: repr(value[:20]),
+)
+def test_bad_names(resolve, hub, spec, message):
+    with pytest.raises(ModelError, match=message):
+        resolve(spec)
+    assert hub.requests == []
+
+
+def test_a_truncated_file_is_named_and_left_alone(resolve, place, gguf_bytes):
+    path = place("mine.gguf", gguf_bytes[:-100])
+    with pytest.raises(ModelError, match="cut short"):
+        resolve(path)
+    assert path.exists()
+
+
+def test_a_truncated_catalogue_model_is_replaced(resolve, hub, place, gguf_bytes, capsys):
+    place("qwen3-4b.q8_0.gguf", gguf_bytes[:-100])
+    hub.repos[QWEN] = {"m-Q4_K_M.gguf": b"", "m-Q8_0.gguf": gguf_bytes}
+    assert resolve("qwen3-4b").path.read_bytes() == gguf_bytes
+    assert "damaged" in capsys.readouterr().err
+
+
+def test_the_default_is_the_configured_model_else_the_best_installed(resolve, hub, place, home):
+    for file, name in [
+        ("mine.gguf", "mine.gguf"),
+        ("smollm2-135m.q8_0.gguf", "smollm2-135m:q8_0"),
+        ("smollm2-1.7b.q3_k_m.gguf", "smollm2-1.7b:q3_k_m"),
+        ("smollm2-360m.q8_0.gguf", "smollm2-1.7b:q3_k_m"),
+    ]:
+        place(file)
+        assert resolve(None).name == name
+    place("qwen3-4b.q4_k_m.gguf", b"damaged")
+    assert resolve(None).name == "smollm2-1.7b:q3_k_m"
+    for configured, name in [("smollm2-135m", "smollm2-135m:q8_0"), ("models/mine.gguf", "mine.gguf")]:
+        (home / "botplan.toml").write_text(f'model = "{configured}"')
+        assert resolve(None).name == name
+    assert hub.requests == []
+
+
+@pytest.mark.parametrize(
+    ("cores", "gibibytes", "repos", "name", "said"),
+    [
+        (4, 7.6, [QWEN, SMOL], "qwen3-4b", "Fetching qwen3-4b"),
+        (2, 16, [QWEN, SMOL], "smollm2-1.7b", "wants 4 cores and 8 GB"),
+        (8, 4, [QWEN, SMOL], "smollm2-1.7b", "wants 4 cores and 8 GB"),
+        (8, 16, [SMOL], "smollm2-1.7b", "refused qwen3-4b. Using smollm2-1.7b"),
+    ],
+)
+def test_the_first_default(
+    resolve, hub, machine, checkpoint, gguf_bytes, capsys, cores, gibibytes, repos, name, said
+):
+    machine(cores, gibibytes)
+    files = {QWEN: {"Qwen3-4B-Instruct-2507-Q4_K_M.gguf": gguf_bytes}, SMOL: checkpoint.files()}
+    hub.repos = {repo: files[repo] for repo in repos}
+    assert resolve(None).name == f"{name}:q4_k_m"
+    assert said in capsys.readouterr().err
+
+
+def test_a_chosen_model_is_never_swapped(resolve, home):
+    (home / "botplan.toml").write_text('model = "qwen3-4b"')
+    with pytest.raises(ModelError, match=f"refused {QWEN}"):
+        resolve(None)
+
+
+@given(st.from_regex(r"hf:[aB._-]{1,4}/[aB./_-]{1,4}:[q4_]{1,3}", fullmatch=True) | st.text())
+def test_an_accepted_name_is_listed_as_itself(tmp_path_factory, text):
+    try:
+        entry, quantization = parse_name(text)
+    except ModelError:
+        return
+    store = ModelStore(Home(tmp_path_factory.mktemp("names")))
+    model = store.place(entry, quantization or "q8_0")
+    store.folder.mkdir()
+    model.path.touch()
+    assert store.installed() == [model]
