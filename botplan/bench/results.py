@@ -81,11 +81,11 @@ class ResultsFolder:
         earlier = _read(self._selection, Selection)
         if earlier and earlier.suite != suite:
             raise BotplanError(f"{self.path} holds {earlier.suite} results. Give {suite} another --output.")
-        taken = (
-            path for name in (self._selection.name, *REPORT_FILES) if (path := self.path / name).exists()
-        )
-        if not earlier and not (self.path / "runs").is_dir() and (path := next(taken, None)):
-            raise BotplanError(f"{path} is not botplan's, and would be replaced. Give another --output.")
+        if earlier or (self.path / "runs").is_dir():
+            return
+        for path in (self.path / name for name in (self._selection.name, *REPORT_FILES)):
+            if path.exists():
+                raise BotplanError(f"{path} is not botplan's, and would be replaced. Give another --output.")
 
     def select(self, selection: Selection) -> None:
         _write(self._selection, selection)

@@ -35,23 +35,25 @@ class Benchmark:
 
     def run(self, selection: Selection) -> bool:
         """Whether every case now has a score in every configuration."""
-        user = ModelFacts.of(self.user_model, self.home) if self.user_model else None
-        jobs: dict[str, tuple[Configuration, Job]] = {}
-        for model in self.models:
-            facts = ModelFacts.of(model, self.home)
-            for strategy in self.strategies:
-                configuration = Configuration.of(facts, strategy, user, self.settings)
-                user_path = self.user_model.path if self.user_model else None
-                job = Job(self.suite, selection.items, strategy, model.path, user_path, self.home)
-                jobs.setdefault(configuration.key, (configuration, job))
-        for configuration, _ in jobs.values():
-            self.folder.register(configuration)
+        pairs = [(model, strategy) for model in self.models for strategy in self.strategies]
+        distinct = {self._configuration(*pair).key: pair for pair in pairs}.values()
+        progress = Progress(
+            sum(len(self._unscored(self._configuration(*p), selection.items)) for p in distinct)
+        )
+        user = self.user_model.path if self.user_model else None
+        all_scored = True
         self.folder.select(selection)
-        progress = Progress(sum(len(self._unscored(c, selection.items)) for c, _ in jobs.values()))
-        finished = [
-            self._run_configuration(configuration, job, progress) for configuration, job in jobs.values()
-        ]
-        return all(finished)
+        for model, strategy in distinct:
+            # Described afresh: hours may have passed, and its process loads the files as they are now.
+            configuration = self._configuration(model, strategy)
+            self.folder.register(configuration)
+            job = Job(self.suite, selection.items, strategy, model.path, user, self.home)
+            all_scored &= self._run_configuration(configuration, job, progress)
+        return all_scored
+
+    def _configuration(self, model: ModelFile, strategy: Strategy) -> Configuration:
+        user = ModelFacts.of(self.user_model, self.home) if self.user_model else None
+        return Configuration.of(ModelFacts.of(model, self.home), strategy, user, self.settings)
 
     def _unscored(self, configuration: Configuration, items: Sequence[Item]) -> list[Item]:
         """Cases that met an error before come last, so that they cannot block the others again."""

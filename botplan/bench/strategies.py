@@ -6,27 +6,26 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from botplan.agent.agent import Agent
 from botplan.agent.events import Calling, Finished, TextDelta
 from botplan.bench.native import NativePlayer
 from botplan.bench.suite import PLACEHOLDER_RESULT, Answer, Player, Question, Strategy
 from botplan.core.home import Home
 from botplan.engines.engine import Engine
+from botplan.engines.loading import load_model
 from botplan.sandbox.assistants import botplan_assistant, echoing_assistant, refusing_assistant
 from botplan.sandbox.interface import Assistant, AssistantFactory, Environment, ToolCall
+from botplan.tools.tool import Tool
 
 
 class BotplanPlayer:
-    def __init__(self, engine: Engine, home: Home | None = None) -> None:
+    def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._home = home
 
     def assistant(self, environment: Environment) -> Assistant:
         return botplan_assistant(self._engine)(environment)
 
     def answer(self, question: Question) -> Answer:
-        from botplan.agent.agent import Agent
-        from botplan.tools.tool import Tool
-
         tools = [
             Tool.from_schema(
                 function.name,
@@ -37,13 +36,12 @@ class BotplanPlayer:
             )
             for function in question.functions
         ]
-        agent = Agent(self._engine, tools, question.instructions, clock=lambda: question.now, home=self._home)
-        asked_names = {tool.name: f.name for tool, f in zip(tools, question.functions, strict=True)}
+        agent = Agent(self._engine, tools, question.instructions, clock=lambda: question.now)
         calls = []
         reply_started = threading.Event()
         for event in agent.stream(question.text, cancel=reply_started):
             if isinstance(event, Calling):
-                calls.append(ToolCall(asked_names[event.tool], event.arguments))
+                calls.append(ToolCall(event.tool, event.arguments))
             elif isinstance(event, TextDelta):
                 reply_started.set()
             elif isinstance(event, Finished):
@@ -64,15 +62,13 @@ class _Floor:
 
 
 def open_engine(path: Path, home: Home) -> "closing[Engine]":
-    from botplan.engines.loading import load_model
-
     return closing(load_model(path, home=home))
 
 
 @contextmanager
 def _open_botplan(path: Path, home: Home) -> Iterator[Player]:
     with open_engine(path, home) as engine:
-        yield BotplanPlayer(engine, home)
+        yield BotplanPlayer(engine)
 
 
 @contextmanager

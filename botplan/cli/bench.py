@@ -1,6 +1,6 @@
 """`botplan bench`: which model, quantization and strategy is good enough?"""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -22,7 +22,7 @@ BFCL_CATEGORIES = ("simple_python", "multiple", "parallel", "irrelevance")
 UNFINISHED = 1  # the exit status when a case is left without a score
 
 
-def _list_option(*names: str, lower: bool = True, **details: Any) -> Any:
+def _list_option(*names: str, lower: bool = True, **details: Any) -> Callable[[Command], Command]:
     """An option that can be repeated, and takes several values with commas between them."""
 
     def split(_context: click.Context, _parameter: click.Parameter, values: Sequence[str]) -> tuple[str, ...]:
@@ -234,6 +234,8 @@ def _report(folder: "ResultsFolder") -> None:
 
     selection = folder.selection()
     summary = summarize(selection, folder.runs(selection.items))
-    print_summary(summary)
-    write_reports(summary, folder.path)
+    try:
+        print_summary(summary)
+    finally:  # even if stdout was closed
+        write_reports(summary, folder.path)
     click.echo(printable(f"\nReport: {folder.path / 'report.html'}, with JSON and CSV beside it."))

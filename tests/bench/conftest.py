@@ -8,6 +8,7 @@ import pytest
 from botplan.bench.configuration import Configuration, ModelFacts
 from botplan.bench.report.summary import summarize
 from botplan.bench.results import Mark, Record, Run, Selection
+from botplan.bench.strategies import STRATEGIES
 from botplan.bench.suite import Item
 from botplan.core.usage import Usage
 from botplan.sandbox.interface import VARIANTS, BusMessage, Match, Outcome
@@ -49,8 +50,6 @@ def puppet_model(tmp_path, monkeypatch):
     """Adds the strategy "puppet", and makes model files for it."""
     monkeypatch.syspath_prepend(Path(__file__).parent)
     from bench_doubles import PUPPET
-
-    from botplan.bench.strategies import STRATEGIES
 
     monkeypatch.setitem(STRATEGIES, "puppet", PUPPET)
 

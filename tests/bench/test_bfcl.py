@@ -11,6 +11,7 @@ from botplan.bench.native import NativePlayer
 from botplan.bench.strategies import BotplanPlayer
 from botplan.core.errors import BotplanError
 from botplan.sandbox.interface import ToolCall
+from botplan.testing import Call, NoTool, ScriptedEngine
 
 
 def entry(kind, *allowed, category="simple_python", required=()):
@@ -115,8 +116,6 @@ def test_bad_data_is_explained(bfcl_data, file, content, message):
 
 
 def test_both_strategies_answer_with_their_calls(bfcl_data):
-    from botplan.testing import Call, NoTool, ScriptedEngine
-
     suite = BfclSuite(bfcl_data, ("simple_python", "irrelevance"))
     double, sing = suite.items()[7], suite.items()[8]
     ours = ScriptedEngine(Call("math.double", {"number": 7}), "It is done.", NoTool("sing"), "I cannot.")

@@ -128,16 +128,19 @@ def _records(file: Path | zipfile.Path, kind: type[Record]) -> Iterator[Record]:
             try:
                 yield kind.model_validate_json(line)
             except ValidationError as error:
-                fault = error.errors()[0]
-                cause = " ".join([*map(str, fault["loc"]), fault["msg"]])
-                raise BotplanError(f"{file}, line {number} is not a BFCL record: {cause}.") from error
+                raise BotplanError(f"{file}, line {number} is not a BFCL record: {_cause(error)}.") from error
+
+
+def _cause(error: ValidationError) -> str:
+    fault = error.errors()[0]
+    return " ".join([*map(str, fault["loc"]), fault["msg"]])
 
 
 def _parameters(declared: Mapping[str, Any], language: Language) -> dict[str, Any]:
     if language != "python":
         properties = {name: _as_source(p, language) for name, p in declared.get("properties", {}).items()}
         declared = {**declared, "properties": properties}
-    return _json_schema(declared)
+    return dict(_json_schema(declared))
 
 
 def _as_source(parameter: Mapping[str, Any], language: Language) -> dict[str, Any]:
