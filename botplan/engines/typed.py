@@ -55,26 +55,26 @@ class Generated:
 def generate_value(engine: Engine, prompt: Prompt, output: Any) -> Generated:
     """Generate and validate. Each retry is told the reason, and gets less room to go wrong."""
     output_type = OutputType.of(output)
-    usage, reason, overruns = Usage(), "", 0
+    usage, advice, overran = Usage(), "", False
     for attempt in range(ATTEMPTS):
-        request = _asking(prompt, output_type, reason)
-        if attempt:
-            request = _tightened(request, attempt, overruns > 0)
-        completion = engine.complete(request)
+        request = _asking(prompt, output_type, advice)
+        completion = engine.complete(_tightened(request, attempt, overran) if attempt else request)
         usage += completion.usage
+        if completion.finish == "length" and not _ends_itself(output_type.constraint, completion.text):
+            overran = True
+            reason, fix = f"it did not end within {prompt.max_tokens} tokens", "Raise max_tokens"
+            advice = "Keep it much shorter."  # a weak model would copy a longer sentence into its strings
+            continue
         try:
-            if completion.finish == "length" and not _ends_itself(output_type.constraint, completion.text):
-                overruns += 1
-                raise OutputError(f"it did not end within {prompt.max_tokens} tokens")
             value = output_type.parse(completion.text)
         except OutputError as error:
-            reason = str(error)
+            reason, fix = str(error), "Simplify the output type"
+            advice = f"The last answer was invalid: {shorten(reason, 300)}."
             continue
-        if isinstance(output_type.constraint, Json) and (overruns or attempt > 1):
-            cause = "ran out of tokens (raise max_tokens)" if overruns else "was invalid"
+        if isinstance(output_type.constraint, Json) and (overran or attempt > 1):
+            cause = "ran out of tokens (raise max_tokens)" if overran else "was invalid"
             warn(f"The output {cause}, so a shorter one was generated.", UserWarning)
         return Generated(value, completion.text, usage)
-    fix = "Raise max_tokens" if completion.finish == "length" else "Simplify the output type"
     raise OutputError(
         f"{engine.name} gave no valid output in {ATTEMPTS} attempts; the last failed because {reason}. "
         f"{fix}, or use a larger model."
@@ -94,12 +94,9 @@ def _is_json(text: str) -> bool:
     return True
 
 
-def _asking(prompt: Prompt, output_type: OutputType, reason: str) -> Prompt:
+def _asking(prompt: Prompt, output_type: OutputType, advice: str) -> Prompt:
     *earlier, last = prompt.messages
-    retry = (
-        f"The last answer failed because {shorten(reason, 300)}. Write a short, valid one." if reason else ""
-    )
-    content = "\n\n".join(filter(None, [last.content, output_type.description, retry]))
+    content = "\n\n".join(filter(None, [last.content, output_type.description, advice]))
     return replace(
         prompt, messages=[*earlier, Message(last.role, content)], constraint=output_type.constraint
     )

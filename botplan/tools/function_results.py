@@ -49,7 +49,7 @@ def _convert(value: Any, parents: tuple[int, ...]) -> Any:
         return items if len(items) <= MAX_YIELDED else [*items[:-1], "…"]
     if isinstance(value, Sequence | ValuesView) and not isinstance(value, str):
         return [_convert(item, parents) for item in value]
-    return value if isinstance(value, bool) else well_formed(str(value))
+    return _convert(value, parents) if isinstance(value, int | float) else well_formed(str(value))
 
 
 def _unpacked(value: Any) -> Any:

@@ -3,6 +3,7 @@
 import inspect
 import json
 import math
+import re
 import warnings
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -19,6 +20,7 @@ MAX_CHARACTERS = 2_000_000
 MAX_PATTERN_LENGTH = 5_000
 MAX_BRANCHES = 10_000
 
+_REFERENCE = re.compile(rf'"{re.escape(DEFINITIONS)}(\w+)"')
 _ONE_SCHEMA = (
     *("items", "additionalProperties", "propertyNames", "contains", "not", "if", "then", "else"),
     *("unevaluatedItems", "unevaluatedProperties"),
@@ -120,7 +122,18 @@ class _Rewriter:
             raise SchemaError(
                 f"{self.label}: no value can satisfy the schema, whose parts contradict each other."
             )
-        return {**inlined, "$defs": self.definitions} if self.definitions else inlined
+        used = self._used_by(inlined)
+        return {**inlined, "$defs": used} if used else inlined
+
+    def _used_by(self, root: dict[str, Any]) -> dict[str, Any]:
+        used: dict[str, Any] = {}
+        waiting = [root]
+        while waiting:
+            for name in _REFERENCE.findall(json.dumps(waiting.pop())):
+                if name in self.definitions and name not in used:
+                    used[name] = self.definitions[name]
+                    waiting.append(used[name])
+        return used
 
     def _fault(self, where: str, message: str) -> SchemaError:
         return SchemaError(f"{self.label}{f', field {where}' if where else ''}: {message}")

@@ -41,7 +41,8 @@ def _compile(constraint: Constraint) -> _Compiled:
 def _compile_json(schema: str, label: str) -> _Compiled:
     grammar = JsonGrammar(json.loads(schema), label)
     if fault := _fault(lark := grammar.lark()):
-        raise SchemaError(f"{label}: the schema's grammar does not compile: {fault}. Simplify the schema.")
+        where = grammar.rules.place_of(lambda expression: bool(_fault(f"start: TEXT\nTEXT: {expression}")))
+        raise grammar.fault(where, f"its grammar does not compile: {fault}. Simplify the schema.")
     return _Compiled(_wrap(lark), tuple(grammar.unenforced))
 
 

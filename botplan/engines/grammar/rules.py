@@ -3,6 +3,7 @@
 import json
 import re
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 EMPTY = '""'
@@ -88,6 +89,12 @@ class Rules:
             if inner is None:
                 return self.rules[name]
             seen.add(name := inner)
+
+    def place_of(self, is_faulty: Callable[[str], bool]) -> str:
+        """The field that uses the first faulty terminal."""
+        faulty = next((name for name, expression in self.terminals.items() if is_faulty(expression)), None)
+        users = (r for r in self.rules.values() if any(faulty in p.symbols for p in r.productions))
+        return next((rule.where for rule in users), "")
 
     def lark(self, start: str, finishing: set[str]) -> str:
         lines = [f"start: {start}"]

@@ -15,11 +15,11 @@ from botplan.core.schema import problems
 from botplan.core.schema.combining import ANNOTATIONS, TYPES, Node, both, property_schema, types_of
 from botplan.core.text import to_json
 from botplan.engines.grammar.branching import alternatives
-from botplan.engines.grammar.rules import Rule, Rules, literal, repeat
+from botplan.engines.grammar.rules import EMPTY, Rule, Rules, literal, repeat
 from botplan.engines.grammar.scalars import number_symbol, string_terminal
 
 MAX_PARTS = 20_000
-MAX_OPTIONAL_KEYS = 640
+MAX_CHOICES = 640  # at any one point; llguidance gives up at 2,000 while decoding
 BITS = 64
 _BUDGET = "x-botplan-budget"
 _COMMA = literal(", ")
@@ -60,9 +60,11 @@ class JsonGrammar:
             cause = (
                 "it must contain itself without end" if rule.productions else "its limits exclude every value"
             )
-            place = f", field {rule.where}" if rule.where else ""
-            raise SchemaError(f"{self.label}{place}: nothing can satisfy the schema, as {cause}.")
+            raise self.fault(rule.where, f"nothing can satisfy the schema, as {cause}.")
         return self.rules.lark(self._start, finishing)
+
+    def fault(self, where: str, message: str) -> SchemaError:
+        return SchemaError(f"{self.label}{f', field {where}' if where else ''}: {message}")
 
     def _skip(self, what: str, where: str) -> None:
         self.unenforced[f"{what} of {where}" if where else what] = None
@@ -87,16 +89,20 @@ class JsonGrammar:
         return found
 
     def _define(self, rule: Rule, node: Any) -> None:
+        listed: list[str] = []
         for option in self._alternatives(node, rule.where):
             if (constants := self._constants(option)) is not None:
-                if constants:
-                    rule.add(self.rules.terminal(" | ".join(map(literal, constants))))
+                listed += constants
                 continue
             for keyword in _UNENFORCED:
                 if keyword in option:
                     self._skip(f'"{keyword}"', rule.where)
             for name in types_of(option) or [name for name in TYPES if name != "integer"]:
                 self._add_type(rule, name, option)
+        if listed:
+            rule.add(self.rules.terminal(" | ".join(map(literal, listed))))
+        if len(rule.productions) > MAX_CHOICES:
+            raise self.fault(rule.where, "the union has too many branches. Split it up.")
 
     def _constants(self, node: Node) -> list[str] | None:
         """The node's values as JSON, if it lists them."""
@@ -190,11 +196,8 @@ class JsonGrammar:
             for name in names
             if name not in needed and declared[name] is not False
         ]
-        if len(optional) > MAX_OPTIONAL_KEYS:
-            place = f", field {rule.where}" if rule.where else ""
-            raise SchemaError(
-                f"{self.label}{place}: over {MAX_OPTIONAL_KEYS} optional keys are too many to offer."
-            )
+        if len(optional) > MAX_CHOICES:
+            raise self.fault(rule.where, f"over {MAX_CHOICES} optional keys are too many. Split them up.")
         low = max(node.get("minProperties", 0) - len(required), 0)
         high = node.get("maxProperties", math.inf) - len(required)
         if low > high:
@@ -220,21 +223,19 @@ class JsonGrammar:
     ) -> str | None:
         """One or more members: the optional ones in any order, then any undeclared ones."""
         groups = [optional[start : start + BITS] for start in range(0, len(optional), BITS)]
-        if len(groups) == 1 and extra is None:
-            return self._any_order(where, optional, max(low, 1), high)
+        if len(groups) == 1 and (extra is None or low > 1):
+            count = low if extra is None else min(low, len(optional))
+            more = self._more(where, (extra,), low - count, high - count) if extra else EMPTY
+            return self.rules.new(where).add(self._any_order(where, optional, max(count, 1), high), more).name
         parts = [self._any_order(where, group, 1, high) for group in groups]
         if extra:
-            parts.append(
-                self.rules.new(where).add(extra, self._more(where, (extra,), low - 1, high - 1)).name
-            )
-        rest = None
+            more = self._more(where, (extra,), low - len(optional) - 1, high - 1)
+            parts.append(self.rules.new(where).add(extra, more).name)
+        if not parts:
+            return None
+        rest = parts.pop()
         for part in reversed(parts):
-            choice = self.rules.new(where)
-            if rest is None or low <= 1:
-                choice.add(part)
-            if rest is not None:
-                choice.add(rest).add(part, _COMMA, rest)
-            rest = choice.name
+            rest = self.rules.new(where).add(part).add(rest).add(part, _COMMA, rest).name
         return rest
 
     def _member(self, node: Node, name: str, where: str) -> tuple[str, ...]:
