@@ -113,7 +113,7 @@ class _NativeAssistant:
             try:
                 parsed = chat.speak()
             except ContextOverflowError:
-                break
+                return Turn("(Context overflow.)", chat.usage, bad_steps, finished=False)
             if parsed.text or (asked_for_words and parsed == Parsed()):
                 return Turn(parsed.text, chat.usage, bad_steps)
             if step == _LIMITS.steps or self._environment.exhausted:
@@ -126,4 +126,4 @@ class _NativeAssistant:
             else:
                 asked_for_words = True
                 chat.tell(_ASK_FOR_WORDS)
-        return Turn("", chat.usage, bad_steps, finished=False)
+        return Turn("(Out of steps.)", chat.usage, bad_steps, finished=False)

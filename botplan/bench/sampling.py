@@ -20,7 +20,7 @@ def sample(items: Sequence[Item], limit: int | None, seed: int) -> list[Item]:
 
 def in_running_order(items: Sequence[Item]) -> list[Item]:
     """Cases that offer the same tools come together, so that a prompt cache serves them."""
-    return sorted(items, key=lambda item: (item.tools, item.variant, item.id))
+    return sorted(items, key=lambda item: (item.variant, item.tools, item.id))
 
 
 def _seeded_order(items: Sequence[Item], seed: int) -> Iterator[Item]:

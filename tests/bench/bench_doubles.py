@@ -9,11 +9,13 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+from botplan.bench.native import NativePlayer
 from botplan.bench.suite import Answer, Strategy
 from botplan.core.errors import ContextOverflowError, EngineError, ModelError
 from botplan.core.usage import Usage
 from botplan.models.info import read_info
 from botplan.sandbox.interface import ToolCall
+from botplan.testing import ScriptedEngine
 
 
 class Puppet:
@@ -22,6 +24,9 @@ class Puppet:
         self.log = path.with_suffix(".log")
         self.mended = path.with_suffix(".mended").exists()
         self.ballast = b"x" * self.script.get("ballast", 0)
+
+    def assistant(self, environment):
+        return NativePlayer(ScriptedEngine(*self.script["outputs"])).assistant(environment)
 
     def answer(self, question):
         with self.log.open("a") as log:

@@ -34,4 +34,5 @@ def test_the_seed_changes_the_sample_and_no_limit_gives_every_case():
 
 def test_cases_with_the_same_tools_run_back_to_back():
     ordered = in_running_order(sample(ITEMS, 30, 0))
-    assert len(list(groupby(item.tools for item in ordered))) == 3
+    offers = [(item.variant, item.tools) for item in ordered]
+    assert len(list(groupby(offers))) == len(set(offers)) < 30

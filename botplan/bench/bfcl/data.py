@@ -113,6 +113,8 @@ def _read_category(folder: Path | zipfile.Path, category: str) -> list[Entry]:
         text = "\n".join(m.content if len(spoken) == 1 else f"{m.role}: {m.content}" for m in spoken)
         expected = answers.get(asked.id, [])
         entries.append(Entry(asked.id, category, text, "\n".join(system), asked.function, expected))
+    if not entries:
+        raise BotplanError(f"{folder / files[category]} is empty. {_HOW_TO_GET}")
     return entries
 
 

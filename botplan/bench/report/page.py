@@ -48,6 +48,7 @@ def render_page(summary: Summary) -> str:
         caveats=caveats(summary),
         tables=tables(summary),
         numbers=numbered(summary),
+        labels={number: label for label, number in numbered(summary).items()},
         charts=charts if summary.rows else [],
         floor=max(summary.floors, key=lambda floor: floor.passed.mean),
     )
