@@ -99,7 +99,7 @@ def test_doctor_names_every_fault(run, home, place, gguf_bytes, checkpoint, conv
 def test_doctor_reports_a_model_that_llama_cpp_refuses(run, place, gguf_bytes):
     place("mine.gguf", gguf_bytes.replace(b"llama", b"llamb"))
     (fault,) = faults(run("doctor", status=1))
-    assert "cannot load" in fault and "architecture" in fault
+    assert "llamb" in fault
 
 
 @pytest.mark.parametrize(

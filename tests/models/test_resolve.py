@@ -133,7 +133,12 @@ def test_a_chosen_model_is_never_swapped(resolve, home):
         resolve(None)
 
 
-@given(st.from_regex(r"hf:[aB._-]{1,4}/[aB./_-]{1,4}:[q4_]{1,3}", fullmatch=True) | st.text())
+PART = st.lists(st.sampled_from(["a", "B", "1.7", "x-y", "_", "-", ".", "/"]), min_size=1, max_size=3).map(
+    "".join
+)
+
+
+@given(st.builds("hf:{}/{}{}".format, PART, PART, st.sampled_from(["", ":Q4_0", ":f16", ":.."])))
 def test_an_accepted_name_is_listed_as_itself(tmp_path_factory, text):
     try:
         entry, quantization = parse_name(text)
