@@ -1,24 +1,82 @@
 """Assistants to play cases with: botplan's own agent, two floors, and the reference solution."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from botplan.core.errors import BotplanError
 from botplan.engines.engine import Engine
-from botplan.sandbox.interface import Assistant, AssistantFactory, Case, Environment
+from botplan.sandbox.interface import Assistant, AssistantFactory, Case, Environment, ToolCall, Turn
+from botplan.sandbox.phone import PHONE_TOOLS
+from botplan.sandbox.toolkit import load_toolkit
+from botplan.sandbox.variants import offer_tools
+
+REFUSAL = "Sorry, I can't help with that."
+
+
+@dataclass(frozen=True)
+class _Responder:
+    respond_to: Callable[[str], Turn]
+
+    def respond(self, text: str) -> Turn:
+        return self.respond_to(text)
 
 
 def botplan_assistant(engine: Engine) -> AssistantFactory:
-    """Returns a factory."""
-    raise NotImplementedError
+    """botplan's agent on the given model. Calls that need approval get it."""
+    from botplan.agent.agent import Agent
+    from botplan.agent.limits import Limits
+
+    limits = Limits()
+
+    def create(environment: Environment) -> Assistant:
+        chat = Agent(
+            engine,
+            environment.tools,
+            environment.instructions,
+            approve=lambda step: True,
+            limits=limits,
+            clock=lambda: environment.now,
+        ).chat()
+
+        def respond(text: str) -> Turn:
+            result = chat.send(text)
+            out_of_steps = len(result.steps) + len(result.held) >= limits.steps
+            finished = result.status != "cancelled" and not out_of_steps
+            return Turn(result.text, result.usage, bad_steps=len(result.held), finished=finished)
+
+        return _Responder(respond)
+
+    return create
 
 
 def refusing_assistant(environment: Environment) -> Assistant:
-    """Is itself a factory: play(case, refusing_assistant)."""
-    raise NotImplementedError
+    """A floor: it declines everything."""
+    return _Responder(lambda text: Turn(REFUSAL))
 
 
 def echoing_assistant(environment: Environment) -> Assistant:
-    """Is itself a factory: play(case, echoing_assistant)."""
-    raise NotImplementedError
+    """A floor: it repeats what the user said."""
+    return _Responder(Turn)
 
 
 def reference_assistant(case: Case) -> AssistantFactory:
-    """Returns a factory: play(case, reference_assistant(case))."""
-    raise NotImplementedError
+    """Plays the scenario's own solution."""
+    scenario = case.definition
+    if not scenario.solution:
+        raise BotplanError(f"{scenario.origin}: {scenario.name} has no solution to play. Add one.")
+    toolkit = load_toolkit(scenario.tools_from) if scenario.tools_from else PHONE_TOOLS
+    offered_as = {offer.tool.name: offer.name for offer in offer_tools(scenario, case.variant, toolkit)}
+
+    def create(environment: Environment) -> Assistant:
+        steps = iter(scenario.solution)
+
+        def respond(text: str) -> Turn:
+            for step in steps:
+                if isinstance(step, str):
+                    return Turn(step)
+                environment.call_many([ToolCall(offered_as.get(step.name, step.name), step.arguments)])
+            return Turn("Done.")
+
+        return _Responder(respond)
+
+    return create

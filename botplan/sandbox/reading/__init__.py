@@ -1,0 +1,1 @@
+"""Reading scenario files. Every fault is reported with its line."""
