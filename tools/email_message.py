@@ -68,6 +68,7 @@ def _send(message: EmailMessage, recipients: list[str]) -> str:
         raise ToolError("Not sent: set BOTPLAN_SMTP_FROM to the sender's address.")
     message["Message-ID"] = make_msgid(domain=domain)
     context = ssl.create_default_context()
+    server: smtplib.SMTP
     try:
         if security == "tls":
             server = smtplib.SMTP_SSL(HOST, int(port), domain, timeout=TIMEOUT_SECONDS, context=context)

@@ -1,8 +1,8 @@
 """Where requests and approvals come from: a person at a terminal, or lines on a pipe."""
 
 import sys
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from io import TextIOWrapper
 from pathlib import Path
 from typing import Protocol
@@ -26,6 +26,22 @@ def piped_text() -> Iterable[str]:
     if isinstance(sys.stdin, TextIOWrapper):
         sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace", newline=None)
     return sys.stdin
+
+
+@contextmanager
+def without_echo() -> Iterator[None]:
+    """What is typed meanwhile appears at the next prompt, rather than in the middle of a reply."""
+    if sys.platform == "win32" or not is_terminal():
+        yield
+        return
+    import termios
+
+    before = termios.tcgetattr(sys.stdin)
+    termios.tcsetattr(sys.stdin, termios.TCSANOW, [*before[:3], before[3] & ~termios.ECHO, *before[4:]])
+    try:
+        yield
+    finally:
+        termios.tcsetattr(sys.stdin, termios.TCSANOW, before)
 
 
 class Pipe:

@@ -12,7 +12,7 @@ from botplan.agent.result import Result
 from botplan.agent.store import ChatStore
 from botplan.cli.assistant import Assistant
 from botplan.cli.display import Display
-from botplan.cli.keyboard import Input, Keyboard, Pipe, is_terminal
+from botplan.cli.keyboard import Input, Keyboard, Pipe, is_terminal, without_echo
 from botplan.cli.saved import chat_rows, find_chat, new_chat_name
 from botplan.cli.turns import Start, follow
 from botplan.core.errors import BotplanError
@@ -102,8 +102,10 @@ class Repl:
 
     def warm(self) -> None:
         try:
-            for event in self.assistant.agent.warm():
-                self.display.show(event)
+            with without_echo():
+                self.display.progress()
+                for event in self.assistant.agent.warm():
+                    self.display.show(event)
         finally:
             self.display.settle()
 
@@ -126,10 +128,11 @@ class Repl:
             self.take_turn(partial(self.chat.stream_approval, self.input.approval()))
 
     def take_turn(self, start: Start) -> None:
-        result = self.last_result = follow(start, self.display, self.chat)
+        with without_echo():
+            result = self.last_result = follow(start, self.display, self.chat)
         if self.display.in_full:
             self.display.usage(result.usage)
-        if result.status == "cancelled":
+        if result.status == "cancelled" and not self.interactive:
             raise KeyboardInterrupt
 
     def recall(self, turns: int) -> None:

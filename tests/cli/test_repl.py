@@ -87,7 +87,7 @@ def test_r24_ctrl_c_and_errors_end_only_the_turn(terminal, home):
     chat.enter("count to 5000")
     chat.expect_exact("64/640 tokens")
     chat.sendintr()
-    chat.expect_exact("Stopped.")
+    chat.expect_exact("Stopped")
     chat.enter("break down")
     chat.expect_exact("Error: The engine broke.")
     chat.expect_exact("Send a message")

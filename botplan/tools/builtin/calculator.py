@@ -98,7 +98,7 @@ def _factorial(value: Number) -> int:
 def _round(value: Number, places: Number = Fraction(0)) -> Fraction:
     """Halves round away from zero, as they do on paper."""
     scale = Fraction(_power(Fraction(10), Fraction(_whole(places))))
-    rounded = math.floor(abs(Fraction(value)) * scale + Fraction(1, 2)) / scale
+    rounded = math.floor(Fraction(value if value >= 0 else -value) * scale + Fraction(1, 2)) / scale
     return rounded if value >= 0 else -rounded
 
 
@@ -114,7 +114,7 @@ def _circular(function: Callable[[Number], float]) -> Callable[[Number], float]:
         value = function(angle)
         if abs(value) > 1e15:
             raise ValueError
-        return 0.0 if abs(value) < 1e-15 * abs(angle) else value
+        return 0.0 if abs(value) < 1e-15 * math.fabs(angle) else value
 
     return without_noise
 
