@@ -1,6 +1,7 @@
 """Converting a safetensors checkpoint to a 16-bit GGUF file, one tensor at a time and without torch."""
 
 import math
+import struct
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -35,7 +36,15 @@ _LAYER_PARTS = (
     "ffn_up",
     "ffn_down",
 )
-_MALFORMED = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError)
+_MALFORMED = (
+    LookupError,
+    TypeError,
+    ValueError,
+    AttributeError,
+    ArithmeticError,
+    RecursionError,
+    struct.error,
+)
 _ROPE_FACTORS = "rope_freqs.weight"
 
 

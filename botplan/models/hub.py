@@ -96,7 +96,7 @@ class Hub:
             finished += file.size
 
     def _list(self, repo: str) -> dict[str, RemoteFile]:
-        files = {}
+        files: dict[str, RemoteFile] = {}
         query = "recursive=true"
         for _ in range(MAX_LISTING_PAGES):
             response = self._client.get(f"/api/models/{repo}/tree/main?{query}")

@@ -140,7 +140,7 @@ def _write_special_ids(
         named = settings.get(f"{role}_token")
         text = named.get("content") if isinstance(named, dict) else named
         listed = config.get(f"{role}_token_id")
-        ids = [tokens.index(text)] if text in tokens else []
+        ids: list[Any] = [tokens.index(text)] if text in tokens else []
         ids += listed if isinstance(listed, list) else [listed]
         return [index for index in dict.fromkeys(ids) if isinstance(index, int) and 0 <= index < len(tokens)]
 
