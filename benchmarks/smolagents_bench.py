@@ -110,7 +110,9 @@ def open_smolagents(path, home):
 
 
 if __name__ == "__main__":
+    import smolagents_bench  # the worker process finds a strategy by its module's name
+
     adapter = digest(*(path.read_text() for path in sorted(Path(__file__).parent.glob("smolagents_*.py"))))
     version = f"{smolagents.__version__} (adapter {adapter[:8]}, context {CONTEXT_SIZE})"
-    STRATEGIES["smolagents"] = Strategy("smolagents", open_smolagents, version)
+    STRATEGIES["smolagents"] = Strategy("smolagents", smolagents_bench.open_smolagents, version)
     main(["bench", *sys.argv[1:]], prog_name="botplan")

@@ -67,7 +67,7 @@ class Player(Protocol):
 
 @dataclass(frozen=True)
 class Strategy:
-    """`open` runs in another process, so it must be a module's own function."""
+    """`open` runs in another process, so it must be a function that can be imported there."""
 
     name: str
     open: Callable[[Path, Home], AbstractContextManager[Player]]

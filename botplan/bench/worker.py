@@ -1,9 +1,9 @@
 """A process for each configuration, so that peak memory is its own and a crash ends nothing else."""
 
-import multiprocessing
 import os
+import pickle
 import re
-import signal
+import subprocess
 import sys
 import threading
 import time
@@ -12,9 +12,9 @@ import warnings
 from collections.abc import Callable, Generator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from multiprocessing.connection import Connection
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 from botplan.bench.results import Record
 from botplan.bench.strategies import open_engine
@@ -22,6 +22,18 @@ from botplan.bench.suite import Answer, Item, Player, Question, Strategy, Suite
 from botplan.core.errors import BotplanError
 from botplan.core.home import Home
 from botplan.sandbox.interface import Assistant, Environment, Turn
+
+# Not multiprocessing, which would run the caller's main script again. Ctrl-C is left to the parent,
+# and the pipes are moved to where a tool's print() or input() cannot reach them.
+_PROGRAM = """
+import os, signal
+signal.signal(signal.SIGINT, signal.SIG_IGN)
+jobs, results = open(os.dup(0), "rb"), open(os.dup(1), "wb")
+os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+os.dup2(2, 1)
+from botplan.bench.worker import serve
+serve(jobs, results)
+"""
 
 T = TypeVar("T")
 
@@ -42,38 +54,48 @@ class StartError(BotplanError):
 
 def work_through(job: Job) -> Generator[tuple[Item, Record], None, None]:
     """Yield each case as it ends. If the process dies, that is the current case's error, and the last."""
-    context = multiprocessing.get_context("spawn")
-    receiver, sender = context.Pipe(duplex=False)
-    process = context.Process(target=_work, args=(job, sender, time.time()), daemon=True)
-    process.start()
-    sender.close()
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    command = [sys.executable, "-P", "-c", _PROGRAM]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment) as process:
+        assert process.stdin and process.stdout
+        jobs, results = process.stdin, process.stdout
 
-    def receive() -> Any:
+        def receive() -> Any:
+            try:
+                return pickle.load(results)
+            except (EOFError, pickle.UnpicklingError):
+                return f"The process crashed or ran out of memory (exit status {process.wait()})."
+
         try:
-            return receiver.recv()
-        except (EOFError, OSError):
-            process.join()
-            return f"The process crashed or ran out of memory (exit status {process.exitcode})."
-
-    try:
-        if fault := receive():
-            raise StartError(fault)
-        for item in job.items:
-            record = receive()
-            if isinstance(record, str):
-                yield item, Record(error=record)
-                return
-            yield item, record
-        process.join(timeout=5)
-    finally:
-        process.kill()
-        process.join()
-        receiver.close()
+            with suppress(BrokenPipeError):
+                _send(jobs, (job, time.time()))
+            if fault := receive():
+                raise StartError(fault)
+            for item in job.items:
+                record = receive()
+                if isinstance(record, str):
+                    yield item, Record(error=record)
+                    return
+                yield item, record
+        finally:
+            process.kill()
+            with suppress(BrokenPipeError):
+                jobs.close()
 
 
-def _work(job: Job, sender: Connection, launched_at: float) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+def serve(jobs: IO[bytes], results: IO[bytes]) -> None:
+    """The worker's side. It sends why it cannot start, or an empty string and then a record for each case."""
+    job, launched_at = pickle.load(jobs)
+    threading.Thread(target=_end_with_parent, args=(jobs.fileno(),), daemon=True).start()
+    _work(job, partial(_send, results), launched_at)
+
+
+def _send(pipe: IO[bytes], message: Any) -> None:
+    pipe.write(pickle.dumps(message))
+    pipe.flush()
+
+
+def _work(job: Job, send: Callable[[Record | str], None], launched_at: float) -> None:
     warnings.simplefilter("ignore")
     with ExitStack() as stack:
         try:
@@ -84,9 +106,9 @@ def _work(job: Job, sender: Connection, launched_at: float) -> None:
             player = stack.enter_context(job.strategy.open(job.model, job.home))
             user = stack.enter_context(open_engine(job.user_model, job.home)) if job.user_model else None
         except Exception as error:
-            sender.send(_explain(error))
+            send(_explain(error))
             return
-        sender.send("")
+        send("")
         since = time.perf_counter() - startup_seconds
         for item in job.items:
             timed = _TimedPlayer(player)
@@ -98,13 +120,12 @@ def _work(job: Job, sender: Connection, launched_at: float) -> None:
             now = time.perf_counter()
             harness = now - since - timed.seconds - (getattr(user, "native_seconds", 0.0) - user_before)
             since = now
-            sender.send(Record(outcome, fault, timed.seconds, harness, _peak_memory()))
+            send(Record(outcome, fault, timed.seconds, harness, _peak_memory()))
 
 
-def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+def _end_with_parent(pipe: int) -> None:
+    os.read(pipe, 1)  # returns when the parent's end closes, even if it was killed
+    os._exit(1)
 
 
 def _explain(error: Exception) -> str:

@@ -92,6 +92,9 @@ def test_the_page_in_a_browser(make_summary, tmp_path):
             assert small["x"] < big["x"]
             assert small["y"] > big["y"]
         assert page.locator("svg").count() == 2
+        assert page.evaluate(
+            "[...document.querySelectorAll('.scroll')].every(t => t.scrollWidth <= t.clientWidth)"
+        )
 
         page.locator(".run > summary").first.click()
         case = page.locator(".case").first

@@ -17,6 +17,7 @@ from botplan.testing import ScriptedEngine
 TOOLS = '''
 def stock(item: str) -> int:
     """How many of an item are in stock."""
+    print("a tool may print")
     return 17
 '''
 SCENARIOS = """
@@ -87,7 +88,7 @@ def test_a_baseline_that_overflows_passes_nothing():
 
 @pytest.mark.model
 def test_a_real_model_plays_both_sides(scenarios, model_path, tmp_path):
-    options = ["--strategy=native", "--variant=needed_tools", f"--output={tmp_path / 'out'}"]
+    options = ["--strategy=native", "--threads=1", "--variant=needed_tools", f"--output={tmp_path / 'out'}"]
     assert bench(scenarios, "--model", model_path, "--user-model", model_path, *options).exit_code == 0
     folder = ResultsFolder(tmp_path / "out")
     summary = summarize(folder.selection(), folder.runs(folder.selection().items))

@@ -12,7 +12,8 @@ from botplan.bench.report.summary import Row, Summary
 from botplan.bench.report.tables import numbered, percent, tables
 from botplan.core.text import printable
 
-_SPREAD = 0.014  # of a chart's width: points closer than this are moved apart, so that each can be read
+# Shares of a chart's width and height. Points are moved apart so that each can be read.
+_LINE_WIDTH, _POINT_WIDTH, _POINT_HEIGHT = 0.012, 0.045, 0.07
 
 
 @dataclass(frozen=True)
@@ -62,5 +63,8 @@ def _chart(summary: Summary, title: str, axis: str, cost: Callable[[Row], float]
     points: list[tuple[float, Row]] = []
     for row in sorted(summary.rows, key=cost):
         position = cost(row) / (step * count)
-        points.append((max(position, points[-1][0] + _SPREAD) if points else position, row))
+        for placed, other in points:
+            level = abs(other.passed.mean - row.passed.mean) < _POINT_HEIGHT
+            position = max(position, placed + (_POINT_WIDTH if level else _LINE_WIDTH))
+        points.append((min(position, 1.0), row))
     return _Chart(title, axis, [(tick / count, f"{tick * step:,g}") for tick in range(count + 1)], points)

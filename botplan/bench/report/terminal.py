@@ -26,7 +26,7 @@ def print_summary(summary: Summary) -> None:
             grid.add_row(*(Text(printable(cell)) for cell in row))
         say(f"\n{table.title}", "bold")
         console.print(grid)
-    say(f"\nThe harness took {summary.harness_share:.1%} of the time.")
+    say(f"\nThe harness took {summary.harness_share:.1%} of the time." if summary.rows else "")
     for note in caveats(summary):
         say(note, "yellow")
     say(f"\n{recommend(summary)}", "bold")
