@@ -45,6 +45,15 @@ _MALFORMED = (
     RecursionError,
     struct.error,
 )
+_SIZES = (
+    "hidden_size",
+    "intermediate_size",
+    "num_hidden_layers",
+    "num_attention_heads",
+    "num_key_value_heads",
+    "max_position_embeddings",
+    "vocab_size",
+)
 _ROPE_FACTORS = "rope_freqs.weight"
 
 
@@ -98,6 +107,9 @@ def _describe(folder: Path, name: str) -> tuple[gguf.GGUFWriter, dict[str, Any],
         raise ModelError("its weights are already quantized in another format")
     if config.get("hidden_act", "silu") != "silu":
         raise ModelError(f"its activation is {config['hidden_act']}, not silu")
+    for key in _SIZES:
+        if key in config and not (type(config[key]) is int and 0 < config[key] < 2**32):
+            raise ModelError(f"{key} in config.json is {config[key]!r}, not a whole number within the limit")
     if config["num_hidden_layers"] > MAX_LAYERS or _head_size(config) > MAX_HEAD_SIZE:
         raise ModelError(f"it has over {MAX_LAYERS} layers or heads wider than {MAX_HEAD_SIZE}")
     writer = gguf.GGUFWriter(None, gguf.MODEL_ARCH_NAMES[ARCHITECTURES[kind]])

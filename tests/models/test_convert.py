@@ -164,7 +164,7 @@ def test_where_the_chat_template_comes_from(checkpoint, converted):
         (lambda c: c.config.update(vocab_size=10**12), "limit"),
         (lambda c: c.config.update(num_hidden_layers=10**9), "layers"),
         (lambda c: c.config.pop("hidden_size"), "hidden_size"),
-        (lambda c: c.config.update(intermediate_size="256"), "not as expected"),
+        (lambda c: c.config.update(intermediate_size="256"), "intermediate_size in config.json"),
         (lambda c: c.tokenizer.update(pre_tokenizer={"type": "Whitespace"}), "splits text"),
         (lambda c: c.tokenizer["model"].update(type="Unigram"), "Unigram"),
         (lambda c: c.weights.pop("model.layers.0.mlp.up_proj.weight"), "lack blk.0.ffn_up"),
