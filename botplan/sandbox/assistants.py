@@ -40,8 +40,8 @@ def botplan_assistant(engine: Engine) -> AssistantFactory:
 
         def respond(text: str) -> Turn:
             result = chat.send(text)
-            out_of_steps = len(result.steps) + len(result.held) >= limits.steps
-            finished = result.status != "cancelled" and not out_of_steps
+            steps = len(result.steps) + len(result.held)
+            finished = steps < limits.steps and result.usage.seconds < limits.seconds
             return Turn(result.text, result.usage, bad_steps=len(result.held), finished=finished)
 
         return _Responder(respond)

@@ -1,7 +1,7 @@
 """The best order-keeping assignment of milestones to messages.
 
 A best-first search places the milestones in the order listed. All that the placed ones mean for a later one
-is its earliest index and its score at each index, so partial assignments that agree on those are searched once.
+is its earliest index and its score at each index. Partial assignments that agree on those are searched once.
 """
 
 import heapq

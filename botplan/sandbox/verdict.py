@@ -117,7 +117,7 @@ class _Wishes:
         )
 
     def _cover_settings(self, targets: Sequence[Target], edited: set[str], row: Row) -> bool:
-        """Putting a switch back as it was is no side effect. Turning battery saver on takes others with it."""
+        """Putting a switch back is no side effect, nor is what battery saver turns off."""
         return all(
             row[column] == self._bus.start["settings"][0][column]
             or any(column in one and cell_score(one[column], row[column], strict=True) for one in targets)

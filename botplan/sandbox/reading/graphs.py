@@ -34,6 +34,7 @@ _REPLY_KEYS = ("reply", "says", "avoids", "declines")
 _CHECK_KEYS = (*_CALL_KEYS, *_TABLE_KEYS, "needs", *_REPLY_KEYS)
 _KEYS = (*_CHECK_KEYS, "id", "description", "after", "since", "from", "optional", "unchanged", "guard")
 _MEASURES = ("exact", "close", "contains", "like", "mentions", "ignore")
+_NEEDS_SOURCE = "a placeholder needs from, to name the call that gives its value."
 
 
 @dataclass(frozen=True)
@@ -151,12 +152,18 @@ class _GraphReader:
             if not options:
                 fields[key].fail(f"{key} needs a tool's name.")
             yield CallCheck(tuple(options), attempted=key == "attempt", reference=source)
+        if "declines" in fields and not fields["declines"].flag():
+            fields["declines"].fail("declines can only be true. Remove it.")
+        for key in ("reply", "says"):
+            for item in fields[key].items() if key in fields and source is None else ():
+                if PLACEHOLDER.search(item.text()):
+                    item.fail(_NEEDS_SOURCE)
         if replies:
             yield ReplyCheck(
                 wording=fields["reply"].text() if "reply" in fields else None,
                 facts=_facts(fields.get("says")),
                 avoided=_facts(fields.get("avoids")),
-                declines="declines" in fields and fields["declines"].flag(),
+                declines="declines" in fields,
                 reference=source,
             )
 
@@ -166,7 +173,7 @@ class _GraphReader:
         for name, cell in target.items():
             is_filled_in = isinstance(cell.target, str) and PLACEHOLDER.fullmatch(cell.target)
             if cell.measure == "close" and is_filled_in and source is None:
-                arguments[name].fail("a placeholder needs from, to name the call that gives its value.")
+                arguments[name].fail(_NEEDS_SOURCE)
             if cell.measure == "exact" and not (is_filled_in and source is not None):
                 for fault in problems(tool.parameters, {name: cell.target}):
                     if fault.path == (name,):

@@ -137,9 +137,9 @@ def _call_checks(milestones: Sequence[Milestone]) -> list[CallCheck]:
 
 
 def _read_step(value: Value, toolkit: Toolkit) -> ToolCall | str:
-    if isinstance(value.data, dict) and list(value.data) == ["say"]:
-        if not isinstance(value.data["say"].data, dict) or "say" not in toolkit:
-            return str(value.data["say"].text())
+    said = value.fields().get("say") if isinstance(value.data, dict) and len(value.data) == 1 else None
+    if said and not ("say" in toolkit and isinstance(said.data, dict)):
+        return said.text()
     tool, written = read_call(value, toolkit)
     arguments = {name: item.plain() for name, item in written.items()}
     if faults := problems(tool.parameters, arguments):
