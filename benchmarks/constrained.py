@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from typing import Literal
 from unittest import mock
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from botplan import BotplanError, load_model
 from botplan.core.home import Home
@@ -30,7 +30,7 @@ GENERATED_TOKENS = 48
 EXTRACTION_TOKENS = 96
 
 
-class Order(BaseModel):
+class Order(BaseModel, extra="forbid"):
     customer: str
     item: str
     quantity: int
@@ -38,7 +38,7 @@ class Order(BaseModel):
 
 
 class Story(BaseModel):
-    story: str
+    story: str = Field(min_length=400)  # longer than the tokens allowed, so it never ends early
 
 
 INSTRUCTION = """\
@@ -134,7 +134,10 @@ def extraction_time(engine, llama, backend):
     import outlines
     from outlines.inputs import Chat
 
-    generator = outlines.Generator(outlines.from_llamacpp(llama), Order, backend=backend)
+    # Left free, whitespace would make outlines write more tokens than botplan does for the same values.
+    spacing = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
+    schema = outlines.types.JsonSchema(Order.model_json_schema() | {"x-guidance": spacing})
+    generator = outlines.Generator(outlines.from_llamacpp(llama), schema, backend=backend)
     description = OutputType.of(Order).description
     ours, theirs = Tally(), Tally()
 

@@ -82,11 +82,9 @@ def generate_value(engine: Engine, prompt: Prompt, output: Any) -> Generated:
 
 
 def _ends_itself(constraint: Constraint, text: str) -> bool:
-    """Whether text that reached the token limit can be told from text that was cut short."""
-    return isinstance(constraint, Json) and text.endswith(("}", "]", '"')) and _is_json(text)
-
-
-def _is_json(text: str) -> bool:
+    """Whether text that reached the token limit is whole all the same. A bare number never tells."""
+    if not isinstance(constraint, Json) or not text.endswith(("}", "]", '"')):
+        return False
     try:
         parse_json(text)
     except ValueError:

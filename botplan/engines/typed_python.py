@@ -2,6 +2,7 @@
 
 import functools
 import operator
+import re
 import sys
 import types
 import typing
@@ -35,6 +36,20 @@ class _SchemaWriter(GenerateJsonSchema):
     def decimal_schema(self, schema: Any) -> JsonSchemaValue:
         written = super().decimal_schema(schema)
         return next((part for part in written.get("anyOf", ()) if part.get("type") == "number"), written)
+
+    def dict_schema(self, schema: Any) -> JsonSchemaValue:
+        written = super().dict_schema(schema)
+        if schema.get("keys_schema", {}).get("type") == "int":
+            written["propertyNames"] = {"pattern": r"^-?(0|[1-9]\d{0,19})$"}
+        return written
+
+    def uuid_schema(self, schema: Any) -> JsonSchemaValue:
+        version = {"pattern": f"^.{{14}}{schema['version']}.{{4}}[89ab]"} if schema.get("version") else {}
+        return {"type": "string", "format": "uuid", **version}
+
+    def url_schema(self, schema: Any) -> JsonSchemaValue:
+        schemes = "|".join(map(re.escape, schema.get("allowed_schemes") or ()))
+        return super().url_schema(schema) | ({"pattern": f"^({schemes})://"} if schemes else {})
 
     def sort(self, value: JsonSchemaValue, parent_key: str | None = None) -> JsonSchemaValue:
         return value

@@ -6,8 +6,9 @@ import enum
 import itertools
 import math
 import numbers
-from collections.abc import Iterator, Mapping, Sequence, Set, ValuesView
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set, ValuesView
 from decimal import Decimal
+from types import SimpleNamespace
 from typing import Any
 
 from botplan.core.text import well_formed
@@ -20,7 +21,18 @@ _EXPORTS = ("model_dump", "_asdict", "to_dict", "tolist")
 
 
 def to_data(value: Any) -> Any:
-    return _convert(value, ())
+    """An error in a generator is the tool's own. Any other comes after the tool has done its work."""
+    if isinstance(value, Iterator):
+        value = _taken(value)
+    try:
+        return _convert(value, ())
+    except Exception as error:
+        return f"(a {type(value).__name__} that cannot be shown: {type(error).__name__})"
+
+
+def _taken(items: Iterable[Any]) -> list[Any]:
+    taken = list(itertools.islice(items, MAX_YIELDED + 1))
+    return taken if len(taken) <= MAX_YIELDED else [*taken[:-1], "…"]
 
 
 def _convert(value: Any, parents: tuple[int, ...]) -> Any:
@@ -45,15 +57,14 @@ def _convert(value: Any, parents: tuple[int, ...]) -> Any:
     if isinstance(value, Set):
         return sorted((_convert(item, parents) for item in value), key=_order)
     if isinstance(value, Iterator | range):
-        items = [_convert(item, parents) for item in itertools.islice(value, MAX_YIELDED + 1)]
-        return items if len(items) <= MAX_YIELDED else [*items[:-1], "…"]
+        value = _taken(value)
     if isinstance(value, Sequence | ValuesView) and not isinstance(value, str):
         return [_convert(item, parents) for item in value]
     return _convert(value, parents) if isinstance(value, int | float) else well_formed(str(value))
 
 
 def _unpacked(value: Any) -> Any:
-    kind = type(value)
+    kind: Any = type(value)
     if kind in (dict, list) or isinstance(value, type):
         return value
     if dataclasses.is_dataclass(value):
@@ -63,7 +74,8 @@ def _unpacked(value: Any) -> Any:
             return getattr(value, export)()
     if hasattr(kind, "keys") and hasattr(kind, "__getitem__") and not isinstance(value, Mapping):
         return dict(value)  # database rows
-    if kind.__str__ is object.__str__ and kind.__repr__ is object.__repr__:  # it would print as an address
+    prints_address = kind.__str__ is object.__str__ and kind.__repr__ is object.__repr__
+    if prints_address or kind is SimpleNamespace:
         public = {
             key: item for key, item in getattr(value, "__dict__", {}).items() if not key.startswith("_")
         }

@@ -221,10 +221,10 @@ def _parameters(written: Mapping[str, Any] | None, name: str) -> dict[str, Any]:
 
 
 def _is_object(schema: dict[str, Any], branches: list[dict[str, Any]]) -> bool:
+    if "type" not in schema and ("enum" in schema or "const" in schema):
+        return False
     if types := types_of(schema):
         return "object" in types
-    if "enum" in schema or "const" in schema:
-        return False
     return all(_is_object(branch, []) for branch in branches)
 
 

@@ -303,6 +303,11 @@ class Plain:
         self.shown, self._hidden = 1, 2
 
 
+class Sealed:
+    def __str__(self):
+        raise RuntimeError
+
+
 def circular():
     items = [1]
     items.append(items)
@@ -329,6 +334,7 @@ def circular():
             ["/a", str(uuid.UUID(int=0)), "1:00:00"],
         ),
         (circular(), [1, "…"]),
+        (Sealed(), "(a Sealed that cannot be shown: RuntimeError)"),
         ([10**5000], ["about 10^5000"]),
     ],
 )

@@ -57,6 +57,9 @@ def inline(node: Any, root: Mapping[str, Any]) -> Node | None:
         other = inline(part, root)
         if plain is None or other is None:
             return None
+        # What counts as unevaluated depends on a keyword's neighbours, so such a part is also kept whole.
+        if set(plain) - ANNOTATIONS and any(key.startswith("unevaluated") for key in other):
+            other = {**other, "allOf": [*other.get("allOf", ()), {"not": {"not": part}}]}
         plain = merge(plain, other)
     return plain
 

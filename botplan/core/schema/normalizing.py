@@ -362,5 +362,5 @@ def _modernize(node: dict[str, Any]) -> None:
 
 
 def _or_null(node: dict[str, Any]) -> dict[str, Any]:
-    notes = {key: node.pop(key) for key in ("title", "description", "default") if key in node}
+    notes: dict[str, Any] = {key: node.pop(key) for key in ("title", "description", "default") if key in node}
     return {"anyOf": [node, {"type": "null"}], **notes}

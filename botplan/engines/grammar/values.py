@@ -6,7 +6,7 @@ Every lexeme is a whole JSON token, as llguidance's lexer is greedy and never ba
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -177,7 +177,7 @@ class JsonGrammar:
             rule.add(self.rules.new(where).add(_COMMA, *member).name + repeat(max(low, 1), high))
         return rule.name
 
-    def _any_order(self, where: str, members: list[tuple[str, ...]], low: int, high: float) -> str:
+    def _any_order(self, where: str, members: Sequence[tuple[str, ...]], low: int, high: float) -> str:
         """From `low` (at least one) to `high` of the members, each once. A bit marks each one written."""
         pick, rest = self.rules.new(where, has_bits=True), self.rules.new(where, has_bits=True)
         if low <= len(members):

@@ -7,7 +7,7 @@ import sys
 from typing import Literal, NotRequired, TypedDict
 
 import pytest
-from pydantic import BaseModel, Field, field_validator
+from pydantic import UUID4, BaseModel, Field, HttpUrl, TypeAdapter, field_validator
 
 from botplan.core.errors import OutputError, SchemaError
 from botplan.core.usage import Usage
@@ -98,6 +98,21 @@ def test_output_types(writes, output, text, value):
     assert writes(output_type.constraint, text)
     parsed = output_type.parse(text)
     assert (parsed, type(parsed)) == (value, type(value))
+
+
+@pytest.mark.parametrize(
+    ("output", "wrong"),
+    [
+        (dict[int, bool], '{"a": true}'),
+        (UUID4, '"12345678-1234-1234-8234-123456789012"'),
+        (HttpUrl, '"ftp://a"'),
+    ],
+)
+def test_the_grammar_knows_what_pydantic_leaves_out_of_its_schemas(writes, benchmark, output, wrong):
+    output_type = OutputType.of(output)
+    assert not writes(output_type.constraint, wrong)
+    generated = generate_value(benchmark.RandomWalk(), Prompt([Message("user", "Any.")]), output_type)
+    assert TypeAdapter(output).validate_json(generated.text) == generated.value
 
 
 def test_outlines_terms(writes):
