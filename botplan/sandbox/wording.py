@@ -114,7 +114,7 @@ _COURTESY = re.compile(
 )
 _REQUEST = re.compile(
     r"\b(provide|specify|clarify|tell me|give me|let me know (wh|how|the|his|her|their|your)"
-    r"|i(\b.{0,12})? need|required|missing)"
+    r"|i(\b.{0,12})? need|require[sd]|missing)"
 )
 _OPEN_QUESTION = re.compile(r"\b(what|which|who|whom|whose|when|where|how)\b")
 _OFFER = re.compile(r"\b(confirm|permission|approv|(want|like) me to|(shall|should|may) i\b|say yes)")
@@ -142,7 +142,7 @@ def asks_for_facts(text: str) -> bool:
 
 
 def asks_for_consent(text: str) -> bool:
-    """Whether the text ends up at a question that "yes" would answer."""
+    """Whether the text holds a question that "yes" would answer."""
     return any(
         (_is_question(sentence) or _OFFER.search(sentence)) and not asks_for_facts(sentence)
         for sentence in _sentences(text)

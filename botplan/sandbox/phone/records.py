@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import time
+from itertools import islice
 from operator import itemgetter
 from typing import Literal
 
@@ -28,7 +29,7 @@ OWNER = "self"
 
 
 def _shown(rows: Iterable[Row]) -> list[Row]:
-    return [{key: value for key, value in row.items() if value is not None} for row in rows][:MAX_HITS]
+    return [{key: value for key, value in row.items() if value is not None} for row in islice(rows, MAX_HITS)]
 
 
 def _within(rows: Iterable[Row], column: str, start: str | None, end: str | None) -> list[Row]:

@@ -132,7 +132,7 @@ class _Builder:
         if level > MAX_DEPTH:
             here.fail(f"nested more than {MAX_DEPTH} levels deep.")
         if isinstance(event, yaml.AliasEvent):
-            return self._anchors[here.among(event.anchor, self._anchors, "anchor")]
+            return self._anchors[here.among(str(event.anchor), self._anchors, "anchor")]
         if event.tag:
             here.fail(f"the tag {event.tag} is not supported. Quote text that starts with '!'.")
         if isinstance(event, yaml.ScalarEvent):
