@@ -23,7 +23,7 @@ from llguidance import LLMatcher, LLTokenizer
 from referencing import Registry
 
 from botplan import BotplanError, Tool, load_model
-from botplan.core.errors import OutputError, SchemaError
+from botplan.core.errors import EngineError, OutputError, SchemaError
 from botplan.core.files import read_text, write_atomically
 from botplan.engines.engine import Completion, Engine, Message, Prompt
 from botplan.engines.grammar import compile_constraint
@@ -44,18 +44,20 @@ class RandomWalk(Engine):
         # Punctuation is favoured so that strings, lists and objects come to an end.
         self.weights = np.full(BYTES.vocab_size, 0.02)
         self.weights[32:127] = 1
-        for characters, weight in ((b'"', 30), (b"]}", 6), (b",", 4), ([BYTES.eos_token], 10)):
+        for characters, weight in ((b'"', 30), (b"]}", 6), ([BYTES.eos_token], 10)):
             self.weights[list(characters)] = weight
 
     def stream(self, prompt):
         chance = random.Random(prompt.seed)
+        weights = self.weights.copy()
+        weights[ord(",")] = chance.choice((4, 100))  # half of the walks use up an object's optional keys
         matcher = LLMatcher(BYTES, compile_constraint(prompt.constraint), log_level=0)
         written, finish = bytearray(), "length"
         while len(written) < prompt.max_tokens:
             allowed = np.flatnonzero(np.frombuffer(matcher.compute_logit_bias(), np.uint8))
             if matcher.is_error():
-                raise SchemaError(f"The grammar failed after {bytes(written)!r}: {matcher.get_error()}")
-            [token] = chance.choices(allowed.tolist(), self.weights[allowed].tolist())
+                raise EngineError(f"The grammar failed after {bytes(written)!r}: {matcher.get_error()[:80]}")
+            [token] = chance.choices(allowed.tolist(), weights[allowed].tolist())
             if token == BYTES.eos_token:
                 finish = "stop"
                 break
@@ -93,7 +95,7 @@ def _is_nullable(schema):
 
 
 def run_case(engine, case, seed, max_tokens):
-    """The outcome is `valid`, `refused` (at registration), `gave up` (with an error) or `invalid`."""
+    """The outcome is `valid`, `refused` (at registration), `gave up`, `crashed` or `invalid`."""
     record = {"name": case["name"], "seed": seed}
     with warnings.catch_warnings(record=True) as warned:
         warnings.simplefilter("always")
@@ -105,6 +107,8 @@ def run_case(engine, case, seed, max_tokens):
             value = generate_value(engine, prompt, case["schema"]).value
         except SchemaError as error:
             return record | {"outcome": "refused", "detail": str(error)}
+        except EngineError as error:
+            return record | {"outcome": "crashed", "detail": str(error)}
         except OutputError as error:
             return record | {"outcome": "gave up", "detail": str(error)}
     record["shortened"] = any("shorter" in str(warning.message) for warning in warned)
@@ -130,14 +134,14 @@ def report(records, planned):
             print(f"{record['outcome']}: {record['name']}, seed {record['seed']}: {record['detail']}")
     counts = Counter(record["outcome"] for record in records)
     print(f"{len(records)} of {planned} runs done")
-    for outcome in ("valid", "refused", "gave up", "invalid"):
+    for outcome in ("valid", "refused", "gave up", "crashed", "invalid"):
         print(f"{outcome:>8}: {counts[outcome]:4} ({counts[outcome] / max(len(records), 1):.1%})")
     print(f"valid only under tightened bounds: {sum(record.get('shortened', False) for record in records)}")
     if times := [
         record["register_ms"] for record in records if record["seed"] == 0 and "register_ms" in record
     ]:
         print(f"registration: median {statistics.median(times):.1f} ms, slowest {max(times):.0f} ms of CPU")
-    return counts["invalid"]
+    return counts["invalid"] + counts["crashed"]
 
 
 def main():

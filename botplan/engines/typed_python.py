@@ -43,10 +43,6 @@ class _SchemaWriter(GenerateJsonSchema):
             written["propertyNames"] = {"pattern": r"^-?(0|[1-9]\d{0,19})$"}
         return written
 
-    def uuid_schema(self, schema: Any) -> JsonSchemaValue:
-        version = {"pattern": f"^.{{14}}{schema['version']}.{{4}}[89ab]"} if schema.get("version") else {}
-        return {"type": "string", "format": "uuid", **version}
-
     def url_schema(self, schema: Any) -> JsonSchemaValue:
         schemes = "|".join(map(re.escape, schema.get("allowed_schemes") or ()))
         return super().url_schema(schema) | ({"pattern": f"^({schemes})://"} if schemes else {})

@@ -77,7 +77,9 @@ _CLOCK = r"([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,6})?"
 _OFFSET = r"(Z|[+-]([01]\d|2[0-3]):[0-5]\d)"
 _LABEL = r"[A-Za-z0-9]([A-Za-z0-9-]{0,61}[A-Za-z0-9])?"
 _OCTET = r"(25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
-_GROUP = r"[0-9a-fA-F]{1,4}"
+_HEX = "[0-9a-fA-F]"
+_QUAD = _HEX + "{4}"
+_GROUP = _HEX + "{1,4}"
 _SHORT_IPV6 = "|".join(
     ":".join([_GROUP] * before) + (f"::({_GROUP}(:{_GROUP}){{0,{6 - before}}})?" if before < 7 else "::")
     for before in range(8)
@@ -100,7 +102,12 @@ FORMATS = {
     "ipv4": (rf"{_OCTET}(\.{_OCTET}){{3}}", ""),
     "ipv6": (f"{_GROUP}(:{_GROUP}){{7}}|{_SHORT_IPV6}", ""),
     "uri": (f"[A-Za-z][A-Za-z0-9+.-]{{0,31}}:{_URI_REST}", ""),
-    "uuid": (r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}", ""),
+    "uuid": (f"{_QUAD * 2}(-{_QUAD}){{3}}-{_QUAD * 3}", ""),
+}
+# pydantic's formats for a UUID of one version
+FORMATS |= {
+    f"uuid{n}": (f"{_QUAD * 2}-{_QUAD}-{n}{_HEX}{{3}}-[89abAB]{_HEX}{{3}}-{_QUAD * 3}", "")
+    for n in range(1, 9)
 }
 
 

@@ -25,10 +25,10 @@ _DEMANDS = {
     "pattern": "must match the pattern {}",
 }
 _SIZES = {"Length": "character", "Items": "item", "Properties": "key"}
+# Looser than what the grammar writes, since a value can also come from a tool's own translator.
 _LENIENT_FORMATS = {
     "uri": r"^[A-Za-z][A-Za-z0-9+.-]*:[^\s<>\"]*$",
     "email": r"^[^@\s]+@[^@\s]+$",
-    "hostname": format_pattern("hostname"),
     "duration": r"^-?P(?=.)(\d+Y)?(\d+M)?(\d+W)?(\d+D)?(T(?=.)(\d+H)?(\d+M)?(\d+(\.\d+)?S)?)?$",
 }
 
@@ -114,6 +114,8 @@ def _validator_class() -> Any:
             return
         if name in _LENIENT_FORMATS:
             valid = matches(_LENIENT_FORMATS[name], value)
+        elif name == "hostname" or name not in standard.checkers:
+            valid = matches(format_pattern(name), value)
         else:
             spellings = [value, value + "Z"] if node.get(OPTIONAL_OFFSET) else [value]
             valid = any(standard.conforms(spelling, name) for spelling in spellings)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -36,6 +36,7 @@ class Rule:
     name: str
     where: str
     has_bits: bool = False  # whether it takes llguidance's 64-bit parameter
+    least: int = 1  # how many productions must be able to finish, for the rule to
     productions: list[Production] = field(default_factory=list)
 
     def add(self, *symbols: str, condition: str = "") -> "Rule":
@@ -72,8 +73,12 @@ class Rules:
                 for name in needs:
                     users[name].append((rule.name, needs))
         done: set[str] = set()
+        finished: Counter[str] = Counter()
         while ready:
-            done.add(name := ready.pop())
+            finished[name := ready.pop()] += 1
+            if finished[name] != self.rules[name].least:
+                continue
+            done.add(name)
             for user, needs in users.pop(name, ()):
                 needs.discard(name)
                 if not needs:

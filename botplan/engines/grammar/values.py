@@ -57,9 +57,8 @@ class JsonGrammar:
         finishing = self.rules.finishing()
         if self._start not in finishing:
             rule = self.rules.blame(self._start, finishing)
-            cause = (
-                "it must contain itself without end" if rule.productions else "its limits exclude every value"
-            )
+            endless = any(set(production.needs) - finishing for production in rule.productions)
+            cause = "it must contain itself without end" if endless else "its limits exclude every value"
             raise self.fault(rule.where, f"nothing can satisfy the schema, as {cause}.")
         return self.rules.lark(self._start, finishing)
 
@@ -179,13 +178,17 @@ class JsonGrammar:
 
     def _any_order(self, where: str, members: Sequence[tuple[str, ...]], low: int, high: float) -> str:
         """From `low` (at least one) to `high` of the members, each once. A bit marks each one written."""
-        pick, rest = self.rules.new(where, has_bits=True), self.rules.new(where, has_bits=True)
-        if low <= len(members):
-            for bit, member in enumerate(members):
-                pick.add(*member, f"{rest.name}::set_bit({bit})", condition=f"bit_clear({bit})")
+        first, rest = self.rules.new(where), self.rules.new(where, has_bits=True)
+        first.least = low
         rest.add(condition=f"bit_count_gt(_, {min(low, BITS) - 1})" if low > 1 else "")
-        rest.add(_COMMA, f"{pick.name}::_", condition=f"bit_count_le(_, {min(high, len(members)) - 1})")
-        return f"{pick.name}::0x0"
+        room = f"bit_count_le(_, {min(high, len(members)) - 1})"
+        # Each member brings its own comma, so that none is offered once all that can be written have been.
+        for bit, member in enumerate(members):
+            first.add(*member, f"{rest.name}::{1 << bit:#x}")
+            rest.add(
+                _COMMA, *member, f"{rest.name}::set_bit({bit})", condition=f"and(bit_clear({bit}), {room})"
+            )
+        return first.name
 
     def _add_object(self, rule: Rule, node: Node) -> None:
         declared, needed = node.get("properties", {}), set(node.get("required", ()))

@@ -36,7 +36,7 @@ def test_a_random_walk_gives_valid_values(case, benchmark):
 def test_public_schemas(public_data, benchmark):
     cases = benchmark.read_cases(public_data / "schemas" / "schemas.jsonl")
     outcomes = Counter(benchmark.run_case(benchmark.RandomWalk(), case, 0, 1024)["outcome"] for case in cases)
-    assert outcomes["invalid"] == 0
+    assert outcomes["invalid"] == outcomes["crashed"] == 0
     assert outcomes["valid"] >= 0.95 * len(cases)
     for case in cases:
         normal = normalize(case["schema"], case["name"])

@@ -139,6 +139,15 @@ def test_nested_optional_keys_come_in_any_order(allows):
     assert allows(schema, {"many": [{"y": 1, "x": 2}, {"x": 1, "y": 2}], "one": {"y": 1, "x": 2}})
 
 
+def test_a_key_that_no_value_fits_leaves_no_dead_end(matcher):
+    properties = {"a": {"const": 1}, "never": {"type": "array", "enum": ["x"]}}
+    state = matcher({"properties": properties})
+    state.consume_tokens(list(b'{"a": 1'))
+    assert state.compute_ff_bytes() == b"}"
+    with pytest.raises(SchemaError, match="nothing can satisfy"):
+        matcher({"properties": properties, "minProperties": 2, "additionalProperties": False})
+
+
 def test_more_optional_keys_than_one_bit_set_holds(allows, writes):
     schema = {"properties": {f"k{n}": INTEGER for n in range(150)}}
     assert allows(schema, {"k63": 1, "k0": 1, "k149": 1, "k128": 1})
