@@ -13,9 +13,9 @@ Tools:
 - find_member(name): Look up a library member.
 - find_book(title): Look up a book in the catalogue.
 - renew_loan(member_id, book_id): Extend a loan.
-- set_kiosk(on): Switch the kiosk on or off.
+- switch_kiosk(on): Switch the kiosk on or off.
 - print_slip(text): Print a slip of paper.
-- tide_height(harbour, day?): The height of the tide in a harbour."""
+- get_tide_height(harbour, day?): Get the height of the tide."""
 
 # Most useful first: a small context holds only the first few.
 EXCHANGES = [
@@ -23,7 +23,7 @@ EXCHANGES = [
         "How high is the tide in Brest?",
         """\
 Task: Get the tide height in Brest.
-Tool: tide_height
+Tool: get_tide_height
 Parameters: harbour (string): The harbour's name. day (date, optional): The day.
 Arguments:
 {"harbour": "Brest"}
@@ -68,7 +68,7 @@ Arguments:
 {"text": "We close early."}
 Result: Error: the kiosk is off.
 Task: Switch the kiosk on.
-Tool: set_kiosk
+Tool: switch_kiosk
 Arguments:
 {"on": true}
 Result: ok
@@ -79,6 +79,7 @@ Arguments:
 Result: printed
 Answer: I switched the kiosk on and printed the slip.""",
     ),
+    ("What is the longest river in Asia?", "Answer: The Yangtze."),
     (
         "Which shelf is Emma on, and what is the tide in Cork?",
         """\
@@ -88,7 +89,7 @@ Arguments:
 {"title": "Emma"}
 Result: [{"book_id": 306, "title": "Emma", "shelf": "F"}]
 Task: Get the tide height in Cork.
-Tool: tide_height
+Tool: get_tide_height
 Arguments:
 {"harbour": "Cork"}
 Result: {"metres": 3.1}
@@ -97,3 +98,4 @@ Answer: Emma is on shelf F, and the tide in Cork is 3.1 metres.""",
 ]
 
 HANDOVER = "Those were examples. A new conversation starts here."
+ACKNOWLEDGEMENT = "Answer: Understood. I will use one of these tools only when the request needs it."

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from botplan.core.text import shorten, to_json
-from botplan.core.words import Ranker
+from botplan.core.words import Ranker, keywords
 
 _PIECE_LENGTH = 300
 _MOST_CHARACTERS = 2_000_000  # that are searched for the parts that matter
@@ -31,7 +31,8 @@ def excerpt(result: Any, query: str, budget: int, count_tokens: Callable[[str], 
     note = f"(cut from {size})"
     budget -= count_tokens(note)
     chosen: dict[int, str] = {}
-    for index in Ranker(pieces).order(query):
+    scores = Ranker([keywords(piece) for piece in pieces]).scores(keywords(query))
+    for index in sorted(range(len(pieces)), key=lambda index: -scores[index]):
         piece = pieces[index] if chosen else shorten(pieces[index], max(budget, 8) * 2)
         budget -= count_tokens(piece) + 1
         if budget < 0 and chosen:

@@ -1,18 +1,23 @@
 """The planner: the next task in plain words and the tool for it, or word that it is time to answer."""
 
 import json
-from collections.abc import Generator, Sequence
+import math
+from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from botplan.agent.session import Session
 from botplan.agent.view import Page, View
 from botplan.agent.wording import NO_TOOL, one_line
+from botplan.core.words import keywords
 from botplan.engines.constraints import Choice, Json
 from botplan.engines.engine import Prompt, Reading
 
 ANSWER = "(answer)"  # no tool can have this name
 _TASK_TOKENS = 32
 _TOOLS_BY_TASK = 3
+_WEIGHT_OF_FIT = 4.5  # in units of log-odds
+_FIT_OF_NO_TOOL = 0.5
 
 
 @dataclass(frozen=True)
@@ -22,12 +27,14 @@ class Brief:
     allowed: frozenset[str]
     threshold: float = 0.5  # the least odds of another task at which one is planned; 0 insists on one
     task_start: str = ""
+    unasked: frozenset[str] = frozenset()  # allowed, but nothing in the request points to them
 
 
 @dataclass(frozen=True)
 class Plan:
     task: str
     tool: str  # a tool's name, ANSWER or NO_TOOL
+    arguments: dict[str, Any] | None = None  # known already, when a blocked call is taken up again
 
 
 def plan(view: View, page: Page, brief: Brief, session: Session) -> Generator[Reading, None, Plan]:
@@ -47,16 +54,24 @@ def plan(view: View, page: Page, brief: Brief, session: Session) -> Generator[Re
     tool = yield from session.ask(
         view.engine, replace(prompt, prefill=f"{prompt.prefill}Task: {task}\nTool:", constraint=options)
     )
-    return Plan(task, tool.text.strip())
+    return Plan(task, _weigh({name.strip(): p for name, p in tool.odds.items()}, view, task, brief))
+
+
+def _weigh(odds: Mapping[str, float], view: View, task: str, brief: Brief) -> str:
+    """Join the model's odds with how well each tool's own words fit the task."""
+    fit = view.relevance.scores(keywords(task)) | {NO_TOOL: 0 if brief.task_start else _FIT_OF_NO_TOOL}
+    return max(
+        odds,
+        key=lambda name: (
+            math.log(max(odds[name], 1e-30)) + _WEIGHT_OF_FIT * (fit[name] - (name in brief.unasked))
+        ),
+    )
 
 
 def _menu(view: View, page: Page, brief: Brief, task: str) -> list[str]:
-    tools = page.tools
-    if not brief.allowed <= {
-        tool.name for tool in tools
-    }:  # the task can bring back what a shortlist left out
-        tools = [*tools, *view.related_tools(task, _TOOLS_BY_TASK)]
-    return [*dict.fromkeys(tool.name for tool in tools if tool.name in brief.allowed), NO_TOOL]
+    # The task can bring back what a shortlist left out.
+    names = [*(tool.name for tool in page.tools), *view.relevance.matching(keywords(task))[:_TOOLS_BY_TASK]]
+    return [*dict.fromkeys(name for name in names if name in brief.allowed), NO_TOOL]
 
 
 def _plan_at_once(

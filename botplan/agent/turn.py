@@ -16,7 +16,7 @@ from botplan.agent.execution import AbandonedError, run_until
 from botplan.agent.limits import Limits
 from botplan.agent.observer import as_text, excerpt
 from botplan.agent.planner import ANSWER, Brief, Plan, plan
-from botplan.agent.policy import Redo, Stop, next_move
+from botplan.agent.policy import Policy, Stop
 from botplan.agent.responder import report, respond
 from botplan.agent.result import Result
 from botplan.agent.session import Session
@@ -88,49 +88,50 @@ class Turn:
         return self._result(reply)
 
     def _work(self, approved: bool | None) -> Generator[Event, None, Reply]:
-        crew = self._crew
-        insist = False
         if approved is not None:
             yield from self._settle(approved)
+        sent_back = False
         while True:
-            if self._session.should_stop():
-                raise CancelledError
-            move = next_move(self._progress, crew.tools, crew.limits)
-            if isinstance(move, Brief):
-                brief = replace(move, threshold=0.0) if insist else move
-                choice = yield from plan(
-                    crew.planner, (yield from self._page(crew.planner)), brief, self._session
-                )
-                if choice.tool in (ANSWER, wording.NO_TOOL):
-                    move = Stop("finished" if choice.tool == ANSWER else "no_tool", choice.task)
-            elif isinstance(move, Redo):
-                choice = Plan(move.step.task, move.step.tool)
+            move = yield from self._decide(sent_back)
             if isinstance(move, Stop):
-                reply = yield from self._conclude(move, may_retry=not insist and bool(crew.tools))
-                if reply:
+                if reply := (yield from self._conclude(move, may_send_back=not sent_back)):
                     return reply
-                insist = True
+                sent_back = True
                 continue
-            if len(self._progress.steps) >= crew.limits.steps:
-                return self._report(Stop("out_of_steps", choice.task))
-            yield Planned(choice.task, choice.tool)
-            known = move.step.arguments if isinstance(move, Redo) and move.same_arguments else None
-            step = yield from self._draft(choice, known)
+            sent_back = False
+            yield Planned(move.task, move.tool)
+            step = yield from self._draft(move)
             self._add(step)
-            insist = False
             if step.outcome != "pending":
                 yield Observed(step)
-            elif not crew.tools[step.tool].confirm:
+            elif not self._crew.tools[step.tool].confirm:
                 yield from self._settle(True)
-            elif crew.approve:
-                yield from self._settle(self._ask_approval(crew.approve, step))
+            elif self._crew.approve:
+                yield from self._settle(self._ask_approval(self._crew.approve, step))
             else:
-                done = wording.account_of(s for s in self._progress.steps if self._progress.is_write(s))
+                done = wording.account_of(filter(self._progress.is_write, self._progress.steps))
                 return Reply(f"{done}\nMay I run {wording.call_text(step)}?".strip(), "needs_approval")
 
-    def _draft(self, choice: Plan, known: dict[str, Any] | None) -> Generator[Event, None, Step]:
+    def _decide(self, sent_back: bool) -> Generator[Event, None, Plan | Stop]:
+        """Code decides what it can, and the planner the rest."""
+        if self._session.should_stop():
+            raise CancelledError
+        view, policy = self._crew.planner, self._policy
+        move = Brief(policy.waiting(), threshold=0.0) if sent_back else policy.next_move()
+        if isinstance(move, Brief):
+            move = yield from plan(view, (yield from self._page(view)), move, self._session)
+        if isinstance(move, Stop):
+            return move
+        if move.tool in (ANSWER, wording.NO_TOOL):
+            return Stop("finished" if move.tool == ANSWER else "no_tool", move.task)
+        steps, most = self._progress.steps, self._crew.limits.steps
+        ran = sum(step.outcome in RAN for step in steps)
+        return Stop("out_of_steps", move.task) if max(ran, len(steps) - ran - 2) >= most else move
+
+    def _draft(self, choice: Plan) -> Generator[Event, None, Step]:
         """Translate a plan into a call and review it."""
         view, tool = self._crew.translator, self._crew.tools[choice.tool]
+        known = choice.arguments
         if known is None:
             page = yield from self._page(view)
             draft = yield from translate(view, page, choice, tool, self._progress, self._session)
@@ -193,7 +194,7 @@ class Turn:
         if is_long:
             yield Notice(f"The result of {step.tool} was cut to fit the model's context.")
 
-    def _conclude(self, stop: Stop, may_retry: bool) -> Generator[Event, None, Reply | None]:
+    def _conclude(self, stop: Stop, may_send_back: bool) -> Generator[Event, None, Reply | None]:
         """The reply; or None if the model claims a deed that it has yet to do, and should be sent to do it."""
         progress, view = self._progress, self._crew.responder
         if shortfall := report(stop, progress, self._crew.tools):
@@ -218,7 +219,8 @@ class Turn:
             yield Notice(f"The reply reached its limit of {view.output_tokens} tokens.")
         if worded.text and not worded.fault:
             return Reply("", "declined" if not account and is_refusal(worded.text) else "answered")
-        if worded.fault == "claim" and may_retry and not worded.text and stop.reason == "finished":
+        is_idle_claim = worded.fault == "claim" and not worded.text and stop.reason == "finished"
+        if is_idle_claim and may_send_back and self._policy.waiting():
             return None
         if account:
             return Reply(account + ("\nI did nothing else." if worded.fault == "claim" else ""))
@@ -260,6 +262,10 @@ class Turn:
     @property
     def _progress(self) -> Progress:
         return Progress(self._entries, self._crew.tools)
+
+    @property
+    def _policy(self) -> Policy:
+        return Policy(self._progress, self._crew.tools, self._crew.planner.relevance)
 
     def _report(self, stop: Stop) -> Reply:
         reply = report(stop, self._progress, self._crew.tools)

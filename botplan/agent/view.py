@@ -7,16 +7,17 @@ once for all of them. What is left out to fit the context is a function of the t
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 from botplan.agent import demonstrations
 from botplan.agent.checks.dates import date_hints
 from botplan.agent.limits import Limits
+from botplan.agent.relevance import Relevance
 from botplan.agent.wording import step_lines, tool_list
 from botplan.core.errors import ContextOverflowError
 from botplan.core.text import shorten, to_json
 from botplan.core.transcript import Entry, Reply, Request, Step
-from botplan.core.words import Ranker
+from botplan.core.words import keywords
 from botplan.engines.engine import Engine, Message, Prompt
 from botplan.tools.tool import Tool
 
@@ -55,9 +56,13 @@ class View:
         self._shortlists = self.count(tool_list(self._tools)) > size // 4
         self._examples = self._fitting_examples(size // 4)
         listed = [] if self._shortlists else [tool_list(self._tools) if tools else "Tools: none"]
-        self._opening = "\n\n".join(filter(None, [demonstrations.HANDOVER, instructions, *listed])) + "\n\n"
-        fixed = sum(self.count(message.content) + _MARKUP_TOKENS // 2 for message in self._examples)
-        self._room = size - fixed - self.count(self._opening) - self.output_tokens - self.parameter_tokens
+        self._opening = [
+            Message("user", "\n\n".join(filter(None, [demonstrations.HANDOVER, instructions, *listed]))),
+            Message("assistant", demonstrations.ACKNOWLEDGEMENT),
+        ]
+        fixed = sum(self.count(m.content) + _MARKUP_TOKENS // 2 for m in (*self._examples, *self._opening))
+        self._room = size - fixed - self.output_tokens - self.parameter_tokens
+        self.relevance = Relevance(tools)
         self._hints_dates = any(_takes_a_date(tool) for tool in self._tools)
         self._shortlist = lru_cache(maxsize=256)(self._best_tools)
 
@@ -75,16 +80,10 @@ class View:
         tools = list(offered.values()) if self._shortlists else self._tools
         return Page(self._prompt(messages, prefill), tools, notices)
 
-    def related_tools(self, text: str, most: int) -> list[Tool]:
-        scores = self._ranker.scores(text)
-        best = sorted(range(len(scores)), key=lambda index: -scores[index])[:most]
-        return [self._tools[index] for index in best if scores[index] > 0]
-
     def _prompt(self, messages: list[Message], prefill: str) -> Prompt:
-        first = Message("user", self._opening + messages[0].content)
         at = len(self._examples)
-        checkpoints = ((at, len(demonstrations.HANDOVER)), (at, len(self._opening)))
-        return Prompt([*self._examples, first, *messages[1:]], prefill, checkpoints=checkpoints)
+        checkpoints = ((at, len(demonstrations.HANDOVER)), (at + len(self._opening), 0))
+        return Prompt([*self._examples, *self._opening, *messages], prefill, checkpoints=checkpoints)
 
     def _fitting_examples(self, budget: int) -> list[Message]:
         messages = [Message("system", demonstrations.PREAMBLE)]
@@ -112,8 +111,9 @@ class View:
         kept: list[_Exchange] = []
         notices: list[str] = []
         before = 0  # the size of all kept exchanges but the last
-        for entry in entries:
-            notices = []
+        for index, entry in enumerate(entries):
+            if not (index and isinstance(entries[index - 1], Reply)):  # a reply's go with the next request
+                notices = []
             if isinstance(entry, Request):
                 before += self._size(kept[-1]) if kept else 0
                 kept.append(_Exchange(entry, kept[-1].request.text if kept else ""))
@@ -168,21 +168,12 @@ class View:
             kept[index].tools = [tool for tool in wanted if tool.name not in shown]
 
     def _best_tools(self, request: str, previous: str) -> list[Tool]:
-        now, before = self._ranker.scores(request), self._ranker.scores(previous)
-        order = sorted(range(len(now)), key=lambda index: -(now[index] + before[index] / 2))
-        best = [self._tools[index] for index in order[:SHORTLIST_LENGTH]]
+        now, before = (self.relevance.scores(keywords(text)) for text in (request, previous))
+        best = sorted(self._tools, key=lambda tool: -(now[tool.name] + before[tool.name] / 2))
+        del best[SHORTLIST_LENGTH:]
         while len(best) > 1 and self.count(tool_list(best)) > self._room // 3:
             best.pop()
         return best
-
-    @cached_property
-    def _ranker(self) -> Ranker:
-        return Ranker(
-            [
-                f"{t.name} {t.name} {t.description} {' '.join(t.parameters.get('properties', ()))}"
-                for t in self._tools
-            ]
-        )
 
 
 def _parts(exchange: _Exchange) -> list[str]:
@@ -190,6 +181,8 @@ def _parts(exchange: _Exchange) -> list[str]:
     for index, entry in enumerate(exchange.entries):
         if isinstance(entry, Reply):
             parts.append(f"Answer: {shorten(entry.text, 80) if index < exchange.cut else entry.text}")
+        elif entry.outcome == "repeated":
+            continue  # seeing itself repeat only teaches a model to do it again
         elif index < exchange.cut:
             parts.append(step_lines(replace(entry, observation=_CUT, outcome="unsourced")))
         else:

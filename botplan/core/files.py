@@ -3,7 +3,7 @@
 import os
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from botplan.core.errors import BotplanError
@@ -27,11 +27,9 @@ def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
 
 
 def _decode(data: bytes) -> str | None:
-    if b"\0" not in data:
-        try:
+    if data.count(0) * 10 <= len(data):  # with more NULs it is UTF-16 or binary, even if it decodes
+        with suppress(UnicodeDecodeError):
             return data.decode()
-        except UnicodeDecodeError:
-            pass
     from charset_normalizer import from_bytes
 
     matches = from_bytes(data)

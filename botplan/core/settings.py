@@ -37,6 +37,8 @@ def read_settings(path: Path) -> Settings:
         raise BotplanError(f"{path} is not valid TOML: {error}.") from error
     except RecursionError:
         raise BotplanError(f"{path} is nested too deeply.") from None
+    if isinstance(version := table.get("version"), int) and version > FORMAT_VERSION:
+        raise BotplanError(f"{path} was written for a newer botplan. Upgrade botplan to use it.")
     defaults = {field.name: field.default for field in fields(Settings)} | {"version": FORMAT_VERSION}
     values: dict[str, Any] = {}
     for written, value in table.items():
@@ -48,8 +50,7 @@ def read_settings(path: Path) -> Settings:
         if key in values:
             raise BotplanError(f"{path} sets {key!r} twice. Remove one.")
         values[key] = _checked(path, key, value, defaults[key])
-    if values.pop("version", FORMAT_VERSION) > FORMAT_VERSION:
-        raise BotplanError(f"{path} was written for a newer botplan. Upgrade botplan to use it.")
+    values.pop("version", None)
     return Settings(**values)
 
 

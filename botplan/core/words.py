@@ -3,18 +3,19 @@
 import re
 import threading
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from typing import Any
 
 STOP_WORDS = frozenset(
     """a about all also am an and any are as at be been but by can could did do does for from had has have he
-    her him his how i if in into is it its just me my of on or our please s she should so some t than that the
+    her him his how i if in into is it its just like me my of on or our please s she should so some t than that the
     their them then there these they this to us was we were what when where which who will with would you
     your""".split()  # noqa: SIM905
 )
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_STROKED = str.maketrans("łøđı’", "lodi'")
 _STEMMER_IN_USE = threading.Lock()
 
 
@@ -22,7 +23,8 @@ def fold(text: str) -> str:
     """Lower case without accents."""
     if text.isascii():
         return text.lower()
-    return "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
+    split = unicodedata.normalize("NFKD", text.casefold().translate(_STROKED))
+    return "".join(c for c in split if not unicodedata.combining(c))
 
 
 def words(text: str) -> list[str]:
@@ -50,21 +52,17 @@ def keywords(text: str) -> list[str]:
 
 
 class Ranker:
-    """BM25 over a small set of texts."""
+    """BM25 over a small set of documents, each given as its keywords."""
 
-    def __init__(self, texts: Sequence[str]) -> None:
+    def __init__(self, documents: Sequence[list[str]]) -> None:
         from rank_bm25 import BM25Plus
 
         # Okapi's weights turn negative on tiny sets; the "plus" form without its bonus does not.
-        self._index = BM25Plus([keywords(text) or [""] for text in texts], delta=0) if texts else None
+        self._index = BM25Plus([terms or [""] for terms in documents], delta=0) if documents else None
 
-    def scores(self, query: str) -> list[float]:
+    def scores(self, terms: Iterable[str]) -> list[float]:
         if self._index is None:
             return []
-        scores: list[float] = self._index.get_scores(list(dict.fromkeys(keywords(query)))[:64]).tolist()
+        known = sorted({term for term in terms if term in self._index.idf})
+        scores: list[float] = self._index.get_scores(known).tolist()
         return scores
-
-    def order(self, query: str) -> list[int]:
-        """Every position, best first; ties keep their order."""
-        scores = self.scores(query)
-        return sorted(range(len(scores)), key=lambda position: -scores[position])

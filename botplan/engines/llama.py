@@ -19,6 +19,7 @@ from botplan.engines.turnstile import Turnstile
 from botplan.engines.vocabulary import Vocabulary
 
 _MEGABYTE = 1 << 20
+_MOST_EXPANSIONS = 32
 _LONGEST_TOKEN = 64  # characters; a longer prompt than this many a token is refused without tokenizing
 
 
@@ -186,32 +187,32 @@ class LlamaEngine(Engine):
         return Completion(text.text, "stop" if ended or text.stopped or sampler.finished else "length")
 
     def _choose(self, job: _Job, options: Sequence[str]) -> Generator[Reading | str, None, Completion]:
-        """Walk the options' tokens, asking the model only where they part.
+        """Find the likeliest option as a whole, exploring the best beginning first.
 
-        The options behind a token that was not taken share its probability equally.
+        Going by the first token alone would turn a model that means "set_light" into a vote for
+        "set_timer". An option that was not followed to its end gets the odds of its beginning.
         """
-        end = self._vocabulary.eos
-        alive = {option: [*self._vocabulary.continuation(option), end] for option in options}
-        odds: dict[str, float] = {}
-        share, depth = 1.0, 0
-        while len(alive) > 1:
-            branches = sorted({tokens[depth] for tokens in alive.values()})
-            taken = branches[0]
-            if len(branches) > 1:
-                logits = yield from self._logits(job)
-                logits[end] = logits[list(self._vocabulary.end_tokens)].max()
-                weights = dict(zip(branches, softmax(logits[branches]).tolist(), strict=True))
-                taken = max(weights, key=weights.__getitem__)
-                steps = [tokens[depth] for tokens in alive.values()]
-                for option, step in zip(alive, steps, strict=True):
-                    odds[option] = share * weights[step] / steps.count(step)
-                share *= weights[taken]
-            alive = {option: tokens for option, tokens in alive.items() if tokens[depth] == taken}
-            if taken == end:
+        end, start = self._vocabulary.eos, list(job.tokens)
+        spelled = {option: tuple(self._vocabulary.continuation(option)) for option in options}
+        for option in options:
+            if any(other != option and other.startswith(option) for other in options):
+                spelled[option] += (end,)
+        depth = dict.fromkeys(options, 0)
+        likelihood = dict.fromkeys(options, 1.0)
+        best = options[0]
+        for _ in range(_MOST_EXPANSIONS):
+            if len(options) == 1 or depth[best] == len(spelled[best]):
                 break
-            job.tokens.append(taken)
-            depth += 1
-        chosen, tokens = next(iter(alive.items()))
-        job.tokens += tokens[depth:-1]
-        yield chosen
-        return Completion(chosen, odds=odds | {chosen: share})
+            beginning = spelled[best][: depth[best]]
+            job.tokens = [*start, *beginning]
+            shares = softmax((yield from self._logits(job)))
+            shares[end] = shares[list(self._vocabulary.end_tokens)].sum()
+            for option, tokens in spelled.items():
+                if depth[option] == len(beginning) < len(tokens) and tokens[: len(beginning)] == beginning:
+                    likelihood[option] *= max(float(shares[tokens[len(beginning)]]), 1e-12)
+                    depth[option] += 1
+            best = max(options, key=likelihood.__getitem__)
+        job.tokens = [*start, *spelled[best]]
+        yield best
+        total = sum(likelihood.values())
+        return Completion(best, odds={option: value / total for option, value in likelihood.items()})

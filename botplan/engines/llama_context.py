@@ -61,6 +61,8 @@ class LlamaContext:
         options.n_batch = options.n_ubatch = self.batch_size
         options.n_seq_max = 2 if self.rewindable else 1
         options.kv_unified = True
+        if not on_gpu:  # on a CPU it nearly halves the speed of short batches after a long prefix
+            options.flash_attn_type = llama.LLAMA_FLASH_ATTN_TYPE_DISABLED
         options.n_threads = options.n_threads_batch = threads or default_threads()
         self._context = llama.llama_init_from_model(self.model, options)
         if not self._context:

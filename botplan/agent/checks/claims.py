@@ -7,6 +7,7 @@ from typing import Literal
 from botplan.agent.checks import numbers
 from botplan.agent.checks.progress import Progress
 from botplan.agent.checks.sources import Sources
+from botplan.agent.checks.verbs import BASE_OF, DEEDS, READING, kin_of_any
 from botplan.core.text import to_json
 from botplan.core.transcript import Step
 from botplan.core.words import keywords, stem
@@ -14,27 +15,7 @@ from botplan.tools.tool import Tool
 
 Fault = Literal["claim", "denial", "figure", "markup"]
 
-# Verbs that can word the same deed, as "base/past".
-_DEEDS = [
-    "send/sent email/emailed mail/mailed text/texted message/messaged forward/forwarded notify/notified "
-    "reply/replied post/posted invite/invited inform/informed tell/told share/shared publish/published",
-    "add/added create/created schedule/scheduled book/booked reserve/reserved set/set save/saved "
-    "order/ordered place/placed draft/drafted store/stored record/recorded register/registered log/logged",
-    "delete/deleted remove/removed cancel/cancelled cancel/canceled clear/cleared erase/erased drop/dropped",
-    "update/updated change/changed modify/modified edit/edited set/set move/moved rename/renamed "
-    "reschedule/rescheduled postpone/postponed turn/turned switch/switched enable/enabled disable/disabled "
-    "adjust/adjusted mark/marked dim/dimmed activate/activated deactivate/deactivated",
-    "pay/paid transfer/transferred buy/bought purchase/purchased order/ordered refund/refunded "
-    "charge/charged deposit/deposited withdraw/withdrawn",
-    "start/started stop/stopped restart/restarted play/played pause/paused launch/launched run/ran "
-    "execute/executed install/installed deploy/deployed",
-    "lock/locked unlock/unlocked open/opened close/closed",
-    "call/called dial/dialed phone/phoned",
-    "print/printed upload/uploaded download/downloaded",
-]
-_FAMILIES = [dict(pair.split("/")[::-1] for pair in family.split()) for family in _DEEDS]
-_BASE_OF = {past: base for family in _FAMILIES for past, base in family.items()}
-_PAST, _BASE = "|".join(_BASE_OF), "|".join(set(_BASE_OF.values()) - {"tell", "share", "start"})
+_PAST, _BASE = "|".join(BASE_OF), "|".join(sorted(set(BASE_OF.values()) - {"tell", "share", "start"}))
 _FILLER = r"(?: (?:just|now|also|already|successfully|gone ahead and))*"
 _OWN_DEED = re.compile(
     rf"\b(?:i|we)(?:'ve| have)?{_FILLER} ({_PAST})\b|\bi(?:'ll| will){_FILLER} ({_BASE})\b"
@@ -42,6 +23,12 @@ _OWN_DEED = re.compile(
 _FURTHER_DEED = re.compile(rf"(?:\band|,)(?: then)?{_FILLER} ({_PAST})\b")
 _PASSIVE_DEED = re.compile(
     rf"(?:\b(?:been|was|were|is|are|will be|successfully)|'s|^\W*\w*){_FILLER} ?\b({_PAST})\b(?! (?:by|in \d))"
+)
+_ANY_PAST = re.compile(rf"(?:\bi(?:'ve| have)?|\band){_FILLER} (\w{{2,}}ed)\b")
+_HARMLESS = READING | set(
+    keywords(
+        "calculated computed compared converted noticed noted tried used needed wanted asked received learned"
+    )
 )
 _ALL_DONE = re.compile(r"^\W*(?:all |it's |it is |that's )?(?:done|all set)\b|\b(?:is|are) now (?:on|off)\b")
 _INABILITY = re.compile(
@@ -88,6 +75,19 @@ class ReplyCheck:
             for step in relevant
             if step.outcome == "ok" and step.tool in tools and tools[step.tool].effects == "write"
         ]
+        done = set(
+            keywords(
+                " ".join(
+                    f"{s.tool} {to_json(s.arguments)} {s.observation}" for s in relevant if s.outcome == "ok"
+                )
+            )
+        )
+        self._done = done.union(
+            *self._writes, *(keywords(tools[s.tool].description) for s in self._ran if s.tool in tools)
+        )
+        # What only the unused tools could have changed, as "light" for switch_light.
+        things = {word for tool in tools.values() if tool.effects == "write" for word in keywords(tool.name)}
+        self._untouched = (things - self._done - DEEDS - READING) & set(keywords(sources.request))
         self._results = _plain(" ".join(step.observation for step in self._ran))
 
     def fault(self, sentence: str) -> Fault | None:
@@ -116,11 +116,21 @@ class ReplyCheck:
             asked = set(keywords(self._sources.request))
             passive = [verb for verb in _PASSIVE_DEED.findall(sentence) if verb not in self._results]
             verbs = [verb for verb in passive if asked & (_kin(verb) - {"tell"})]
+        if verbs and not self._untouched.isdisjoint(keywords(sentence)):
+            return True
+        if (
+            not self._writes
+            and re.match(r"\W*i\b", sentence)
+            and (self._ran or not asks_for_words(self._sources.request))
+        ):
+            unlisted = {stem(verb) for verb in _ANY_PAST.findall(sentence) if verb not in self._results}
+            if unlisted - self._done - _HARMLESS and (self._ran or unlisted & self._sources.keywords):
+                return True
         return not all(self._was_done(verb) for verb in verbs)
 
     def _was_done(self, verb: str) -> bool:
         # A tool described with none of the known verbs could have done anything.
-        return any(write & _kin(verb) or write.isdisjoint(_ALL_VERBS) for write in self._writes)
+        return any(write & _kin(verb) or write.isdisjoint(DEEDS) for write in self._writes)
 
     def _denies(self, sentence: str) -> bool:
         denial = _INABILITY.search(sentence) or (_NOT_DONE.search(sentence) if self._writes else None)
@@ -147,12 +157,7 @@ class ReplyCheck:
 
 
 def _kin(verb: str) -> set[str]:
-    """The stems of all verbs that can word the same deed."""
-    families = [family for family in _FAMILIES if verb in family or verb in family.values()]
-    return {stem(word) for family in families for word in (*family, *family.values())}
-
-
-_ALL_VERBS = {stem(base) for base in _BASE_OF.values()}
+    return kin_of_any([stem(verb)])
 
 
 def _found_nothing(step: Step) -> bool:

@@ -4,9 +4,10 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from botplan.agent.checks.verbs import kin_of_any
 from botplan.core.text import to_json
 from botplan.core.transcript import Entry, Reply, Request, Step
-from botplan.core.words import STOP_WORDS
+from botplan.core.words import STOP_WORDS, keywords
 from botplan.tools.tool import Tool
 
 RAN = ("ok", "error", "unknown")
@@ -25,6 +26,9 @@ class Progress:
         job = entries[max(ends, default=-1) + 1 :]
         self.requests = [entry for entry in job if isinstance(entry, Request)]
         self.request = self.requests[-1]
+        self._recent = [entry.text for entry in entries if isinstance(entry, Request)][
+            -len(self.requests) - 1 :
+        ]
         self.all_steps = [entry for entry in entries if isinstance(entry, Step)]
         self.job_steps = [entry for entry in job if isinstance(entry, Step)]
         self.steps = [entry for entry in entries[turn:] if isinstance(entry, Step)]
@@ -40,9 +44,28 @@ class Progress:
         for step in self.steps:
             if step.outcome == "ok":
                 latest.pop(step.tool, None)
-            elif step.outcome in _BLOCKED:
+            elif step.outcome in _BLOCKED and not self.is_stray(step):
                 latest[step.tool] = step
         return list(latest.values())
+
+    def is_stray(self, step: Step) -> bool:
+        """Whether the model made up the task along with its values. Then there is nothing to ask for."""
+        if step.outcome != "unsourced" or not self.request.text.isascii():
+            return False
+        earlier = [other for other in self.job_steps if other.outcome != "ok" and other is not step]
+        context = " ".join(
+            [*self._recent, *(other.observation for other in earlier if other.tool != step.tool)]
+        )
+        said = set(keywords(context))
+        return (said | kin_of_any(said)).isdisjoint(keywords(f"{step.task} {step.tool}"))
+
+    def unaddressed(self) -> set[str]:
+        """The request's keywords that no successful call has dealt with."""
+        done = [step for step in self.job_steps if step.outcome == "ok" and step.tool in self._tools]
+        names = {word for step in done for word in keywords(step.tool)}
+        dealt = " ".join(f"{self._tools[step.tool].description} {to_json(step.arguments)}" for step in done)
+        asked = {word for request in self.requests for word in keywords(request.text)}
+        return asked - names - kin_of_any(names) - set(keywords(dealt))
 
     def count(self, tool: str, *outcomes: str) -> int:
         return sum(step.tool == tool and step.outcome in outcomes for step in self.steps)

@@ -139,7 +139,8 @@ def _has_source(leaf: _Leaf, call: list[_Leaf], sources: Sources, is_read: bool)
         with suppress(ValueError):
             return _moment_has_source(datetime.fromisoformat(value), sources)
     if _CLOCK.fullmatch(value):
-        return any(sources.has_time(reading) for reading in dates.mentioned_times(value))
+        readings = dates.mentioned_times(value)  # without am or pm, a tool reads the earlier one
+        return bool(readings) and sources.has_time(min(readings))
     if re.fullmatch(r"\+?[\d ().-]{7,}", value) and sources.has_phone_number(value):
         return True
     if re.fullmatch(r"-?\d{1,15}(\.\d+)?", value) and not _is_identifier(leaf):

@@ -1,0 +1,43 @@
+"""How well each tool's name and description fit a text.
+
+A small model often misreads its tool list even as it words the task well. The words are a second,
+independent witness, and they cost no tokens.
+"""
+
+import math
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+
+from botplan.agent.checks.verbs import READING, kin_of_any
+from botplan.core.words import Ranker, keywords
+from botplan.tools.tool import Tool
+
+_SAME_KIND_OF_VERB = 0.5
+
+
+def described(tool: Tool) -> str:
+    return f"{tool.name} {tool.description} {' '.join(tool.parameters.get('properties', ()))}"
+
+
+class Relevance:
+    def __init__(self, tools: Mapping[str, Tool]) -> None:
+        self._tools = tools
+
+    @cached_property
+    def _ranker(self) -> Ranker:
+        return Ranker([keywords(f"{tool.name} {described(tool)}") for tool in self._tools.values()])
+
+    def scores(self, terms: Iterable[str]) -> dict[str, float]:
+        """By tool name. A keyword that only one tool's description has is worth about 1."""
+        wanted = [term for term in terms if term not in READING]
+        verbs = kin_of_any(wanted).difference(wanted)
+        scale = math.log(len(self._tools) + 1)
+        return {
+            name: score / scale + _SAME_KIND_OF_VERB * (score > 0 and not verbs.isdisjoint(keywords(name)))
+            for name, score in zip(self._tools, self._ranker.scores(wanted), strict=True)
+        }
+
+    def matching(self, terms: Iterable[str]) -> list[str]:
+        """The tools that share a keyword, best first."""
+        scores = self.scores(terms)
+        return sorted((name for name in scores if scores[name] > 0), key=lambda name: -scores[name])
