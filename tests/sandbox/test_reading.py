@@ -114,6 +114,13 @@ def test_words_and_times_stay_text(case_of):
     assert milestone.checks[0].facts == ("no", "18:40", "0042", "2026-03-01")
 
 
+def test_a_quoted_version_and_a_free_form_name_are_read(scenario_file):
+    path = scenario_file(
+        SOUND.replace("version: 1", 'version: "1"').replace("name: one", "name: R&D (Zoë's)")
+    )
+    assert load_cases(path)[0].id == "R&D (Zoë's)/needed_tools"
+
+
 def test_missing_places_are_explained(tmp_path):
     with pytest.raises(BotplanError, match="Cannot read"):
         load_cases(tmp_path / "gone.yaml")

@@ -61,9 +61,10 @@ class Value:
         return self.data
 
     def number(self) -> float:
-        if isinstance(self.data, bool) or not isinstance(self.data, int | float):
+        number = _scalar(self.data.strip()) if isinstance(self.data, str) else self.data
+        if isinstance(number, bool) or not isinstance(number, int | float):
             self._expected("a number")
-        return self.data
+        return number
 
     def items(self) -> list["Value"]:
         """A list's items. A lone value counts as a list of one."""

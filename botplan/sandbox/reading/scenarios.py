@@ -1,11 +1,11 @@
 """Reading a file of scenarios."""
 
-import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from botplan.core.errors import BotplanError
 from botplan.core.schema import problems
+from botplan.core.text import printable
 from botplan.sandbox.interface import CATEGORIES, VARIANTS, Category, ToolCall
 from botplan.sandbox.phone import PHONE_TOOLS
 from botplan.sandbox.phone.fixtures import NOW
@@ -18,6 +18,7 @@ from botplan.sandbox.toolkit import Toolkit, load_toolkit
 FORMAT_VERSION = 1
 USUAL_MESSAGES = 30
 MAX_MESSAGES = 200
+MAX_NAME_LENGTH = 80
 
 _INSTRUCTIONS = "Never make up a value: look it up, or ask the user. Say so if a request cannot be done."
 _PHONE_INSTRUCTIONS = (
@@ -85,8 +86,9 @@ def _read_scenario(
     for key in ("name", "request"):
         if key not in fields:
             value.fail(f"this scenario has no {key}. Add one.")
-    if not re.fullmatch(r"\w[\w .-]{0,79}", name := fields["name"].text()):
-        fields["name"].fail("a name is up to 80 letters, digits, spaces and _ . -")
+    name = fields["name"].text()
+    if len(name) > MAX_NAME_LENGTH or "/" in name or "\n" in name or printable(name) != name:
+        fields["name"].fail(f"a name is one line of up to {MAX_NAME_LENGTH} characters, without a '/'.")
     if tools_from and "world" in fields:
         fields["world"].fail("world sets up the phone. With tools_from, keep the state in the tools' file.")
     milestones = read_graph(fields.get("milestones"), toolkit, has_tables=not tools_from)
