@@ -131,7 +131,10 @@ def test_botplans_agent_plays_through_the_bus(packaged, variant):
 
 
 @pytest.mark.model
-def test_a_real_model_plays_both_sides(packaged, model):
-    outcome = play(packaged("wifi_off", "needed_tools"), botplan_assistant(model), user_engine=model)
-    assert outcome.usage.tokens_generated > 0
-    assert outcome.turn_count >= 1
+def test_a_real_model_plays_the_user(case_of, act, model):
+    case = case_of("max_messages: 3\nknows: Her name is Ada.\nmilestones: [says: Ada]", "Greet my aunt.")
+    outcome = act(case, "What is her name?", "Hello, Ada!", user_engine=model)
+    opening = next(one.index for one in outcome.transcript if one.content == "Greet my aunt.")
+    answer = outcome.transcript[opening + 2]
+    assert (answer.sender, bool(answer.content)) == ("user", True)
+    assert outcome.passed == (answer.recipient == "agent")
