@@ -33,6 +33,7 @@ _CATEGORIES = {
 _WIDE_CATEGORIES = _CATEGORIES | {"CATEGORY_DIGIT": r"\d", "CATEGORY_WORD": r"\w", "CATEGORY_SPACE": _SPACE}
 # Python's parser knows no \p{...}, so each goes through it disguised as a private-use character.
 _DISGUISE = 0x10FF00
+_FEW_RUNS, _LONG_RUN = 8, 100
 _MAX_COPIES = 16  # of a group, each standing in for a reference to it
 _PROPERTY = re.compile(r"\\[pP](?:\{[\w=]+\}|[A-Z])|\\.", re.DOTALL)
 
@@ -45,6 +46,7 @@ class UnreadablePatternError(ValueError):
 class Translation:
     regex: str
     shortest: int
+    counts_runs: bool  # whether it counts many repeats of something that is itself endless
     dropped: tuple[str, ...]  # the features that the regex does not enforce
 
 
@@ -65,7 +67,7 @@ def translate(pattern: str, in_json: bool = True) -> Translation:
         text = writer.sequence(list(tree), tree.state.flags, first=True, last=True)
     except (re.error, regex.error, RecursionError, OverflowError, ValueError) as error:
         raise UnreadablePatternError(str(error)) from error
-    return Translation(text or "(?:)", tree.getwidth()[0], tuple(writer.dropped))
+    return Translation(text or "(?:)", tree.getwidth()[0], writer.counts_runs, tuple(writer.dropped))
 
 
 class _Writer:
@@ -75,6 +77,7 @@ class _Writer:
         self.dropped: dict[str, None] = {}
         self.groups: dict[int, list[Any]] = {}
         self.copies = 0
+        self.counts_runs = False
         self.anything = f"{JSON_CHARACTER}*" if in_json else "(?s:.*)"
         self.padding = self.anything if in_json else ""
 
@@ -115,6 +118,7 @@ class _Writer:
             return f"(?:{self.sequence(list(value), flags)})"
         if kind.endswith("_REPEAT"):
             low, high, body = value
+            self.counts_runs |= _FEW_RUNS < high < _parser.MAXREPEAT and body.getwidth()[1] > _LONG_RUN
             return (
                 f"(?:{self.sequence(list(body), flags)}){{{low},{'' if high == _parser.MAXREPEAT else high}}}"
             )

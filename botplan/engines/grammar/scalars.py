@@ -28,7 +28,7 @@ def string_terminal(node: Node, room: float, skipped: Skipped) -> str | None:
     if node.get("format") in FORMATS:
         patterns.append(format_pattern(node["format"], bool(node.get(OPTIONAL_OFFSET))))
     low, high = node.get("minLength", 0), node.get("maxLength", math.inf)
-    parts, shortest = [], low
+    parts, shortest, counts_runs = [], low, False
     for pattern in patterns:
         try:
             translation = translate(pattern)
@@ -37,12 +37,17 @@ def string_terminal(node: Node, room: float, skipped: Skipped) -> str | None:
             continue
         parts.append(f'/"{translation.regex}"/')
         shortest = max(shortest, translation.shortest)
+        counts_runs |= translation.counts_runs
         for feature in translation.dropped:
             skipped(feature)
     if shortest > high:
         return None
     tightened = min(high, max(room, shortest + 16 if shortest else 0))
     if not parts:
+        return _characters(low, tightened)
+    # Counting both words and characters takes more lexer states than llguidance allows, so one must go.
+    if counts_runs and tightened <= MAX_COUNTED:
+        skipped("the pattern")
         return _characters(low, tightened)
     for most in (tightened, high):
         expression = " & ".join([*parts, _characters(low, most)] if low or most <= MAX_COUNTED else parts)

@@ -148,6 +148,13 @@ def test_a_key_that_no_value_fits_leaves_no_dead_end(matcher):
         matcher({"properties": properties, "minProperties": 2, "additionalProperties": False})
 
 
+def test_a_word_count_beside_a_length_is_left_to_validation(allows):
+    words = {"type": "string", "pattern": r"^(?:\S+\s+){0,9}\S+$"}
+    assert not allows(words, "a " * 10 + "a")
+    assert allows(words | {"maxLength": 30}, "a " * 10 + "a")
+    assert not allows(words | {"maxLength": 30}, "a" * 31)
+
+
 def test_more_optional_keys_than_one_bit_set_holds(allows, writes):
     schema = {"properties": {f"k{n}": INTEGER for n in range(150)}}
     assert allows(schema, {"k63": 1, "k0": 1, "k149": 1, "k128": 1})
