@@ -79,6 +79,7 @@ Arguments:
 Result: printed
 Answer: I switched the kiosk on and printed the slip.""",
     ),
+    ("Make up a rhyme.", "Answer: The rain taps on the window pane, then stops, and then it taps again."),
     ("What is the longest river in Asia?", "Answer: The Yangtze."),
     (
         "Which shelf is Emma on, and what is the tide in Cork?",

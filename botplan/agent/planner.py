@@ -18,6 +18,7 @@ _TASK_TOKENS = 32
 _TOOLS_BY_TASK = 3
 _WEIGHT_OF_FIT = 4.5  # in units of log-odds
 _FIT_OF_NO_TOOL = 0.5
+_FIT_IF_UNASKED = -0.75
 
 
 @dataclass(frozen=True)
@@ -60,12 +61,8 @@ def plan(view: View, page: Page, brief: Brief, session: Session) -> Generator[Re
 def _weigh(odds: Mapping[str, float], view: View, task: str, brief: Brief) -> str:
     """Join the model's odds with how well each tool's own words fit the task."""
     fit = view.relevance.scores(keywords(task)) | {NO_TOOL: 0 if brief.task_start else _FIT_OF_NO_TOOL}
-    return max(
-        odds,
-        key=lambda name: (
-            math.log(max(odds[name], 1e-30)) + _WEIGHT_OF_FIT * (fit[name] - (name in brief.unasked))
-        ),
-    )
+    fit |= dict.fromkeys(brief.unasked, _FIT_IF_UNASKED)
+    return max(odds, key=lambda name: math.log(max(odds[name], 1e-30)) + _WEIGHT_OF_FIT * fit[name])
 
 
 def _menu(view: View, page: Page, brief: Brief, task: str) -> list[str]:

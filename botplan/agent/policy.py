@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 from botplan.agent.checks.progress import Progress
-from botplan.agent.checks.provenance import is_free_text
-from botplan.agent.checks.verbs import READING, kin_of_any
+from botplan.agent.checks.provenance import is_free_text, is_moment
+from botplan.agent.checks.verbs import READING
 from botplan.agent.planner import Brief, Plan
 from botplan.agent.relevance import Relevance, described
-from botplan.agent.wording import parameter_schema
+from botplan.agent.wording import parameter_list, parameter_schema
+from botplan.core.text import to_json
 from botplan.core.transcript import Step
 from botplan.core.words import keywords, words
 from botplan.tools.tool import Tool
@@ -18,7 +19,8 @@ from botplan.tools.tool import Tool
 MOST_FAILURES = 3  # of one tool in one turn
 MOST_LOOKUPS = 2  # for one tool's values
 # The least odds of another task at which the planner is asked for one.
-_EAGER, _NEUTRAL, _RELUCTANT = 0.1, 0.4, 0.9
+_EAGER, _NEUTRAL, _RELUCTANT = 0.1, 0.4, 0.93
+_OPENING_CONDITION = re.compile(r"(only )?(if|unless) (?!you\b|possible)[^,]+,", re.IGNORECASE)
 _CONDITION = re.compile(r"\b(if|unless|provided|in case)\b", re.IGNORECASE)
 
 
@@ -42,8 +44,9 @@ class Policy:
         if not self._usable:
             return Stop()
         if last is None:
-            fits = self._relevance.matching(keywords(progress.request.text))
-            return Brief(self._usable, _EAGER if fits else _NEUTRAL)
+            if _OPENING_CONDITION.match(progress.request.text) and self._readers():
+                return Brief(self._usable, _EAGER, "Check whether", self._usable - self._readers())
+            return Brief(self._usable, _EAGER)
         if last.outcome in ("denied", "unknown") or (last.outcome == "invalid" and last.missing):
             return Stop()
         if last.outcome == "ok":
@@ -54,12 +57,10 @@ class Policy:
         failure = next((step for step in progress.blocked if step.tool == last.tool), None)
         if last.outcome != "repeated" and setbacks == 1 and self._tools[last.tool].parameters["properties"]:
             return Plan(last.task, last.tool)
+        if any(step.outcome == "unsourced" for step in progress.blocked) and not self._has_remedy(failure):
+            return Stop()
         if failure and progress.count(last.tool, "repeated") < 2:
-            others = self._usable - {last.tool}
-            remedies = others.intersection(self._relevance.matching(keywords(failure.observation)))
-            return Brief(
-                others if last.outcome == "repeated" else self._usable, _EAGER if remedies else _NEUTRAL
-            )
+            return self._after_failure(failure, last)
         # A repeat mostly means that the work is done, unless a part of the request is still open.
         if sum(step.outcome == "repeated" for step in progress.steps) == 1 and (waiting := self.waiting()):
             return Brief(waiting, _NEUTRAL)
@@ -78,32 +79,62 @@ class Policy:
             if latest.outcome == "error" and progress.is_write(last):
                 return Plan(latest.task, latest.tool, latest.arguments)
             return Brief(self._usable, _NEUTRAL)
-        asked = {word for request in progress.requests for word in keywords(request.text)}
-        pointed_at = set(self._relevance.matching(asked | kin_of_any(asked)))
-        unasked = frozenset(n for n in self._usable - pointed_at if self._tools[n].effects == "write")
         if progress.open_parts():
             threshold = 0.0
         elif self.waiting():
             threshold = _NEUTRAL if _CONDITION.search(progress.request.text) else _EAGER
         else:
             threshold = _RELUCTANT if progress.is_write(last) or not progress.unaddressed() else _NEUTRAL
-        return Brief(self._usable, threshold, unasked=unasked)
+        return Brief(self._usable, threshold, unasked=self._unasked())
+
+    def _after_failure(self, failure: Step, last: Step) -> Brief:
+        allowed = self._usable - {failure.tool} if last.outcome == "repeated" else self._usable
+        more_was_asked = self.waiting() & self._relevance.about(self._beyond(failure.tool))
+        threshold = _EAGER if self._has_remedy(failure) else _NEUTRAL if more_was_asked else _RELUCTANT
+        return Brief(allowed, threshold, unasked=self._unasked())
+
+    def _has_remedy(self, failure: Step | None) -> bool:
+        """Whether the error names something outside the call, such as a switch, that a tool deals with."""
+        if failure is None:
+            return False
+        tool = self._tools[failure.tool]
+        own = keywords(f"{tool.name} {parameter_list(tool, 200)} {to_json(failure.arguments)} error")
+        outside = set(keywords(failure.observation)).difference(own)
+        return bool(self._relevance.about(outside) & self._usable - {failure.tool})
+
+    def _beyond(self, tool: str) -> set[str]:
+        """The open keywords of the request that are not simply about this tool."""
+        return self._progress.unaddressed() - set(keywords(described(self._tools[tool])))
+
+    def _unasked(self) -> frozenset[str]:
+        """The tools that change something, and that neither the request nor an error points to."""
+        texts = [request.text for request in self._progress.requests]
+        texts += [step.observation for step in self._progress.blocked if step.outcome == "error"]
+        used = {step.tool for step in self._progress.job_steps}
+        return self._usable - self._readers() - self._relevance.about(keywords(" ".join(texts))) - used
+
+    def _readers(self) -> frozenset[str]:
+        """Undeclared effects count as a write, but a function named get_... is still where to look."""
+        tools = (self._tools[name] for name in self._usable)
+        return frozenset(
+            t.name for t in tools if t.effects == "read" or READING.intersection(keywords(t.name))
+        )
 
     def _look_up(self, step: Step) -> Brief | Stop:
         name, tool = step.missing[0], self._tools[step.tool]
-        schema = parameter_schema(tool, name)
         waiting = {blocked.tool for blocked in self._progress.blocked}
         if self._progress.count(step.tool, "unsourced") > MOST_LOOKUPS or len(waiting) > MOST_LOOKUPS:
             return Stop()
         # A look-up that itself lacks a value is mostly a wrong turn, unless that value is an id.
-        if is_free_text(name, schema) or (len(waiting) > 1 and "id" not in words(name)):
+        if len(waiting) > 1 and "id" not in words(name):
             return Stop()
-        readers = {
-            other.name
-            for other in self._tools.values()
-            if other.effects == "read" or not READING.isdisjoint(keywords(other.name))
-        }
-        if not self._progress.unaddressed() - set(keywords(described(tool))):  # nothing to search by
-            readers &= set(self._relevance.matching(keywords(name)))
-        readers = readers.intersection(self._usable) - waiting
-        return Brief(frozenset(readers), 0.0, f"Find the {name}") if readers else Stop()
+        if any(is_free_text(missing, parameter_schema(tool, missing)) for missing in step.missing):
+            return Stop()
+        clues = self._beyond(tool.name)
+        if is_moment(step.arguments.get(name)):  # words that went into the call say nothing about when
+            clues -= set(keywords(to_json(step.arguments)))
+        readers = self._readers() - waiting
+        if not clues and "id" not in words(name):
+            related = self._relevance.matching(keywords(name))
+            readers &= {other for other in related if not self._tools[other].parameters["properties"]}
+        return Brief(readers, 0.0, f"Find the {name}") if readers else Stop()

@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
-from botplan.agent.checks.verbs import READING, kin_of_any
+from botplan.agent.checks.verbs import DEEDS, READING, kin_of_any
 from botplan.core.words import Ranker, keywords
 from botplan.tools.tool import Tool
 
@@ -17,6 +17,12 @@ _SAME_KIND_OF_VERB = 0.5
 
 def described(tool: Tool) -> str:
     return f"{tool.name} {tool.description} {' '.join(tool.parameters.get('properties', ()))}"
+
+
+def things(name: str) -> set[str]:
+    """What a tool's name says it acts on: all but its first word, if that is a verb."""
+    first, *rest = keywords(name) or [""]
+    return set(rest) if first in DEEDS | READING else {first, *rest}
 
 
 class Relevance:
@@ -36,6 +42,14 @@ class Relevance:
             name: score / scale + _SAME_KIND_OF_VERB * (score > 0 and not verbs.isdisjoint(keywords(name)))
             for name, score in zip(self._tools, self._ranker.scores(wanted), strict=True)
         }
+
+    def about(self, terms: Iterable[str]) -> set[str]:
+        """The tools that deal with the same things. A shared verb says too little, unless it is all a name has."""
+        given = set(terms)
+        by_verb = {name for name in self._tools if kin_of_any(given).issuperset(keywords(name) or [""])}
+        return by_verb.union(
+            self.matching(given - DEEDS - {"off"}), filter(lambda name: things(name) & given, self._tools)
+        )
 
     def matching(self, terms: Iterable[str]) -> list[str]:
         """The tools that share a keyword, best first."""

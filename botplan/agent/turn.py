@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from botplan.agent import wording
-from botplan.agent.checks.claims import ReplyCheck, asks_for_words, is_refusal
+from botplan.agent.checks.claims import ReplyCheck, asks_for_a_deed, is_refusal
 from botplan.agent.checks.progress import RAN, Progress
 from botplan.agent.checks.review import NOT_RUN, review
 from botplan.agent.checks.sources import Sources
@@ -202,7 +202,7 @@ class Turn:
         if self._output is not None:
             return self._typed_reply((yield from self._page(view)))
         account = wording.account_of(progress.steps)
-        if stop.reason == "no_tool" and not account and not asks_for_words(progress.request.text):
+        if stop.reason == "no_tool" and not account and asks_for_a_deed(progress.request.text):
             return Reply(_CANNOT, "declined")
         check = ReplyCheck(progress, self._crew.tools, Sources(self._entries, self._crew.instructions, True))
         stream = respond(view, (yield from self._page(view)), check, self._session)
@@ -217,7 +217,7 @@ class Turn:
             stream.close()
         if worded.is_cut:
             yield Notice(f"The reply reached its limit of {view.output_tokens} tokens.")
-        if worded.text and not worded.fault:
+        if worded.text and not worded.fault and not check.tells_nothing(worded.text):
             return Reply("", "declined" if not account and is_refusal(worded.text) else "answered")
         is_idle_claim = worded.fault == "claim" and not worded.text and stop.reason == "finished"
         if is_idle_claim and may_send_back and self._policy.waiting():

@@ -54,7 +54,7 @@ class View:
         self.output_tokens = int(min(limits.reply_tokens, size // 8))
         self.parameter_tokens = size // 8
         self._shortlists = self.count(tool_list(self._tools)) > size // 4
-        self._examples = self._fitting_examples(size // 4)
+        self._examples = self._fitting_examples(size * 3 // 10)
         listed = [] if self._shortlists else [tool_list(self._tools) if tools else "Tools: none"]
         self._opening = [
             Message("user", "\n\n".join(filter(None, [demonstrations.HANDOVER, instructions, *listed]))),

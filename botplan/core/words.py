@@ -9,12 +9,13 @@ from typing import Any
 
 STOP_WORDS = frozenset(
     """a about all also am an and any are as at be been but by can could did do does for from had has have he
-    her him his how i if in into is it its just like me my of on or our please s she should so some t than that the
-    their them then there these they this to us was we were what when where which who will with would you
+    her him his how i if in into is it its just like me my need of on or our please s she should so some t than that the
+    their them then there these they this to us want was we were what when where which who will with would you
     your""".split()  # noqa: SIM905
 )
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_INNER_HYPHEN = re.compile(r"\b([A-Za-z]{1,2})-([A-Za-z]{2,})\b")
 _STROKED = str.maketrans("łøđı’", "lodi'")
 _STEMMER_IN_USE = threading.Lock()
 
@@ -48,7 +49,12 @@ def stem(word: str) -> str:
 
 
 def keywords(text: str) -> list[str]:
-    return [stem(word) for word in words(text) if word not in STOP_WORDS]
+    """The stems of the words that carry meaning. "Wi-Fi" and "e-mail" count as one word."""
+    return [stem(word) for word in words(_INNER_HYPHEN.sub(_joined, text)) if word not in STOP_WORDS]
+
+
+def _joined(match: re.Match[str]) -> str:
+    return (match[1] + match[2]).lower()
 
 
 class Ranker:

@@ -74,9 +74,7 @@ def test_each_role_can_have_its_own_model():
 
 def test_r15_small_talk_needs_no_tool_and_missing_values_are_asked_for_by_name(office):
     invented, given = {"day": "2027-03-05", "guests": 2}, {"day": "2027-03-03", "guests": 4}
-    chat = office.agent(
-        "Good morning!", Call("book", invented), NoTool(), Call("book", given), "Booked."
-    ).chat()
+    chat = office.agent("Good morning!", Call("book", invented), Call("book", given), "Booked.").chat()
     assert chat.send("morning!").text == "Good morning!"
     question = chat.send("book a table")
     assert (question.status, question.steps, office.calls) == ("needs_input", [], [])
@@ -95,7 +93,9 @@ def test_an_invented_address_is_looked_up_first(office):
 
 
 def test_a_look_up_that_finds_nothing_ends_in_a_question(office):
-    result = office.agent(Call("send_email", MAIL), Call("find_contact", {"name": "Bo"})).run("Email Bo")
+    result = office.agent(Call("send_email", MAIL), Call("find_contact", {"name": "Bo"})).run(
+        "Email hello to Bo"
+    )
     assert (result.status, office.calls) == ("needs_input", [("find_contact", "Bo")])
     assert "address" in result.text
 

@@ -27,7 +27,10 @@ def test_a_deed_that_never_ran_is_not_claimed(office, claim):
 
 
 def test_a_model_that_claims_a_deed_is_sent_to_do_it(office):
-    assert office.agent("I sent it.", MAIL, "I sent it.").run("Email ada@mail.example").text == "I sent it."
+    assert (
+        office.agent("I sent it.", MAIL, "I sent it.").run("Email hello to ada@mail.example").text
+        == "I sent it."
+    )
     assert len(office.calls) == 1
 
 
@@ -43,7 +46,7 @@ def test_a_model_that_claims_a_deed_is_sent_to_do_it(office):
     ],
 )
 def test_r13_a_reply_that_misstates_the_turn_gives_way_to_an_account(office, reply):
-    result = office.agent(MAIL, reply, NoTool(), reply).run("Email ada@mail.example")
+    result = office.agent(MAIL, reply, NoTool(), reply).run("Greet ada@mail.example")
     assert result.text.startswith('I ran send_email(address="ada@mail.example", body="Hello"): sent.')
     assert result.status == "answered"
 
@@ -53,7 +56,7 @@ def test_r13_a_reply_that_misstates_the_turn_gives_way_to_an_account(office, rep
     ["I sent the email.", "Done! Your message has been forwarded. Shall I book a table?", "I told Ada."],
 )
 def test_a_true_reply_passes_untouched(office, reply):
-    assert office.agent(MAIL, reply).run("Email ada@mail.example").text == reply
+    assert office.agent(MAIL, reply).run("Greet ada@mail.example").text == reply
 
 
 @pytest.mark.parametrize("request_", ["Who created Python?", "Tell me about Python"])
@@ -64,7 +67,7 @@ def test_facts_in_the_passive_are_no_claims(office, request_):
 
 def test_an_earlier_deed_can_be_recalled_but_not_passed_off_as_new(office):
     chat = office.agent(MAIL, "Sent.", "Yes, I sent it.", "I sent it.", NoTool()).chat()
-    chat.send("Email ada@mail.example")
+    chat.send("Greet ada@mail.example")
     assert chat.send("Did you send it?").text == "Yes, I sent it."
     assert chat.send("Send one to Bo, too").status == "declined"
 
@@ -87,5 +90,5 @@ def test_figures_must_come_from_the_results(reply, passes):
 
 def test_a_failed_write_is_reported_whatever_the_model_would_say(office):
     office.online = False
-    result = office.agent(MAIL, "I sent it!").run("Email ada@mail.example")
+    result = office.agent(MAIL, "I sent it!").run("Greet ada@mail.example")
     assert (result.status, result.text) == ("failed", "I could not run send_email: The network is off.")

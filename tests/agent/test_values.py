@@ -112,7 +112,7 @@ def test_nested_values_enums_and_defaults():
         ("last Friday", "last friday = 2027-02-26"),
         ("in three weeks", "in 3 weeks = 2027-03-23"),
         ("Jan 5th", "jan 5th = 2028-01-05"),
-        ("at 5 pm", "today = 2027-03-02"),
+        ("at 5 pm", "today = 2027-03-02, 5 pm = 17:00"),
         ("I may go on February 30", ""),
     ],
 )

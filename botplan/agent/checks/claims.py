@@ -42,7 +42,9 @@ _NOT_DONE = re.compile(
 )
 _NOTHING_FOUND = re.compile(r"\b(?:find|see|locate)\b")
 _MARKUP = re.compile(r"</?(?:think|tool_call|tool_response|function|invoke|param)\b|<\|\w+\|>|\[tool_calls\]")
-_QUESTION = re.compile(r"^\W*(?:what|who|when|where|why|which|how|is|are|was|were|did|does|do|has|have)\b")
+_QUESTION = re.compile(
+    r"(?:^\W*|[.!] )(?:what|who|when|where|why|which|how|is|are|was|were|did|does|do|has|have)\b"
+)
 _FOR_WORDS = re.compile(
     r"\b(?:write|tell me|explain|describe|translate|summari[sz]e|suggest|recommend|give me|name|list|count"
     r"|story|poem|joke|pretend|rewrite|define)\b"
@@ -53,6 +55,10 @@ def asks_for_words(request: str) -> bool:
     """Whether the request is a question or asks for a text, rather than for something to be done."""
     lowered = request.lower()
     return bool(_QUESTION.search(lowered) or _FOR_WORDS.search(lowered))
+
+
+def asks_for_a_deed(request: str) -> bool:
+    return not asks_for_words(request) and not DEEDS.isdisjoint(keywords(request)[:2])
 
 
 def is_refusal(reply: str) -> bool:
@@ -101,6 +107,14 @@ class ReplyCheck:
         if self._ran and not self._figures_hold(sentence):
             return "figure"
         return None
+
+    def tells_nothing(self, reply: str) -> bool:
+        """Whether a reply to look-ups leaves out all that they found, as "I found the number" does."""
+        if self._writes or not self._ran or any(map(_found_nothing, self._ran)):
+            return False
+        values = re.sub(r'"[^"]*": |\b(?:true|false)\b', " ", self._results)
+        found = set(keywords(values)).difference(keywords(self._sources.request))
+        return bool(found) and found.isdisjoint(keywords(reply)) and not re.search(r"\d|^(?:Yes|No)\b", reply)
 
     def _claims_too_much(self, sentence: str) -> bool:
         if sentence.endswith("?") or sentence.startswith("if "):

@@ -117,4 +117,7 @@ def date_hints(text: str, now: datetime) -> str:
     }
     if not hints and (names_a_vague_day(text) or re.search(r"\d ?[ap]m\b|\d:\d\d", text.lower())):
         hints = {} if re.search(r"\d{4}-\d\d-\d\d", text) else {"today": str(now.date())}
+    for match in list(re.finditer(r"\b(?:\d\d?(?::\d\d)? ?pm|noon)\b", in_digits(text)))[:4]:
+        if readings := mentioned_times(match[0]):
+            hints[match[0]] = f"{max(readings):%H:%M}"
     return ", ".join(f"{words} = {value}" for words, value in hints.items())

@@ -43,7 +43,10 @@ class Progress:
         latest: dict[str, Step] = {}
         for step in self.steps:
             if step.outcome == "ok":
-                latest.pop(step.tool, None)
+                if step.tool in latest:  # the look-ups that failed on its behalf no longer matter
+                    after = list(latest)[list(latest).index(step.tool) + 1 :]
+                    latest = {n: s for n, s in latest.items() if n not in after or self.is_write(s)}
+                    del latest[step.tool]
             elif step.outcome in _BLOCKED and not self.is_stray(step):
                 latest[step.tool] = step
         return list(latest.values())

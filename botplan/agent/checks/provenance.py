@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 from botplan.agent.checks import dates, numbers
 from botplan.agent.checks.codes import stands_for_something_in
 from botplan.agent.checks.sources import Sources
+from botplan.agent.checks.verbs import DEEDS
+from botplan.agent.relevance import described
 from botplan.core.schema import resolve
 from botplan.core.words import keywords, words
 from botplan.tools.tool import Tool
@@ -62,7 +64,7 @@ def _describes_a_program(schema: Mapping[str, Any]) -> bool:
 
 def trace(tool: Tool, arguments: dict[str, Any], sources: Sources) -> Traced:
     leaves = list(_leaves(arguments, tool.parameters, tool.parameters, (), None))
-    unsourced = [leaf for leaf in leaves if not _has_source(leaf, leaves, sources, tool.effects == "read")]
+    unsourced = [leaf for leaf in leaves if not _has_source(leaf, leaves, sources, tool)]
     if tool.effects == "read":
         firm = [leaf for leaf in leaves if leaf not in unsourced]
         unsourced = [leaf for leaf in unsourced if not _may_be_inferred(leaf, firm, sources)]
@@ -123,7 +125,7 @@ def _without(value: Any, drop: set[Path], path: Path) -> Any:
     return value
 
 
-def _has_source(leaf: _Leaf, call: list[_Leaf], sources: Sources, is_read: bool) -> bool:
+def _has_source(leaf: _Leaf, call: list[_Leaf], sources: Sources, tool: Tool) -> bool:
     if not isinstance(leaf.value, str):
         return _number_has_source(leaf, call, sources)
     value = leaf.value.strip()
@@ -132,9 +134,7 @@ def _has_source(leaf: _Leaf, call: list[_Leaf], sources: Sources, is_read: bool)
     if _PLACEHOLDER.fullmatch(value):
         return False
     if is_free_text(" ".join(leaf.name), leaf.schema):
-        if is_read:  # an optional filter that nobody mentioned would only hide results
-            return not leaf.optional_at or not sources.keywords.isdisjoint(keywords(value))
-        return all(sources.quotes(address) for address in _ADDRESS.findall(value))
+        return _free_text_has_source(leaf, call, sources, tool)
     if _MOMENT.fullmatch(value):
         with suppress(ValueError):
             return _moment_has_source(datetime.fromisoformat(value), sources)
@@ -151,6 +151,22 @@ def _has_source(leaf: _Leaf, call: list[_Leaf], sources: Sources, is_read: bool)
     return bool(reworded and sources.keywords.issuperset(reworded)) or stands_for_something_in(
         value, sources.said
     )
+
+
+def _free_text_has_source(leaf: _Leaf, call: list[_Leaf], sources: Sources, tool: Tool) -> bool:
+    is_related = not sources.keywords.isdisjoint(keywords(leaf.value))
+    if tool.effects == "read":  # an optional filter that nobody mentioned would only hide results
+        return is_related or not leaf.optional_at
+    if not all(sources.quotes(address) for address in _ADDRESS.findall(leaf.value)):
+        return False
+    # The wording is the model's, but there must be something to word: "set a reminder" gives nothing.
+    rest = " ".join(str(other.value) for other in call if other is not leaf)
+    accounted_for = DEEDS.union(keywords(f"new {described(tool)} {rest} {sources.seen}"))
+    return is_related or not accounted_for.issuperset(keywords(sources.requested))
+
+
+def is_moment(value: object) -> bool:
+    return isinstance(value, str) and bool(_MOMENT.fullmatch(value) or _CLOCK.fullmatch(value))
 
 
 def _number_has_source(leaf: _Leaf, call: list[_Leaf], sources: Sources) -> bool:
@@ -200,9 +216,17 @@ def _may_be_inferred(leaf: _Leaf, firm: list[_Leaf], sources: Sources) -> bool:
         return False
     if _ADDRESS.search(str(leaf.value)):
         return False
-    if firm:
-        return True
     if not isinstance(leaf.value, str):
-        return bool(numbers.stated_numbers(sources.request))
-    names_something = re.search(r"(?<=[^\s.?!] )(?!I\b)[A-Z]|[^\x00-\x7f’“”]", sources.request)
-    return bool(names_something) or not sources.keywords.isdisjoint(keywords(leaf.value))
+        unused = numbers.stated_numbers(sources.request) - {
+            sign * other.value for other in firm if not isinstance(other.value, str) for sign in (1, -1)
+        }
+        if unused or (firm and leaf.value in (0, 1)):
+            return True
+    elif firm or not sources.keywords.isdisjoint(keywords(leaf.value)):
+        return True
+    return names_something(sources.request)
+
+
+def names_something(request: str) -> bool:
+    """Whether the request has a proper name, or is in a script where code cannot tell."""
+    return bool(re.search(r"(?<=[^\s.?!] )(?!I\b)[A-Z]|[^\x00-\x7f’“”]", request))

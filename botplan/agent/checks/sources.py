@@ -18,7 +18,8 @@ class Sources:
     def __init__(self, entries: Sequence[Entry], instructions: str, lenient: bool) -> None:
         self._requests = [entry for entry in entries if isinstance(entry, Request)]
         self.request = self._requests[-1].text if self._requests else ""
-        self.said = "\n".join([instructions, *(request.text for request in self._requests)])
+        self.requested = "\n".join(request.text for request in self._requests)
+        self.said = f"{instructions}\n{self.requested}"
         outcomes = ("ok", "error") if lenient else ("ok",)
         seen = [e.observation for e in entries if isinstance(e, Step) and e.outcome in outcomes]
         seen += [e.text for e in entries if lenient and isinstance(e, Reply) and e.status == "answered"]

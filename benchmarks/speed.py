@@ -1,0 +1,103 @@
+"""One-tool requests over ten tools: botplan beside smolagents' ToolCallingAgent, both warm.
+
+    python benchmarks/speed.py [--model smollm2-1.7b:q4_k_m] [--requests N]
+
+Both load the same GGUF file with the same threads, read their fixed prompt on a request that is not
+timed, and then take turns. Needs `pip install smolagents`.
+"""
+
+import argparse
+import json
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+
+from everyday import TOOLS
+
+from botplan import Agent, load_model
+from botplan.core.home import Home
+from botplan.engines.llama_context import default_threads
+from botplan.models.resolve import resolve_model
+
+WARM_UP = "What's the weather in Lima?"
+# Each request, and what a right reply must hold.
+REQUESTS = [
+    ("How warm is it in Rome right now?", "14"),
+    ("Convert 80 euros to pounds.", "71.1"),
+    ("Start a timer for 45 minutes.", "45"),
+    ("What is the status of order A-2210?", "processing"),
+    ("Look up Maya Lindqvist's phone number.", "555 0134"),
+    ("Switch the bedroom light on.", "bedroom"),
+]
+FIRST_REQUEST = "Is it snowing in Oslo?"
+
+
+def first_request(path, home, request):
+    """Runs in a process of its own."""
+    result = Agent(load_model(path, home=home), TOOLS).run(request)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    print(json.dumps({"read": result.usage.tokens_read, "steps": len(result.steps), "peak": peak}))
+
+
+def timed(action, *arguments, **options):
+    started = time.perf_counter()
+    value = action(*arguments, **options)
+    return value, time.perf_counter() - started
+
+
+def compare(agent, path, requests):
+    from smolagents_peer import make_agent
+
+    peer = make_agent(path, [tool.function for tool in TOOLS], default_threads())
+    peer.run(WARM_UP, max_steps=1)
+    print("| Request | Tokens read | Written | Seconds | Right | smolagents, seconds | Right | Ratio |")
+    print("|---|---|---|---|---|---|---|---|")
+    ratios, outside = [], []
+    for request, fact in requests:
+        native = agent.model.native_seconds
+        result, ours = timed(agent.run, request)
+        outside.append(1 - (agent.model.native_seconds - native) / ours)
+        answer, theirs = timed(peer.run, request)
+        ratios.append(theirs / ours)
+        cells = [request, result.usage.tokens_read, result.usage.tokens_generated, f"{ours:.1f}"]
+        cells += [fact in result.text, f"{theirs:.1f}", fact in str(answer), f"{ratios[-1]:.1f}x"]
+        print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+    print(f"\nRatio: median {statistics.median(ratios):.1f}x, least {min(ratios):.1f}x")
+    print(f"Time outside llama.cpp: median {statistics.median(outside):.1%}, most {max(outside):.1%}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", default="smollm2-1.7b:q4_k_m")
+    parser.add_argument("--requests", type=int, default=len(REQUESTS))
+    parser.add_argument("--first-request", nargs=3, help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if options.first_request:
+        first_request(*options.first_request)
+        return
+
+    command = [sys.executable, "-m", "botplan", "--help"]
+    starts = [timed(subprocess.run, command, check=True, capture_output=True)[1] for _ in range(9)]
+    print(f"botplan --help: median {statistics.median(starts):.2f} s")
+
+    path = resolve_model(options.model, Home.locate()).path
+    with tempfile.TemporaryDirectory() as home:
+        for cache, request in (("empty", WARM_UP), ("warm", FIRST_REQUEST)):
+            command = [sys.executable, __file__, "--first-request", str(path), home, request]
+            output, seconds = timed(subprocess.run, command, check=True, capture_output=True)
+            figures = json.loads(output.stdout)
+            print(
+                f"A new process, {cache} disk cache: {figures['read']} tokens read, {figures['steps']} call, "
+                f"{seconds:.1f} s from start to exit, peak memory {figures['peak'] / 1e9:.2f} GB",
+                flush=True,
+            )
+        agent = Agent(load_model(path, home=home), TOOLS)
+        agent.run(WARM_UP)
+        compare(agent, path, REQUESTS[: options.requests])
+
+
+if __name__ == "__main__":
+    main()
