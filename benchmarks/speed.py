@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 
 from everyday import TOOLS
 
@@ -51,6 +52,7 @@ def timed(action, *arguments, **options):
 def compare(agent, path, requests):
     from smolagents_peer import make_agent
 
+    warnings.filterwarnings("ignore", "Function .* has decorators")
     peer = make_agent(path, [tool.function for tool in TOOLS], default_threads())
     peer.run(WARM_UP, max_steps=1)
     print("| Request | Tokens read | Written | Seconds | Right | smolagents, seconds | Right | Ratio |")

@@ -8,10 +8,10 @@ from datetime import datetime
 from typing import Any
 
 from botplan.agent.chat import Chat
+from botplan.agent.crew import Crew
 from botplan.agent.events import Event, Reading
 from botplan.agent.limits import Limits
 from botplan.agent.result import Result
-from botplan.agent.turn import Crew
 from botplan.agent.view import View
 from botplan.agent.wording import NO_TOOL
 from botplan.core.errors import BotplanError

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from botplan.agent.events import Event, Finished
 from botplan.agent.result import Result
-from botplan.core.caller import event_loop
+from botplan.core.waiting import callers_loop
 
 
 async def in_background(start: Callable[[threading.Event], Iterator[Event]]) -> AsyncIterator[Event]:
@@ -22,7 +22,7 @@ async def in_background(start: Callable[[threading.Event], Iterator[Event]]) -> 
             loop.call_soon_threadsafe(queue.put_nowait, item)
 
     def work() -> None:
-        event_loop.set(loop)
+        callers_loop.set(loop)
         try:
             for event in start(cancel):
                 put(event)

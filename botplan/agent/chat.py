@@ -6,9 +6,10 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
+from botplan.agent.crew import Crew
 from botplan.agent.events import Event, Finished
 from botplan.agent.result import Result
-from botplan.agent.turn import Crew, Turn
+from botplan.agent.turn import Turn
 from botplan.core.errors import BotplanError
 from botplan.core.text import well_formed
 from botplan.core.transcript import Entry, Request, Step

@@ -7,10 +7,11 @@ from typing import Literal
 
 from botplan.agent.checks.progress import Progress
 from botplan.agent.checks.provenance import is_free_text, is_moment
+from botplan.agent.checks.review import AMBIGUOUS
 from botplan.agent.checks.verbs import READING
 from botplan.agent.planner import Brief, Plan
 from botplan.agent.relevance import Relevance, described
-from botplan.agent.wording import parameter_list, parameter_schema
+from botplan.agent.wording import one_line, parameter_list, parameter_schema
 from botplan.core.text import to_json
 from botplan.core.transcript import Step
 from botplan.core.words import keywords, words
@@ -19,8 +20,8 @@ from botplan.tools.tool import Tool
 MOST_FAILURES = 3  # of one tool in one turn
 MOST_LOOKUPS = 2  # for one tool's values
 # The least odds of another task at which the planner is asked for one.
-_EAGER, _NEUTRAL, _RELUCTANT = 0.1, 0.4, 0.93
-_OPENING_CONDITION = re.compile(r"(only )?(if|unless) (?!you\b|possible)[^,]+,", re.IGNORECASE)
+_KEEN, _EAGER, _NEUTRAL, _RELUCTANT = 0.01, 0.1, 0.4, 0.93
+_OPENING_CONDITION = re.compile(r"(?:only )?(?:if|unless) (?!you\b|possible)([^,]{1,120}),", re.IGNORECASE)
 _CONDITION = re.compile(r"\b(if|unless|provided|in case)\b", re.IGNORECASE)
 
 
@@ -44,9 +45,10 @@ class Policy:
         if not self._usable:
             return Stop()
         if last is None:
-            if _OPENING_CONDITION.match(progress.request.text) and self._readers():
-                return Brief(self._usable, _EAGER, "Check whether", self._usable - self._readers())
-            return Brief(self._usable, _EAGER)
+            if (condition := _OPENING_CONDITION.match(progress.request.text)) and self._readers():
+                return Brief(self._readers(), _KEEN, f"Check whether {one_line(condition[1])}")
+            best_fit = max(self._relevance.scores(keywords(progress.request.text)).values())
+            return Brief(self._usable, _KEEN if best_fit >= 1 else _EAGER)
         if last.outcome in ("denied", "unknown") or (last.outcome == "invalid" and last.missing):
             return Stop()
         if last.outcome == "ok":
@@ -69,7 +71,7 @@ class Policy:
     def waiting(self) -> frozenset[str]:
         """The unused tools that fit a part of the request which nothing has dealt with yet."""
         used = {step.tool for step in self._progress.steps if step.outcome == "ok"}
-        return self._usable.intersection(self._relevance.matching(self._progress.unaddressed())) - used
+        return (self._usable & self._relevance.about(self._progress.unaddressed())) - used
 
     def _after_success(self, last: Step) -> Brief | Plan:
         progress = self._progress
@@ -124,6 +126,8 @@ class Policy:
         name, tool = step.missing[0], self._tools[step.tool]
         waiting = {blocked.tool for blocked in self._progress.blocked}
         if self._progress.count(step.tool, "unsourced") > MOST_LOOKUPS or len(waiting) > MOST_LOOKUPS:
+            return Stop()
+        if step.observation == AMBIGUOUS:
             return Stop()
         # A look-up that itself lacks a value is mostly a wrong turn, unless that value is an id.
         if len(waiting) > 1 and "id" not in words(name):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from botplan.agent import wording
 from botplan.agent.checks.claims import Fault, ReplyCheck
 from botplan.agent.checks.progress import Progress
-from botplan.agent.checks.review import NOT_RUN
+from botplan.agent.checks.review import AMBIGUOUS, NOT_RUN
 from botplan.agent.events import TextDelta
 from botplan.agent.policy import Stop
 from botplan.agent.session import Session
@@ -18,7 +18,9 @@ from botplan.core.usage import Usage
 from botplan.engines.engine import Reading
 from botplan.tools.tool import Tool
 
+OUT_OF = "I ran out of"
 _SENTENCE = re.compile(r"\s*\S.*?(?:[.!?](?=\s)|[。！？]|(?=\n))", re.DOTALL)
+_LONG_STRETCH = re.compile(r".{60,}\S(?=\s+\S+\s+\S)", re.DOTALL)  # of a sentence that goes on and on
 _STEP_LINES = ("\nTask:", "\nTool:", "\nResult:", "\nAnswer:", "\nArguments:")
 
 
@@ -40,7 +42,7 @@ def respond(
         role="responder",
     )
     stream = session.stream(view.engine, prompt)
-    said = waiting = ""
+    said = waiting = sentence = ""
     finish = None
     while finish is None:
         try:
@@ -51,15 +53,16 @@ def respond(
             yield item
             continue
         waiting += item
-        while match := _SENTENCE.match(waiting):
-            sentence, waiting = match[0] if said else match[0].lstrip(), waiting[match.end() :]
-            if fault := check.fault(sentence):
+        while match := (ending := _SENTENCE.match(waiting)) or _LONG_STRETCH.match(waiting):
+            piece = match[0] if said else match[0].lstrip()
+            if fault := check.fault(sentence + (piece if ending else waiting.rsplit(maxsplit=1)[0])):
                 stream.close()
                 if finish is None:
-                    session.charge(Usage(tokens_generated=view.count(said + sentence)))
+                    session.charge(Usage(tokens_generated=view.count(said + waiting)))
                 return Wording(said, fault)
-            said += sentence
-            yield TextDelta(sentence)
+            said, waiting = said + piece, waiting[match.end() :]
+            sentence = "" if ending else sentence + piece
+            yield TextDelta(piece)
     return Wording(said, is_cut=finish == "length")
 
 
@@ -80,12 +83,18 @@ def _ending(stop: Stop, progress: Progress, tools: Mapping[str, Tool]) -> tuple[
         return "Stopped before the end.", "cancelled"
     if stop.reason in ("out_of_steps", "out_of_time"):
         left = stop.task or (blocked[0].task if blocked else "") or shorten(progress.request.text, 200)
-        return f"I ran {stop.reason.replace('_', ' ')}. Still to do: {wording.sentence(left)}", "failed"
+        return (
+            f"{OUT_OF} {stop.reason.removeprefix('out_of_')}. Still to do: {wording.sentence(left)}",
+            "failed",
+        )
     if last and last.outcome == "denied":
         return f"I did not run {last.tool}, since it was not approved.", "declined"
     if last and last.outcome == "unknown":
         return "I stopped there.", "failed"
     for step in blocked:
+        if step.observation == AMBIGUOUS:
+            found = next(other for other in reversed(progress.steps) if isinstance(other.result, list))
+            return f"I found more than one: {found.observation}\nWhich one do you mean?", "needs_input"
         if step.outcome == "unsourced":
             return wording.question_for(tools[step.tool], step.missing), "needs_input"
         if step.missing:

@@ -10,10 +10,10 @@ from botplan.agent.planner import Plan
 from botplan.agent.session import Session
 from botplan.agent.view import Page, View
 from botplan.agent.wording import parameter_list
-from botplan.core.caller import awaited
 from botplan.core.errors import CancelledError, EngineError
 from botplan.core.schema import parse_json
 from botplan.core.text import shorten, to_json
+from botplan.core.waiting import wait_for
 from botplan.engines.constraints import Json
 from botplan.engines.engine import Reading
 from botplan.tools.tool import Tool, Translation
@@ -37,6 +37,8 @@ def translate(
         return Draft({})
     # Under the bounds, a model asked for 40 of at most 7 would write 4. They return once it has broken one.
     schema = tool.parameters if progress.count(tool.name, "invalid") else _without_bounds(tool.parameters)
+    if progress.count(tool.name, "error") and not any(step.arguments for step in progress.blocked):
+        schema = {"minProperties": 1, **schema}  # an empty call has failed already
     lines = f"Task: {plan.task}\nTool: {tool.name}\nParameters: {_parameters(view, tool)}\nArguments:\n"
     prompt = replace(
         page.prompt,
@@ -64,7 +66,7 @@ def _ask_own_translator(view: View, plan: Plan, tool: Tool, progress: Progress) 
         model=view.engine,
     )
     try:
-        return Draft(json.loads(to_json(dict(awaited(tool.translator(translation))))))
+        return Draft(json.loads(to_json(dict(wait_for(tool.translator(translation))))))
     except (CancelledError, EngineError):
         raise
     except Exception as error:

@@ -2,19 +2,17 @@
 
 import threading
 import time
-from collections.abc import Callable, Generator, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import replace
 from typing import Any
 
 from botplan.agent import wording
+from botplan.agent.calling import UNFINISHED, run_call
 from botplan.agent.checks.claims import ReplyCheck, asks_for_a_deed, is_refusal
 from botplan.agent.checks.progress import RAN, Progress
 from botplan.agent.checks.review import NOT_RUN, review
-from botplan.agent.checks.sources import Sources
+from botplan.agent.crew import Crew
 from botplan.agent.events import Calling, Event, Notice, Observed, Planned, TextDelta
-from botplan.agent.execution import AbandonedError, run_until
-from botplan.agent.limits import Limits
-from botplan.agent.observer import as_text, excerpt
 from botplan.agent.planner import ANSWER, Brief, Plan, plan
 from botplan.agent.policy import Policy, Stop
 from botplan.agent.responder import report, respond
@@ -22,34 +20,13 @@ from botplan.agent.result import Result
 from botplan.agent.session import Session
 from botplan.agent.translator import translate
 from botplan.agent.view import Page, View
-from botplan.core.caller import awaited
-from botplan.core.errors import CancelledError, OutputError, ToolError
-from botplan.core.text import shorten
+from botplan.core.errors import CancelledError, OutputError
 from botplan.core.transcript import Entry, Reply, Status, Step
+from botplan.core.waiting import wait_for
 from botplan.engines.engine import Message
 from botplan.engines.typed import generate_value
-from botplan.tools.tool import Tool
 
 _CANNOT = "I can't do that: I have no tool for it."
-
-
-@dataclass(frozen=True)
-class Crew:
-    """An agent's fixed parts: each role's view, and what they work with."""
-
-    planner: View
-    translator: View
-    observer: View
-    responder: View
-    tools: Mapping[str, Tool]
-    instructions: str
-    limits: Limits
-    approve: Callable[[Step], Any] | None
-
-    @property
-    def views(self) -> list[View]:
-        """One for each model that follows the conversation."""
-        return list(dict.fromkeys([self.planner, self.translator, self.responder]))
 
 
 class Turn:
@@ -138,7 +115,7 @@ class Turn:
             if draft.fault:
                 return Step(choice.task, tool.name, {}, f"{NOT_RUN}{draft.fault}.", "invalid")
             known = draft.arguments
-        sources = Sources(self._entries, self._crew.instructions, lenient=tool.effects == "read")
+        sources = self._crew.sources(view, self._entries, lenient=tool.effects == "read")
         verdict = review(Step(choice.task, tool.name, known), tool, self._progress, sources)
         if verdict.dropped:
             yield Notice(f"Left out {wording.listing(verdict.dropped)}: nobody gave a value.")
@@ -146,7 +123,7 @@ class Turn:
 
     def _ask_approval(self, approve: Callable[[Step], Any], step: Step) -> bool:
         asked = time.monotonic()
-        allowed = awaited(approve(step))
+        allowed = wait_for(approve(step))
         self._session.extend(time.monotonic() - asked)  # the user's thinking is not the agent's time
         return bool(allowed)
 
@@ -159,40 +136,17 @@ class Turn:
             if self._session.should_stop():
                 raise CancelledError
             # Saved first, so that even a crash cannot make a call that ran look like one that did not.
-            self._amend(
-                replace(step, outcome="unknown", observation="It did not finish, and may have had an effect.")
-            )
-            yield from self._run(step)
+            started = replace(step, outcome="unknown", observation=UNFINISHED)
+            self._amend(started)
+            ended = run_call(self._crew, started, self._progress.request.text, self._session)
+            self._amend(ended.step)
+            if ended.was_cut:
+                yield Notice(f"The result of {step.tool} was cut to fit the model's context.")
         else:
             self._amend(replace(step, outcome="denied", observation=f"{NOT_RUN}it was not approved."))
         settled = self._entries[-1]
         assert isinstance(settled, Step)
         yield Observed(settled)
-
-    def _run(self, step: Step) -> Iterator[Notice]:
-        tool, seconds = self._crew.tools[step.tool], self._crew.limits.tool_seconds
-        try:
-            result = run_until(lambda: tool.invoke(step.arguments), seconds, self._session.should_stop)
-        except AbandonedError:
-            if tool.effects == "read":
-                self._amend(replace(step, outcome="error", observation="Error: it did not finish in time."))
-            return
-        except (Exception, SystemExit) as error:
-            cause = str(error) if isinstance(error, ToolError) else f"{type(error).__name__}: {error}"
-            self._amend(
-                replace(step, outcome="error", observation=f"Error: {wording.one_line(shorten(cause, 300))}")
-            )
-            return
-        view, text = self._crew.observer, as_text(result)
-        budget = min(view.observation_tokens, self._crew.planner.observation_tokens)
-        is_long = len(text) > budget * 16 or view.engine.count_tokens(text) > budget
-        if is_long:
-            text = excerpt(
-                result, f"{step.task} {self._progress.request.text}", budget, view.engine.count_tokens
-            )
-        self._amend(replace(step, outcome="ok", observation=text, result=result))
-        if is_long:
-            yield Notice(f"The result of {step.tool} was cut to fit the model's context.")
 
     def _conclude(self, stop: Stop, may_send_back: bool) -> Generator[Event, None, Reply | None]:
         """The reply; or None if the model claims a deed that it has yet to do, and should be sent to do it."""
@@ -204,7 +158,7 @@ class Turn:
         account = wording.account_of(progress.steps)
         if stop.reason == "no_tool" and not account and asks_for_a_deed(progress.request.text):
             return Reply(_CANNOT, "declined")
-        check = ReplyCheck(progress, self._crew.tools, Sources(self._entries, self._crew.instructions, True))
+        check = ReplyCheck(progress, self._crew.tools, self._crew.sources(view, self._entries, lenient=True))
         stream = respond(view, (yield from self._page(view)), check, self._session)
         try:
             while True:

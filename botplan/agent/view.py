@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import lru_cache
+from itertools import islice
 
 from botplan.agent import demonstrations
 from botplan.agent.checks.dates import date_hints
@@ -23,6 +24,7 @@ from botplan.tools.tool import Tool
 
 SHORTLIST_LENGTH = 12
 _MARKUP_TOKENS = 16  # an allowance for the template's text around one exchange
+_MOST_KNOWN_STARTS = 256
 _CUT = "(cut to fit)"
 
 
@@ -32,6 +34,7 @@ class Page:
 
     prompt: Prompt
     tools: list[Tool]
+    first_entry: int
     notices: list[str] = field(default_factory=list)
 
 
@@ -39,6 +42,7 @@ class Page:
 class _Exchange:
     request: Request
     previous: str
+    position: int = 0  # of the request in the transcript
     entries: list[Step | Reply] = field(default_factory=list)
     tools: list[Tool] = field(default_factory=list)
     cut: int = 0  # how many of its first steps have lost their text
@@ -51,7 +55,7 @@ class View:
         self._tools = list(tools.values())
         size = engine.context_size
         self.observation_tokens = int(min(limits.observation_tokens, size // 8))
-        self.output_tokens = int(min(limits.reply_tokens, size // 8))
+        self.output_tokens = int(limits.reply_tokens)
         self.parameter_tokens = size // 8
         self._shortlists = self.count(tool_list(self._tools)) > size // 4
         self._examples = self._fitting_examples(size * 3 // 10)
@@ -61,7 +65,8 @@ class View:
             Message("assistant", demonstrations.ACKNOWLEDGEMENT),
         ]
         fixed = sum(self.count(m.content) + _MARKUP_TOKENS // 2 for m in (*self._examples, *self._opening))
-        self._room = size - fixed - self.output_tokens - self.parameter_tokens
+        self._room = size - fixed - min(self.output_tokens, size // 8) - self.parameter_tokens
+        self._window_starts: dict[tuple[int, int], tuple[Request, int]] = {}
         self.relevance = Relevance(tools)
         self._hints_dates = any(_takes_a_date(tool) for tool in self._tools)
         self._shortlist = lru_cache(maxsize=256)(self._best_tools)
@@ -78,7 +83,7 @@ class View:
         prefill = messages.pop().content
         offered = {tool.name: tool for exchange in exchanges for tool in exchange.tools}
         tools = list(offered.values()) if self._shortlists else self._tools
-        return Page(self._prompt(messages, prefill), tools, notices)
+        return Page(self._prompt(messages, prefill), tools, exchanges[0].position, notices)
 
     def _prompt(self, messages: list[Message], prefill: str) -> Prompt:
         at = len(self._examples)
@@ -111,12 +116,17 @@ class View:
         kept: list[_Exchange] = []
         notices: list[str] = []
         before = 0  # the size of all kept exchanges but the last
-        for index, entry in enumerate(entries):
+        start = self._known_start(entries)
+        previous = next((e.text for e in reversed(entries[:start]) if isinstance(e, Request)), "")
+        for index, entry in enumerate(entries[start:], start):
             if not (index and isinstance(entries[index - 1], Reply)):  # a reply's go with the next request
                 notices = []
             if isinstance(entry, Request):
                 before += self._size(kept[-1]) if kept else 0
-                kept.append(_Exchange(entry, kept[-1].request.text if kept else ""))
+                if kept and index == len(entries) - 1:
+                    self._note_start(entry, index, kept[0].position)
+                kept.append(_Exchange(entry, previous, index))
+                previous = entry.text
                 self._offer_tools(kept, len(kept) - 1)
                 if self._shortlists:
                     notices.append(
@@ -128,6 +138,19 @@ class View:
                 notices += self._make_room(kept)
                 before = sum(map(self._size, kept[:-1]))
         return kept, notices
+
+    def _known_start(self, entries: Sequence[Entry]) -> int:
+        """Where the window began when a recent request arrived. A replay from there ends the same way."""
+        requests = (i for i in reversed(range(len(entries))) if isinstance(entries[i], Request))
+        for index in islice(requests, 1, None):  # not the latest: what its arrival pushed out must be told
+            if known := self._window_starts.get((id(entries[index]), index)):
+                return known[1]
+        return 0
+
+    def _note_start(self, request: Request, index: int, start: int) -> None:
+        if len(self._window_starts) > _MOST_KNOWN_STARTS:
+            self._window_starts = {}
+        self._window_starts[id(request), index] = request, start  # held, so that its id is not reused
 
     def _make_room(self, kept: list[_Exchange]) -> list[str]:
         notices = []

@@ -23,8 +23,8 @@ from botplan.models.store import ModelFile
 _ENGINE_SETTINGS = ("context_size", "threads", "gpu_layers", "memory_cache_mb", "disk_cache_mb")
 _PACKAGES = ("llama-cpp-python", "llguidance")
 _DECIDING_CODE = (
-    "core/*.py",
-    "engines/*.py",
+    "core/**/*.py",
+    "engines/**/*.py",
     "tools/*.py",
     "agent/**/*.py",
     "sandbox/**/*.py",

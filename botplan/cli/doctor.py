@@ -19,7 +19,7 @@ from botplan.core.errors import BotplanError
 from botplan.core.home import Home
 from botplan.core.text import printable, shorten
 from botplan.models.info import ModelInfo, read_info
-from botplan.models.native import INSTALL_HINT, broken_install, child_python, take_native_errors
+from botplan.models.native import INSTALL_HINT, broken_install, child_python
 from botplan.models.progress import format_size
 from botplan.models.resolve import default_model, find_model
 from botplan.models.store import ModelFile, ModelStore
@@ -183,14 +183,7 @@ def _check_template(info: ModelInfo) -> Iterator[Finding]:
 def _try_model(model: ModelFile, home: Home) -> Finding:
     from botplan.engines.loading import load_model
 
-    take_native_errors()
-    try:
-        engine = load_model(model.path, home=home)
-    except BotplanError:
-        if not (reason := take_native_errors()):
-            raise
-        fix = f"Fetch it again, choose a smaller model, or for a new architecture upgrade:\n  {INSTALL_HINT}"
-        return Finding("FAULT", f"llama.cpp cannot load {model.path} ({reason}). {fix}")
+    engine = load_model(model.path, home=home)
     try:
         engine.generate("Is ice cold?", output=bool)
     finally:

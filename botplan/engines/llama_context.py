@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from botplan.core.errors import EngineError, ModelError
-from botplan.models.native import import_llama_cpp
+from botplan.models.native import import_llama_cpp, take_native_errors
 
 Logits = NDArray[np.float32]
 State = NDArray[np.uint8]
@@ -33,7 +33,6 @@ def default_threads() -> int:
 class LlamaContext:
     def __init__(self, path: Path, context_size: int, threads: int, gpu_layers: int) -> None:
         self._llama = llama = import_llama_cpp()
-        llama.llama_backend_init()
         on_gpu = gpu_layers != 0 and llama.llama_supports_gpu_offload()
         self.native_seconds = 0.0
         self.batch_size = _GPU_BATCH if on_gpu else _CPU_BATCH
@@ -43,11 +42,12 @@ class LlamaContext:
         if not on_gpu:
             # The CPU backend repacks the weights; a mapped file would stay resident beside that copy.
             model_options.load_mode = llama.LLAMA_LOAD_MODE_NONE
+        take_native_errors()
         self.model = llama.llama_model_load_from_file(os.fsencode(path), model_options)
         if not self.model:
             raise ModelError(
-                f"llama.cpp cannot load {path}. The file is damaged, too large for this machine, or of an "
-                "architecture newer than llama-cpp-python. Fetch it again, or run `botplan doctor`."
+                f"llama.cpp cannot load {path} ({take_native_errors() or 'no reason given'}). Fetch it again, "
+                "choose a smaller model, or for a new architecture upgrade llama-cpp-python."
             )
         self.rewindable: bool = not (
             llama.llama_model_is_recurrent(self.model)

@@ -37,7 +37,9 @@ class Sampler:
 
             from botplan.engines.grammar import compile_constraint
 
-            self._matcher = LLMatcher(vocabulary.grammar_tokenizer, compile_constraint(constraint), log_level=0)
+            self._matcher = LLMatcher(
+                vocabulary.grammar_tokenizer, compile_constraint(constraint), log_level=0
+            )
             self._label = getattr(constraint, "label", "output")
             self._check()
 

@@ -25,8 +25,6 @@ _callbacks: list[Any] = []  # llama.cpp keeps only a pointer, so the callback mu
 @cache
 def import_llama_cpp() -> Any:
     """The llama_cpp module, with its log silenced and its backends started."""
-    # OpenMP's threads spin for milliseconds while they wait, which is several times slower on a busy machine.
-    os.environ.setdefault("GOMP_SPINCOUNT", "1000")
     try:
         import llama_cpp
 

@@ -24,9 +24,7 @@ class _Responder:
 def botplan_assistant(engine: Engine) -> AssistantFactory:
     """botplan's agent on the given model. Calls that need approval get it."""
     from botplan.agent.agent import Agent
-    from botplan.agent.limits import Limits
-
-    limits = Limits()
+    from botplan.agent.responder import OUT_OF
 
     def create(environment: Environment) -> Assistant:
         chat = Agent(
@@ -34,14 +32,12 @@ def botplan_assistant(engine: Engine) -> AssistantFactory:
             environment.tools,
             environment.instructions,
             approve=lambda step: True,
-            limits=limits,
             clock=lambda: environment.now,
         ).chat()
 
         def respond(text: str) -> Turn:
             result = chat.send(text)
-            steps = len(result.steps) + len(result.held)
-            finished = steps < limits.steps and result.usage.seconds < limits.seconds
+            finished = not (result.status == "failed" and OUT_OF in result.text)
             return Turn(result.text, result.usage, bad_steps=len(result.held), finished=finished)
 
         return _Responder(respond)

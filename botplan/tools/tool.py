@@ -9,6 +9,7 @@ from typing import Any, Literal, overload
 from botplan.core.errors import BotplanError
 from botplan.core.schema import normalize
 from botplan.core.schema.combining import inline, types_of
+from botplan.core.waiting import wait_for
 from botplan.engines.constraints import Json
 from botplan.engines.engine import Engine
 from botplan.engines.grammar import check_constraint
@@ -105,11 +106,7 @@ class Tool:
     def invoke(self, arguments: Mapping[str, Any]) -> Any:
         """Run the tool on arguments that satisfy its schema, and return its result as JSON data."""
         result = self._run(arguments) if self._run else self.function(**arguments)
-        if inspect.isawaitable(result) or inspect.isasyncgen(result):
-            from botplan.tools.function_waiting import wait_for
-
-            result = wait_for(result)
-        return to_data(result)
+        return to_data(wait_for(result))
 
     @property
     def __name__(self) -> str:

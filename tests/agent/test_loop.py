@@ -272,3 +272,65 @@ def test_an_engine_fault_is_raised_and_leaves_the_history_whole(office):
 def test_misuse_names_its_cause(make, message):
     with pytest.raises(BotplanError, match=message):
         make()
+
+
+class Orders:
+    def __init__(self):
+        self.changed = []
+
+    @tool(effects="read")
+    def find_orders(self):
+        """List the orders."""
+        items = {"o1": "red lamp", "o2": "blue lamp", "o3": "kettle"}
+        return [{"id": key, "item": item, "courier": f"van-{key}"} for key, item in items.items()]
+
+    @tool
+    def cancel_order(self, order_id: str):
+        """Cancel an order."""
+        self.changed.append(order_id)
+
+    @tool
+    def call_courier(self, courier: str):
+        """Call a courier."""
+        self.changed.append(courier)
+
+    def run(self, request, call):
+        engine = ScriptedEngine(Call("find_orders"), call, "Done.")
+        return Agent(engine, [self.find_orders, self.cancel_order, self.call_courier]).run(request)
+
+
+@pytest.mark.parametrize(
+    ("request_", "order_id", "runs"),
+    [
+        ("Cancel the blue lamp", "o2", True),
+        ("Cancel the last lamp", "o2", True),
+        ("Cancel the lamp", "o2", False),
+        ("Cancel the kettle", "o1", False),
+    ],
+)
+def test_a_write_waits_when_another_record_fits_as_well(request_, order_id, runs):
+    orders = Orders()
+    result = orders.run(request_, Call("cancel_order", {"order_id": order_id}))
+    assert orders.changed == [order_id] * runs
+    assert result.text.endswith("Done." if runs else "Which one do you mean?")
+
+
+def test_a_records_id_gives_way_to_the_field_that_was_meant():
+    orders = Orders()
+    orders.run("Call the kettle's courier", Call("call_courier", {"courier": "o3"}))
+    assert orders.changed == ["van-o3"]
+
+
+def test_a_secret_in_a_result_or_an_error_reaches_no_prompt(monkeypatch):
+    monkeypatch.setenv("SHOP_API_KEY", "sk-123456789")
+
+    def settings():
+        return {"key": "sk-123456789"}
+
+    def fetch():
+        raise OSError("401 for /orders?key=sk-123456789")
+
+    engine = ScriptedEngine(Call("settings"), Call("fetch"))
+    result = Agent(engine, [settings, fetch]).run("Show the settings and fetch")
+    assert "key=[secret]" in result.text
+    assert "sk-123456789" not in f"{result} {engine.prompts}"

@@ -92,3 +92,19 @@ def test_a_failed_write_is_reported_whatever_the_model_would_say(office):
     office.online = False
     result = office.agent(MAIL, "I sent it!").run("Greet ada@mail.example")
     assert (result.status, result.text) == ("failed", "I could not run send_email: The network is off.")
+
+
+def test_a_sentence_that_goes_on_and_on_is_streamed_in_stretches():
+    counting = ", ".join(map(str, range(1, 100)))
+    deltas = [e.text for e in Agent(ScriptedEngine(counting)).stream("Count") if isinstance(e, TextDelta)]
+    assert "".join(deltas) == counting
+    assert len(deltas) > 4
+
+
+@pytest.mark.parametrize(
+    "reply", ["I found Ada and sent it.", "I tracked Ada down and delivered it.", "I found Ada's address."]
+)
+def test_after_a_look_up_alone_the_reply_must_tell_what_was_found(office, reply):
+    result = office.agent(Call("find_contact", {"name": "Ada"}), reply).run("What is Ada's address?")
+    assert "ada@mail.example" in result.text
+    assert "sent" not in result.text and "delivered" not in result.text

@@ -20,7 +20,8 @@ _FILLER = r"(?: (?:just|now|also|already|successfully|gone ahead and))*"
 _OWN_DEED = re.compile(
     rf"\b(?:i|we)(?:'ve| have)?{_FILLER} ({_PAST})\b|\bi(?:'ll| will){_FILLER} ({_BASE})\b"
 )
-_FURTHER_DEED = re.compile(rf"(?:\band|,)(?: then)?{_FILLER} ({_PAST})\b")
+_FURTHER_DEED = re.compile(rf"(?:\band|,)(?: then)?{_FILLER} ({_PAST}|(?:{_BASE})(?= (?:him|her|them)\b))\b")
+_OWN_LOOKING = re.compile(r"\bi(?:'ve| have)? (?:found|checked|looked|searched)\b(?! that)")
 _PASSIVE_DEED = re.compile(
     rf"(?:\b(?:been|was|were|is|are|will be|successfully)|'s|^\W*\w*){_FILLER} ?\b({_PAST})\b(?! (?:by|in \d))"
 )
@@ -123,8 +124,12 @@ class ReplyCheck:
             return True
         own = [match for match in _OWN_DEED.finditer(sentence) if match[0] not in self._results]
         verbs = [match[1] or match[2] for match in own]
-        if own:
-            verbs += _FURTHER_DEED.findall(sentence, own[0].end())
+        if opening := own[0] if own else _OWN_LOOKING.search(sentence):
+            verbs += [
+                verb
+                for verb in _FURTHER_DEED.findall(sentence, opening.end())
+                if own or verb not in self._results
+            ]
         elif not self._is_question and not _NOT_DONE.search(sentence):
             # The passive also states facts ("it was created in 1991"): it counts for deeds that were asked for.
             asked = set(keywords(self._sources.request))

@@ -9,6 +9,7 @@ from typing import Any
 from botplan.agent.checks.numbers import is_among, stated_numbers
 from botplan.agent.checks.progress import Progress
 from botplan.agent.checks.provenance import trace
+from botplan.agent.checks.records import doubtful_ids, with_matching_fields
 from botplan.agent.checks.sources import Sources
 from botplan.agent.wording import listing
 from botplan.core.schema import Problem, problems
@@ -16,6 +17,7 @@ from botplan.core.transcript import Step
 from botplan.tools.tool import Tool
 
 NOT_RUN = "Not run: "
+AMBIGUOUS = f"{NOT_RUN}it is not clear which one is meant."
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class Verdict:
 
 def review(call: Step, tool: Tool, progress: Progress, sources: Sources) -> Verdict:
     dropped: tuple[str, ...] = ()
+    if not tool.translator:
+        call = replace(call, arguments=with_matching_fields(call.arguments, progress.job_steps, sources))
     faults = problems(tool.parameters, call.arguments)
     if refused := _refused_values(faults, call.arguments, sources):
         return Verdict(_invalid(call, faults, missing=refused))
@@ -38,6 +42,8 @@ def review(call: Step, tool: Tool, progress: Progress, sources: Sources) -> Verd
         if missing:
             why = f"{NOT_RUN}{listing(missing)} must be found first."
             return Verdict(replace(call, outcome="unsourced", observation=why, missing=missing))
+        if tool.effects == "write" and (doubtful := doubtful_ids(call.arguments, progress.steps, sources)):
+            return Verdict(replace(call, outcome="unsourced", observation=AMBIGUOUS, missing=doubtful))
         call, faults = replace(call, arguments=traced.arguments), remaining
     if faults:
         return Verdict(_invalid(call, faults))

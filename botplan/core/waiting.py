@@ -1,4 +1,4 @@
-"""Waiting, in synchronous code, for what an async tool returned."""
+"""Waiting, in synchronous code, for what a user's async function returned."""
 
 import asyncio
 import atexit
@@ -12,10 +12,14 @@ from typing import Any
 
 _CLEANUP_SECONDS = 1.0
 _loop_in_use = threading.Lock()
+# Set under `arun`, so that async tools run on the loop that their clients and locks belong to.
+callers_loop: contextvars.ContextVar[asyncio.AbstractEventLoop] = contextvars.ContextVar("callers_loop")
 
 
 def wait_for(pending: Any) -> Any:
-    """The result of an awaitable, or the items of an async generator."""
+    """The result of an awaitable, the items of an async generator, or any other value as it is."""
+    if not (inspect.isawaitable(pending) or inspect.isasyncgen(pending)):
+        return pending
     try:
         asyncio.get_running_loop()
     except RuntimeError:
@@ -23,9 +27,15 @@ def wait_for(pending: Any) -> Any:
     else:  # a synchronous run inside a notebook or a coroutine, whose own loop is blocked meanwhile
         pool = ThreadPoolExecutor(1)
         try:
-            return pool.submit(contextvars.copy_context().run, wait_for, pending).result()
+            return pool.submit(contextvars.copy_context().run, _wait_here, pending).result()
         finally:
             pool.shutdown(wait=False)
+    if loop := callers_loop.get(None):
+        return asyncio.run_coroutine_threadsafe(_finish(pending), loop).result()
+    return _wait_here(pending)
+
+
+def _wait_here(pending: Any) -> Any:
     if not _loop_in_use.acquire(blocking=False):
         return asyncio.run(_finish(pending))
     try:

@@ -1,0 +1,32 @@
+"""An agent's fixed parts: each role's view, and what the roles work with."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from botplan.agent.checks.sources import Sources
+from botplan.agent.limits import Limits
+from botplan.agent.view import View
+from botplan.core.transcript import Entry, Step
+from botplan.tools.tool import Tool
+
+
+@dataclass(frozen=True)
+class Crew:
+    planner: View
+    translator: View
+    observer: View
+    responder: View
+    tools: Mapping[str, Tool]
+    instructions: str
+    limits: Limits
+    approve: Callable[[Step], Any] | None
+
+    @property
+    def views(self) -> list[View]:
+        """One for each model that follows the conversation."""
+        return list(dict.fromkeys([self.planner, self.translator, self.responder]))
+
+    def sources(self, view: View, entries: Sequence[Entry], lenient: bool) -> Sources:
+        """What a model no longer sees, it cannot have copied."""
+        return Sources(entries[view.page(entries).first_entry :], self.instructions, lenient)
