@@ -8,9 +8,8 @@ from typing import Literal
 from botplan.agent.checks.progress import Progress
 from botplan.agent.checks.provenance import is_free_text, is_moment
 from botplan.agent.checks.review import AMBIGUOUS
-from botplan.agent.checks.verbs import READING
 from botplan.agent.planner import Brief, Plan
-from botplan.agent.relevance import Relevance, described
+from botplan.agent.relevance import Relevance, described, only_looks
 from botplan.agent.wording import one_line, parameter_list, parameter_schema
 from botplan.core.text import to_json
 from botplan.core.transcript import Step
@@ -116,11 +115,7 @@ class Policy:
         return self._usable - self._readers() - self._relevance.about(keywords(" ".join(texts))) - used
 
     def _readers(self) -> frozenset[str]:
-        """Undeclared effects count as a write, but a function named get_... is still where to look."""
-        tools = (self._tools[name] for name in self._usable)
-        return frozenset(
-            t.name for t in tools if t.effects == "read" or READING.intersection(keywords(t.name))
-        )
+        return frozenset(name for name in self._usable if only_looks(self._tools[name]))
 
     def _look_up(self, step: Step) -> Brief | Stop:
         name, tool = step.missing[0], self._tools[step.tool]

@@ -9,14 +9,20 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from botplan.agent.checks.verbs import DEEDS, READING, kin_of_any
-from botplan.core.words import Ranker, keywords
+from botplan.core.words import Ranker, keywords, words
 from botplan.tools.tool import Tool
 
 _SAME_KIND_OF_VERB = 0.5
+_PLAINLY_READING = [[verb] for verb in ("get", "find", "search", "list", "look", "lookup", "read", "fetch")]
 
 
 def described(tool: Tool) -> str:
     return f"{tool.name} {tool.description} {' '.join(tool.parameters.get('properties', ()))}"
+
+
+def only_looks(tool: Tool) -> bool:
+    """Undeclared effects count as a write wherever safety is at stake, but get_... is still where to look."""
+    return tool.effects == "read" or (not tool.confirm and words(tool.name)[:1] in _PLAINLY_READING)
 
 
 def things(name: str) -> set[str]:
@@ -44,7 +50,7 @@ class Relevance:
         }
 
     def about(self, terms: Iterable[str]) -> set[str]:
-        """The tools that deal with the same things. A shared verb says too little, unless it is all a name has."""
+        """The tools that deal with the same things. A shared verb counts only if it is the whole name."""
         given = set(terms)
         by_verb = {name for name in self._tools if kin_of_any(given).issuperset(keywords(name) or [""])}
         return by_verb.union(

@@ -8,8 +8,9 @@ from typing import Any
 
 from botplan.agent import wording
 from botplan.agent.calling import UNFINISHED, run_call
-from botplan.agent.checks.claims import ReplyCheck, asks_for_a_deed, is_refusal
+from botplan.agent.checks.claims import ReplyCheck, is_refusal
 from botplan.agent.checks.progress import RAN, Progress
+from botplan.agent.checks.requests import asks_for_a_deed
 from botplan.agent.checks.review import NOT_RUN, review
 from botplan.agent.crew import Crew
 from botplan.agent.events import Calling, Event, Notice, Observed, Planned, TextDelta
@@ -149,7 +150,7 @@ class Turn:
         yield Observed(settled)
 
     def _conclude(self, stop: Stop, may_send_back: bool) -> Generator[Event, None, Reply | None]:
-        """The reply; or None if the model claims a deed that it has yet to do, and should be sent to do it."""
+        """The reply; or None if the model claims a deed too early, and should be sent to do it."""
         progress, view = self._progress, self._crew.responder
         if shortfall := report(stop, progress, self._crew.tools):
             return shortfall

@@ -181,7 +181,8 @@ class View:
                 return
         raise ContextOverflowError(
             f"The request does not fit: beside the instructions and tools, the context of "
-            f"{self.engine.context_size} tokens has room for {max(room, 0)}. Shorten it, or raise context_size."
+            f"{self.engine.context_size} tokens has room for {max(room, 0)}. "
+            "Shorten it, or raise context_size."
         )
 
     def _offer_tools(self, kept: list[_Exchange], index: int) -> None:

@@ -59,7 +59,7 @@ def gather_tools(options: AssistantOptions, warn: Callable[[str], None]) -> list
             warn(f"Left out {written!r} of allowed_folders in botplan.toml: there is no such folder.")
     tools = {tool.name: tool for tool in builtin_tools(folders)}
     drop_ins = tool_files(home.tools) if home.tools.is_dir() else []
-    origins = {}
+    origins: dict[str, Path] = {}
     for path in [*drop_ins, *options.tools]:
         try:
             loaded = load_tools(path)

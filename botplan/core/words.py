@@ -9,9 +9,9 @@ from typing import Any
 
 STOP_WORDS = frozenset(
     """a about all also am an and any are as at be been but by can could did do does for from had has have he
-    her him his how i if in into is it its just like me my need of on or our please s she should so some t than that the
-    their them then there these they this to us want was we were what when where which who will with would you
-    your""".split()  # noqa: SIM905
+    her him his how i if in into is it its just like me my need of on or our please s she should so some
+    t than that the their them then there these they this to us want was we were what when where which who
+    will with would you your""".split()  # noqa: SIM905
 )
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")

@@ -46,7 +46,7 @@ class LlamaContext:
         self.model = llama.llama_model_load_from_file(os.fsencode(path), model_options)
         if not self.model:
             raise ModelError(
-                f"llama.cpp cannot load {path} ({take_native_errors() or 'no reason given'}). Fetch it again, "
+                f"llama.cpp cannot load {path} ({take_native_errors() or 'no reason'}). Fetch it again, "
                 "choose a smaller model, or for a new architecture upgrade llama-cpp-python."
             )
         self.rewindable: bool = not (

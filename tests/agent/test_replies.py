@@ -108,3 +108,12 @@ def test_after_a_look_up_alone_the_reply_must_tell_what_was_found(office, reply)
     result = office.agent(Call("find_contact", {"name": "Ada"}), reply).run("What is Ada's address?")
     assert "ada@mail.example" in result.text
     assert "sent" not in result.text and "delivered" not in result.text
+
+
+@pytest.mark.parametrize("reply", ["I emailed it to Bo.", "I sent it, anything else?", "Done!"])
+def test_a_plain_function_that_only_looks_backs_no_claim(reply):
+    def get_price():
+        return 12
+
+    result = Agent(ScriptedEngine(Call("get_price"), reply), [get_price]).run("Send Bo the price")
+    assert result.text == "I ran get_price(): 12.\nI did nothing else."

@@ -6,8 +6,10 @@ from typing import Literal
 
 from botplan.agent.checks import numbers
 from botplan.agent.checks.progress import Progress
+from botplan.agent.checks.requests import asks_for_a_deed, asks_for_words, is_question
 from botplan.agent.checks.sources import Sources
 from botplan.agent.checks.verbs import BASE_OF, DEEDS, READING, kin_of_any
+from botplan.agent.relevance import only_looks, things
 from botplan.core.text import to_json
 from botplan.core.transcript import Step
 from botplan.core.words import keywords, stem
@@ -15,6 +17,7 @@ from botplan.tools.tool import Tool
 
 Fault = Literal["claim", "denial", "figure", "markup"]
 
+_MOST_STEPS = 100
 _PAST, _BASE = "|".join(BASE_OF), "|".join(sorted(set(BASE_OF.values()) - {"tell", "share", "start"}))
 _FILLER = r"(?: (?:just|now|also|already|successfully|gone ahead and))*"
 _OWN_DEED = re.compile(
@@ -23,7 +26,8 @@ _OWN_DEED = re.compile(
 _FURTHER_DEED = re.compile(rf"(?:\band|,)(?: then)?{_FILLER} ({_PAST}|(?:{_BASE})(?= (?:him|her|them)\b))\b")
 _OWN_LOOKING = re.compile(r"\bi(?:'ve| have)? (?:found|checked|looked|searched)\b(?! that)")
 _PASSIVE_DEED = re.compile(
-    rf"(?:\b(?:been|was|were|is|are|will be|successfully)|'s|^\W*\w*){_FILLER} ?\b({_PAST})\b(?! (?:by|in \d))"
+    rf"(?:\b(?:been|was|were|is|are|will be|successfully)|'s|^\W*\w*){_FILLER} ?"
+    rf"\b({_PAST})\b(?! (?:by|in \d))"
 )
 _ANY_PAST = re.compile(rf"(?:\bi(?:'ve| have)?|\band){_FILLER} (\w{{2,}}ed)\b")
 _HARMLESS = READING | set(
@@ -34,7 +38,8 @@ _HARMLESS = READING | set(
 _ALL_DONE = re.compile(r"^\W*(?:all |it's |it is |that's )?(?:done|all set)\b|\b(?:is|are) now (?:on|off)\b")
 _INABILITY = re.compile(
     r"\b(?:i|we)(?:'m| am| was| were|'re)? (?:sorry,? (?:but )?i )?(?:can't|cannot|can not|couldn't|could not"
-    r"|unable|not able|wasn't able|failed|(?:don't|do not) have (?:access|the (?:ability|capab)|a tool|any tool)"
+    r"|unable|not able|wasn't able|failed"
+    r"|(?:don't|do not) have (?:access|the (?:ability|capab)|a tool|any tool)"
     r"|have no (?:tool|access|way))"
 )
 _NOT_DONE = re.compile(
@@ -43,23 +48,6 @@ _NOT_DONE = re.compile(
 )
 _NOTHING_FOUND = re.compile(r"\b(?:find|see|locate)\b")
 _MARKUP = re.compile(r"</?(?:think|tool_call|tool_response|function|invoke|param)\b|<\|\w+\|>|\[tool_calls\]")
-_QUESTION = re.compile(
-    r"(?:^\W*|[.!] )(?:what|who|when|where|why|which|how|is|are|was|were|did|does|do|has|have)\b"
-)
-_FOR_WORDS = re.compile(
-    r"\b(?:write|tell me|explain|describe|translate|summari[sz]e|suggest|recommend|give me|name|list|count"
-    r"|story|poem|joke|pretend|rewrite|define)\b"
-)
-
-
-def asks_for_words(request: str) -> bool:
-    """Whether the request is a question or asks for a text, rather than for something to be done."""
-    lowered = request.lower()
-    return bool(_QUESTION.search(lowered) or _FOR_WORDS.search(lowered))
-
-
-def asks_for_a_deed(request: str) -> bool:
-    return not asks_for_words(request) and not DEEDS.isdisjoint(keywords(request)[:2])
 
 
 def is_refusal(reply: str) -> bool:
@@ -73,29 +61,21 @@ def _plain(text: str) -> str:
 class ReplyCheck:
     def __init__(self, progress: Progress, tools: Mapping[str, Tool], sources: Sources) -> None:
         self._sources = sources
+        self._request = sources.request
         self._ran = [step for step in progress.steps if step.outcome == "ok"]
-        self._is_question = bool(_QUESTION.search(sources.request.lower()))
-        # "Did you send it?" is about earlier turns; "send another" is not.
-        relevant = progress.all_steps if self._is_question else progress.job_steps
-        self._writes = [
-            set(keywords(f"{step.tool} {tools[step.tool].description} {step.observation}"))
-            for step in relevant
-            if step.outcome == "ok" and step.tool in tools and tools[step.tool].effects == "write"
-        ]
-        done = set(
-            keywords(
-                " ".join(
-                    f"{s.tool} {to_json(s.arguments)} {s.observation}" for s in relevant if s.outcome == "ok"
-                )
-            )
-        )
-        self._done = done.union(
-            *self._writes, *(keywords(tools[s.tool].description) for s in self._ran if s.tool in tools)
-        )
-        # What only the unused tools could have changed, as "light" for switch_light.
-        things = {word for tool in tools.values() if tool.effects == "write" for word in keywords(tool.name)}
-        self._untouched = (things - self._done - DEEDS - READING) & set(keywords(sources.request))
         self._results = _plain(" ".join(step.observation for step in self._ran))
+        # "Did you send it?" is about earlier turns; "send another" is not.
+        steps = progress.all_steps if is_question(self._request) else progress.job_steps
+        self._writes: list[set[str]] = []  # the keywords of each
+        self._done: set[str] = set()  # the keywords of every call, with its arguments
+        for step in steps[-_MOST_STEPS:]:
+            if step.outcome == "ok" and step.tool in tools:
+                about = set(keywords(f"{step.tool} {tools[step.tool].description} {step.observation}"))
+                self._done |= about.union(keywords(to_json(step.arguments)))
+                self._writes += [about] * progress.is_write(step)
+        # What only the unused tools could have changed, as "light" for switch_light.
+        changeable = {thing for tool in tools.values() if not only_looks(tool) for thing in things(tool.name)}
+        self._untouched = (changeable - self._done - DEEDS).intersection(keywords(self._request))
 
     def fault(self, sentence: str) -> Fault | None:
         plain = _plain(sentence).strip()
@@ -114,42 +94,47 @@ class ReplyCheck:
         if self._writes or not self._ran or any(map(_found_nothing, self._ran)):
             return False
         values = re.sub(r'"[^"]*": |\b(?:true|false)\b', " ", self._results)
-        found = set(keywords(values)).difference(keywords(self._sources.request))
+        found = set(keywords(values)).difference(keywords(self._request))
         return bool(found) and found.isdisjoint(keywords(reply)) and not re.search(r"\d|^(?:Yes|No)\b", reply)
 
     def _claims_too_much(self, sentence: str) -> bool:
-        if sentence.endswith("?") or sentence.startswith("if "):
+        if sentence.startswith("if "):
             return False
-        if not self._writes and not self._ran and _ALL_DONE.search(sentence) and not self._is_question:
+        if not self._writes and (self._says_done(sentence) or self._claims_an_unlisted_deed(sentence)):
             return True
-        own = [match for match in _OWN_DEED.finditer(sentence) if match[0] not in self._results]
-        verbs = [match[1] or match[2] for match in own]
-        if opening := own[0] if own else _OWN_LOOKING.search(sentence):
-            verbs += [
-                verb
-                for verb in _FURTHER_DEED.findall(sentence, opening.end())
-                if own or verb not in self._results
-            ]
-        elif not self._is_question and not _NOT_DONE.search(sentence):
-            # The passive also states facts ("it was created in 1991"): it counts for deeds that were asked for.
-            asked = set(keywords(self._sources.request))
-            passive = [verb for verb in _PASSIVE_DEED.findall(sentence) if verb not in self._results]
-            verbs = [verb for verb in passive if asked & (_kin(verb) - {"tell"})]
-        if verbs and not self._untouched.isdisjoint(keywords(sentence)):
+        verbs, said = self._claimed_verbs(sentence), set(keywords(sentence))
+        if verbs and said & self._untouched:
             return True
-        if (
-            not self._writes
-            and re.match(r"\W*i\b", sentence)
-            and (self._ran or not asks_for_words(self._sources.request))
-        ):
-            unlisted = {stem(verb) for verb in _ANY_PAST.findall(sentence) if verb not in self._results}
-            if unlisted - self._done - _HARMLESS and (self._ran or unlisted & self._sources.keywords):
-                return True
-        return not all(self._was_done(verb) for verb in verbs)
+        return not all(self._was_done(verb, said) for verb in verbs)
 
-    def _was_done(self, verb: str) -> bool:
-        # A tool described with none of the known verbs could have done anything.
-        return any(write & _kin(verb) or write.isdisjoint(DEEDS) for write in self._writes)
+    def _says_done(self, sentence: str) -> bool:
+        nothing_to_report = asks_for_a_deed(self._request) if self._ran else not is_question(self._request)
+        return nothing_to_report and bool(_ALL_DONE.search(sentence))
+
+    def _claims_an_unlisted_deed(self, sentence: str) -> bool:
+        """Any "I ...ed" that no call accounts for. A story told in the first person is no claim."""
+        if not re.match(r"\W*i\b", sentence) or (not self._ran and asks_for_words(self._request)):
+            return False
+        verbs = {stem(verb) for verb in _ANY_PAST.findall(sentence) if verb not in self._results}
+        verbs -= self._done | _HARMLESS
+        return bool(verbs if self._ran else verbs & self._sources.keywords)
+
+    def _claimed_verbs(self, sentence: str) -> list[str]:
+        own = [match for match in _OWN_DEED.finditer(sentence) if match[0] not in self._results]
+        if opening := own[0] if own else _OWN_LOOKING.search(sentence):
+            further = _FURTHER_DEED.findall(sentence, opening.end())
+            return [match[1] or match[2] for match in own] + [
+                v for v in further if own or v not in self._results
+            ]
+        if is_question(self._request) or is_question(sentence) or _NOT_DONE.search(sentence):
+            return []
+        # The passive also states facts ("it was created in 1991"), so it counts only for what was asked.
+        asked = set(keywords(self._request)) - {"tell"}
+        return [v for v in _PASSIVE_DEED.findall(sentence) if v not in self._results and asked & _kin(v)]
+
+    def _was_done(self, verb: str, sentence: set[str]) -> bool:
+        # A tool described with none of the known verbs is recognised by its other words.
+        return any(write & _kin(verb) or (not write & DEEDS and write & sentence) for write in self._writes)
 
     def _denies(self, sentence: str) -> bool:
         denial = _INABILITY.search(sentence) or (_NOT_DONE.search(sentence) if self._writes else None)

@@ -22,7 +22,8 @@ _NAMED_DAYS |= dict.fromkeys(["today", "tonight", "this morning", "this afternoo
 _SPAN = r"(\d{1,4}(?:\.\d+)?|an?) (minute|hour|day|week|month|year)s?"
 _VAGUE_DAY = re.compile(
     r"\b(weekend|(?:next|last|this) (?:week|month|year)|(?:end|start|beginning) of|christmas|new year|easter"
-    r"|halloween|the \d\d?(?:st|nd|rd|th)|mañana|demain|morgen|domani|amanhã|завтра|hoy|heute|aujourd|сегодня)\b"
+    r"|halloween|the \d\d?(?:st|nd|rd|th)"
+    r"|mañana|demain|morgen|domani|amanhã|завтра|hoy|heute|aujourd|сегодня)\b"
     r"|明天|今天|明日|今日"
 )
 _PARTS_OF_DAY = {"morning": range(5, 12), "afternoon": range(12, 18), "evening": range(17, 23)}

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 _SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
     sixteen seventeen eighteen nineteen"""
@@ -17,7 +17,7 @@ _IMPLIED: dict[str, float] = {
     **{"half": 0.5, "quarter": 0.25, "once": 1, "single": 1, "twice": 2, "double": 2, "triple": 3},
     **{"couple": 2, "pair": 2, "both": 2, "noon": 12, "midnight": 0, "mute": 0},
 }
-_UNITS = [
+_UNITS: list[Mapping[str, float]] = [
     {"second": 1, "sec": 1, "minute": 60, "min": 60, "hour": 3600, "hr": 3600, "h": 3600, "day": 86400}
     | {"week": 604800, "millisecond": 0.001},
     {"month": 1, "year": 12},

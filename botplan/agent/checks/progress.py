@@ -1,10 +1,11 @@
-"""Where a turn stands. All of it is derived from the transcript, so a resumed run acts like an unbroken one."""
+"""Where a turn stands. All is derived from the transcript, so a resumed run acts like an unbroken one."""
 
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from botplan.agent.checks.verbs import kin_of_any
+from botplan.agent.relevance import only_looks
 from botplan.core.text import to_json
 from botplan.core.transcript import Entry, Reply, Request, Step
 from botplan.core.words import STOP_WORDS, keywords
@@ -74,7 +75,7 @@ class Progress:
         return sum(step.tool == tool and step.outcome in outcomes for step in self.steps)
 
     def is_write(self, step: Step) -> bool:
-        return step.tool not in self._tools or self._tools[step.tool].effects == "write"
+        return step.tool not in self._tools or not only_looks(self._tools[step.tool])
 
     def repeats(self, tool: Tool, arguments: Mapping[str, Any]) -> bool:
         """A write never runs twice in a job. A read, or a call that failed, may run again after a change."""
@@ -94,7 +95,7 @@ class Progress:
         return False
 
     def open_parts(self) -> list[str]:
-        """What the request names beside a value that was used, as "Rome" in "Oslo and Rome", if not yet tried."""
+        """What the request names beside a used value and nothing has tried: "Rome" in "Oslo and Rome"."""
         tried = " ".join(to_json(step.arguments) for step in self.job_steps).lower()
         found = []
         for step in self.steps:

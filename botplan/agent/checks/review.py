@@ -58,7 +58,7 @@ def _invalid(call: Step, faults: Sequence[Problem], missing: tuple[str, ...] = (
 
 
 def _refused_values(faults: Sequence[Problem], arguments: Any, sources: Sources) -> tuple[str, ...]:
-    """Parameters for which the user asked for a number that the tool does not take. Only they can mend that."""
+    """Parameters for which the user gave a number that the tool does not take. Only they can mend that."""
     names = []
     for fault in faults:
         if fault.path and fault.keyword != "required":
