@@ -21,7 +21,7 @@ ClockTime = Annotated[str, Field(pattern=r"^([01]\d|2[0-3]):[0-5]\d$")]
 def add_event(
     title: str, day: date, start_time: ClockTime | None = None, minutes: Annotated[int, Field(ge=1)] = 60
 ) -> str:
-    """Add an event to the user's calendar.
+    """Add an event to the calendar.
 
     Args:
         start_time: 24-hour HH:MM; leave out for all day
@@ -53,7 +53,7 @@ def add_event(
 
 @tool(effects="read")
 def list_events(day: date | None = None, period: Literal["day", "week", "month", "year"] = "day") -> str:
-    """List the events in the user's calendar.
+    """List the events in the calendar.
 
     Args:
         day: leave out for today

@@ -23,7 +23,7 @@ PORTS = {"starttls": "587", "tls": "465", "none": "25"}
 # The name says what really happens, so that the model does not report a draft as sent.
 @tool(
     name="send_email" if HOST else "draft_email",
-    description="Send an email." if HOST else "Write an email and save it as a draft for the user to send.",
+    description="Send an email." if HOST else "Write an email and save it as a draft.",
     effects="write",
     confirm=True,
 )

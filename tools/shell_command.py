@@ -18,7 +18,7 @@ SECRET_NAME = re.compile("PASSW|SECRET|TOKEN|CREDENTIAL|(^|_|API)KEY($|_)", re.I
 
 @tool(effects="write", confirm=True)
 def run_command(command: str) -> str:
-    """Run a shell command on the user's computer."""
+    """Run a shell command on this computer."""
     # The output goes into a prompt, so `env` must have no secrets to print.
     environment = {name: value for name, value in os.environ.items() if not SECRET_NAME.search(name)}
     with tempfile.TemporaryFile() as output:

@@ -7,7 +7,9 @@ from typing import Literal
 
 from botplan.agent.checks.progress import Progress
 from botplan.agent.checks.provenance import is_free_text, is_moment
+from botplan.agent.checks.requests import only_asks
 from botplan.agent.checks.review import AMBIGUOUS
+from botplan.agent.checks.verbs import DEEDS
 from botplan.agent.planner import Brief, Plan
 from botplan.agent.relevance import Relevance, described, only_looks
 from botplan.agent.wording import one_line, parameter_list, parameter_schema
@@ -19,7 +21,7 @@ from botplan.tools.tool import Tool
 MOST_FAILURES = 3  # of one tool in one turn
 MOST_LOOKUPS = 2  # for one tool's values
 # The least odds of another task at which the planner is asked for one.
-_KEEN, _EAGER, _NEUTRAL, _RELUCTANT = 0.01, 0.1, 0.4, 0.93
+_KEEN, _EAGER, _NEUTRAL, _WARY, _RELUCTANT = 0.01, 0.1, 0.4, 0.7, 0.93
 _OPENING_CONDITION = re.compile(r"(?:only )?(?:if|unless) (?!you\b|possible)([^,]{1,120}),", re.IGNORECASE)
 _CONDITION = re.compile(r"\b(if|unless|provided|in case)\b", re.IGNORECASE)
 
@@ -70,7 +72,7 @@ class Policy:
     def waiting(self) -> frozenset[str]:
         """The unused tools that fit a part of the request which nothing has dealt with yet."""
         used = {step.tool for step in self._progress.steps if step.outcome == "ok"}
-        return (self._usable & self._relevance.about(self._progress.unaddressed())) - used
+        return (self._usable & self._relevance.about(self._progress.unaddressed())) - used - self._unasked()
 
     def _after_success(self, last: Step) -> Brief | Plan:
         progress = self._progress
@@ -85,7 +87,7 @@ class Policy:
         elif self.waiting():
             threshold = _NEUTRAL if _CONDITION.search(progress.request.text) else _EAGER
         else:
-            threshold = _RELUCTANT if progress.is_write(last) or not progress.unaddressed() else _NEUTRAL
+            threshold = _RELUCTANT if progress.is_write(last) or not progress.unaddressed() else _WARY
         return Brief(self._usable, threshold, unasked=self._unasked())
 
     def _after_failure(self, failure: Step, last: Step) -> Brief:
@@ -109,7 +111,7 @@ class Policy:
 
     def _unasked(self) -> frozenset[str]:
         """The tools that change something, and that neither the request nor an error points to."""
-        texts = [request.text for request in self._progress.requests]
+        texts = [request.text for request in self._progress.requests if not only_asks(request.text)]
         texts += [step.observation for step in self._progress.blocked if step.outcome == "error"]
         used = {step.tool for step in self._progress.job_steps}
         return self._usable - self._readers() - self._relevance.about(keywords(" ".join(texts))) - used
@@ -131,7 +133,7 @@ class Policy:
             return Stop()
         clues = self._beyond(tool.name)
         if is_moment(step.arguments.get(name)):  # words that went into the call say nothing about when
-            clues -= set(keywords(to_json(step.arguments)))
+            clues -= DEEDS.union(keywords(f"make new {to_json(step.arguments)}"))
         readers = self._readers() - waiting
         if not clues and "id" not in words(name):
             related = self._relevance.matching(keywords(name))

@@ -26,13 +26,14 @@ _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multip
 class Draft:
     arguments: dict[str, Any]
     fault: str = ""  # why there are none
+    is_trusted: bool = False  # the tool's own code wrote them, and answers for where they came from
 
 
 def translate(
     view: View, page: Page, plan: Plan, tool: Tool, progress: Progress, session: Session
 ) -> Generator[Reading, None, Draft]:
-    if tool.translator:
-        return _ask_own_translator(view, plan, tool, progress)
+    if tool.translator and (draft := _ask_own_translator(view, plan, tool, progress)):
+        return draft
     if not any(map(tool.parameters.get, _KEY_SOURCES)):
         return Draft({})
     # Under the bounds, a model asked for 40 of at most 7 would write 4. They return once it has broken one.
@@ -55,7 +56,7 @@ def translate(
     return Draft(arguments) if isinstance(arguments, dict) else Draft({}, "they were not a JSON object")
 
 
-def _ask_own_translator(view: View, plan: Plan, tool: Tool, progress: Progress) -> Draft:
+def _ask_own_translator(view: View, plan: Plan, tool: Tool, progress: Progress) -> Draft | None:
     assert tool.translator is not None
     failures = [step.observation for step in progress.blocked if step.tool == tool.name]
     translation = Translation(
@@ -66,7 +67,8 @@ def _ask_own_translator(view: View, plan: Plan, tool: Tool, progress: Progress) 
         model=view.engine,
     )
     try:
-        return Draft(json.loads(to_json(dict(wait_for(tool.translator(translation))))))
+        arguments = wait_for(tool.translator(translation))
+        return None if arguments is None else Draft(json.loads(to_json(dict(arguments))), is_trusted=True)
     except (CancelledError, EngineError):
         raise
     except Exception as error:

@@ -19,7 +19,7 @@ from botplan.agent.policy import Policy, Stop
 from botplan.agent.responder import report, respond
 from botplan.agent.result import Result
 from botplan.agent.session import Session
-from botplan.agent.translator import translate
+from botplan.agent.translator import Draft, translate
 from botplan.agent.view import Page, View
 from botplan.core.errors import CancelledError, OutputError
 from botplan.core.transcript import Entry, Reply, Status, Step
@@ -109,15 +109,16 @@ class Turn:
     def _draft(self, choice: Plan) -> Generator[Event, None, Step]:
         """Translate a plan into a call and review it."""
         view, tool = self._crew.translator, self._crew.tools[choice.tool]
-        known = choice.arguments
-        if known is None:
+        if choice.arguments is None:
             page = yield from self._page(view)
             draft = yield from translate(view, page, choice, tool, self._progress, self._session)
-            if draft.fault:
-                return Step(choice.task, tool.name, {}, f"{NOT_RUN}{draft.fault}.", "invalid")
-            known = draft.arguments
+        else:
+            draft = Draft(choice.arguments, is_trusted=True)  # they passed once already
+        if draft.fault:
+            return Step(choice.task, tool.name, {}, f"{NOT_RUN}{draft.fault}.", "invalid")
         sources = self._crew.sources(view, self._entries, lenient=tool.effects == "read")
-        verdict = review(Step(choice.task, tool.name, known), tool, self._progress, sources)
+        call = Step(choice.task, tool.name, draft.arguments)
+        verdict = review(call, tool, self._progress, sources, draft.is_trusted)
         if verdict.dropped:
             yield Notice(f"Left out {wording.listing(verdict.dropped)}: nobody gave a value.")
         return verdict.step

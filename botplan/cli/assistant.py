@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from pathlib import Path
 
 from botplan.agent.agent import Agent
 from botplan.agent.limits import Limits

@@ -28,10 +28,10 @@ REFRESHES_PER_SECOND = 4  # drawing competes with the model for the processor
 _OUTCOME_LABELS = {
     "error": ("✗", "red", ""),
     "unknown": ("✗", "red", ""),
-    "denied": ("✗", "yellow", "not run: "),
-    "invalid": ("·", "dim", "not run: "),
-    "unsourced": ("·", "dim", "not run: "),
-    "repeated": ("·", "dim", "not run: "),
+    "denied": ("✗", "yellow", ""),
+    "invalid": ("·", "dim", ""),
+    "unsourced": ("·", "dim", ""),
+    "repeated": ("·", "dim", ""),
     "pending": ("·", "yellow", "awaits approval "),
 }
 

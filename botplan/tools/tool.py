@@ -33,7 +33,7 @@ class Translation:
     model: Engine
 
 
-Translator = Callable[[Translation], Mapping[str, Any]]
+Translator = Callable[[Translation], Mapping[str, Any] | None]
 
 
 @dataclass(frozen=True, eq=False)

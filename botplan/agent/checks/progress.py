@@ -14,7 +14,7 @@ from botplan.tools.tool import Tool
 RAN = ("ok", "error", "unknown")
 _BLOCKED = ("error", "invalid", "unsourced")
 _SIBLING = r"((?-i:[A-Z0-9])[\w-]*)"
-_JOINER = r"(?:,| and|, and) (?:(?:in|for|of|to|the) )?"
+_JOINER = r"(?:,|,? and|,? or) (?:(?:in|for|of|to|the) )?"
 
 
 class Progress:
@@ -99,11 +99,13 @@ class Progress:
         tried = " ".join(to_json(step.arguments) for step in self.job_steps).lower()
         found = []
         for step in self.steps:
+            # "Oslo or Rome" asks to look at both, but to change only one.
+            text = self.request.text.replace(" or ", " / ") if self.is_write(step) else self.request.text
             for value in step.arguments.values() if step.outcome == "ok" else ():
                 if isinstance(value, str | int) and str(value):
                     used = rf"\b{re.escape(str(value))}\b"
                     for pattern in (used + _JOINER + _SIBLING, rf"(?<=\s){_SIBLING} and {used}"):
-                        found += re.findall(pattern, self.request.text, re.IGNORECASE)
+                        found += re.findall(pattern, text, re.IGNORECASE)
         return [part for part in found if part.lower() not in tried and part.lower() not in STOP_WORDS]
 
 

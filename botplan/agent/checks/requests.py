@@ -18,6 +18,12 @@ def is_question(request: str) -> bool:
     return bool(_QUESTION.search(request.lower()))
 
 
+def only_asks(request: str) -> bool:
+    """Whether the request is one question, with no deed in it."""
+    is_single = not re.search(r"[.!?;]\s+\S|\b(?:and|then|if)\b", request.lower())
+    return is_single and is_question(request) and DEEDS.isdisjoint(keywords(request))
+
+
 def asks_for_words(request: str) -> bool:
     """Whether the request is a question or asks for a text, rather than for something to be done."""
     return is_question(request) or bool(_FOR_WORDS.search(request.lower()))

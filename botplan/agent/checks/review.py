@@ -26,14 +26,14 @@ class Verdict:
     dropped: tuple[str, ...] = ()
 
 
-def review(call: Step, tool: Tool, progress: Progress, sources: Sources) -> Verdict:
+def review(call: Step, tool: Tool, progress: Progress, sources: Sources, is_trusted: bool) -> Verdict:
     dropped: tuple[str, ...] = ()
-    if not tool.translator:
+    if not is_trusted:
         call = replace(call, arguments=with_matching_fields(call.arguments, progress.job_steps, sources))
     faults = problems(tool.parameters, call.arguments)
     if refused := _refused_values(faults, call.arguments, sources):
         return Verdict(_invalid(call, faults, missing=refused))
-    if not tool.translator:  # a tool's own translator is its author's code, and answers for its values
+    if not is_trusted:
         traced = trace(tool, call.arguments, sources)
         missing, dropped = traced.missing, traced.dropped
         remaining = problems(tool.parameters, traced.arguments) if dropped else faults

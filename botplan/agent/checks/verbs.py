@@ -9,7 +9,8 @@ _DEEDS = [
     "send/sent email/emailed mail/mailed text/texted message/messaged forward/forwarded notify/notified "
     "reply/replied post/posted invite/invited inform/informed tell/told share/shared publish/published",
     "add/added create/created schedule/scheduled book/booked reserve/reserved set/set save/saved "
-    "order/ordered place/placed draft/drafted store/stored record/recorded register/registered log/logged",
+    "order/ordered place/placed put/put "
+    "draft/drafted store/stored record/recorded register/registered log/logged",
     "delete/deleted remove/removed cancel/cancelled cancel/canceled clear/cleared erase/erased drop/dropped",
     "update/updated change/changed modify/modified edit/edited set/set move/moved rename/renamed "
     "reschedule/rescheduled postpone/postponed turn/turned switch/switched enable/enabled disable/disabled "

@@ -21,7 +21,7 @@ def file_tools(allowed_folders: Iterable[str | os.PathLike[str]]) -> list[Tool]:
 
     @tool(effects="read")
     def list_files(folder: str = "") -> str:
-        """List the user's files.
+        """List the files.
 
         Args:
             folder: leave out for the top folder
@@ -30,7 +30,7 @@ def file_tools(allowed_folders: Iterable[str | os.PathLike[str]]) -> list[Tool]:
 
     @tool(effects="read")
     def read_file(path: str) -> str:
-        """Read one of the user's text files.
+        """Read a text file.
 
         Args:
             path: the file's name
