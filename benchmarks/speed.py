@@ -55,20 +55,17 @@ def compare(agent, path, requests):
     warnings.filterwarnings("ignore", "Function .* has decorators")
     peer = make_agent(path, [tool.function for tool in TOOLS], default_threads())
     peer.run(WARM_UP, max_steps=1)
-    print("| Request | Tokens read | Written | Seconds | Right | smolagents, seconds | Right | Ratio |")
-    print("|---|---|---|---|---|---|---|---|")
-    ratios, outside = [], []
+    columns = ["Request", "Tokens read", "Written", "Seconds", "Outside llama.cpp", "Right"]
+    columns += ["smolagents, seconds", "Right", "Ratio"]
+    print("| " + " | ".join(columns) + " |\n" + "|---" * len(columns) + "|")
     for request, fact in requests:
         native = agent.model.native_seconds
         result, ours = timed(agent.run, request)
-        outside.append(1 - (agent.model.native_seconds - native) / ours)
+        outside = 1 - (agent.model.native_seconds - native) / ours
         answer, theirs = timed(peer.run, request)
-        ratios.append(theirs / ours)
         cells = [request, result.usage.tokens_read, result.usage.tokens_generated, f"{ours:.1f}"]
-        cells += [fact in result.text, f"{theirs:.1f}", fact in str(answer), f"{ratios[-1]:.1f}x"]
-        print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-    print(f"\nRatio: median {statistics.median(ratios):.1f}x, least {min(ratios):.1f}x")
-    print(f"Time outside llama.cpp: median {statistics.median(outside):.1%}, most {max(outside):.1%}")
+        cells += [f"{outside:.1%}", fact in result.text, f"{theirs:.1f}", fact in str(answer)]
+        print("| " + " | ".join(map(str, cells)) + f" | {theirs / ours:.1f}x |", flush=True)
 
 
 def main():
