@@ -10,8 +10,10 @@ if TYPE_CHECKING:
     from botplan.agent.result import Result as Result
     from botplan.core.errors import BotplanError as BotplanError
     from botplan.core.errors import ToolError as ToolError
+    from botplan.core.transcript import Step as Step
     from botplan.engines.loading import load_model as load_model
     from botplan.tools.tool import Tool as Tool
+    from botplan.tools.tool import Translation as Translation
     from botplan.tools.tool import tool as tool
 
 __version__ = "0.1.0"
@@ -23,8 +25,10 @@ _MODULE_OF = {
     "Chat": "agent.chat",
     "Limits": "agent.limits",
     "Result": "agent.result",
+    "Step": "core.transcript",
     "Tool": "tools.tool",
     "ToolError": "core.errors",
+    "Translation": "tools.tool",
     "load_model": "engines.loading",
     "tool": "tools.tool",
 }

@@ -6,8 +6,7 @@ python examples/custom_translator.py [MODEL]
 import re
 import sys
 
-from botplan import Agent, ToolError, tool
-from botplan.tools.tool import Translation
+from botplan import Agent, ToolError, Translation, tool
 
 PARCELS = {"PK-20417": "out for delivery", "PK-20533": "waiting at the depot"}
 

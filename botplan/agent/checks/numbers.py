@@ -4,14 +4,10 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
-_SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
-    sixteen seventeen eighteen nineteen"""
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+from botplan.core.numerals import CARDINALS, SCALES
+
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
-_CARDINALS = {word: value for value, word in enumerate(_SMALL.split())} | {
-    word: 10 * value for value, word in enumerate(_TENS.split(), 2)
-}
-_SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
+_SCALES = SCALES | {"dozen": 12}
 _IMPLIED: dict[str, float] = {
     **{word: value for value, word in enumerate(_ORDINALS.split(), 1)},
     **{"half": 0.5, "quarter": 0.25, "once": 1, "single": 1, "twice": 2, "double": 2, "triple": 3},
@@ -27,7 +23,7 @@ _UNITS: list[Mapping[str, float]] = [
     {"ml": 1, "l": 1000, "liter": 1000, "litre": 1000},
     {"%": 1, "percent": 1, "whole": 100},
 ]
-_WORD = "|".join(sorted([*_CARDINALS, *_SCALES], key=len, reverse=True))
+_WORD = "|".join(sorted([*CARDINALS, *_SCALES], key=len, reverse=True))
 _SPELLED = re.compile(rf"\b(?:{_WORD})(?:(?:[ -]|(?<=hundred) and |(?<=thousand) and )(?:{_WORD})){{0,9}}\b")
 _DIGITS = re.compile(
     r"(?P<sign>(?<![\w)])[-−]|\bminus |\bnegative )?"
@@ -61,7 +57,7 @@ def _spelled(phrase: str) -> Iterator[int]:
                 total, group = total + group, 0
             room = 99
             continue
-        value = _CARDINALS[word]
+        value = CARDINALS[word]
         if value > room:
             yield total + group
             total = group = 0
