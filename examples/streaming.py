@@ -5,9 +5,8 @@ python examples/streaming.py [MODEL]
 
 import sys
 
-from botplan.events import Calling, Finished, Observed, Planned, TextDelta
-
 from botplan import Agent
+from botplan.events import Calling, Finished, Observed, Planned, TextDelta
 from botplan.tools.builtin import calculate
 
 agent = Agent(model=sys.argv[1] if len(sys.argv) > 1 else None, tools=[calculate])
