@@ -38,7 +38,7 @@ def recommend(summary: Summary) -> str:
     doubt = f"{scored}, but the data cannot tell it from {' or '.join(row.label for row in undecided)}."
     if bargain := next((row for row in cheaper if row in undecided), None):
         return (
-            f"{doubt} Keep to the first for now: {bargain.label} is cheaper ({_price(bargain)}), "
+            f"{doubt} Keep to the first for now: {bargain.label} is smaller or faster ({_price(bargain)}), "
             f"but may pass up to {leads[bargain.label].high * 100:.0f} points fewer. "
             "A higher --limit would narrow that."
         )
