@@ -12,7 +12,6 @@ from botplan.agent.crew import Crew
 from botplan.agent.events import Event, Reading
 from botplan.agent.limits import Limits
 from botplan.agent.result import Result
-from botplan.agent.view import View
 from botplan.agent.wording import NO_TOOL
 from botplan.core.errors import BotplanError
 from botplan.core.home import Home
@@ -43,21 +42,16 @@ class Agent:
         home: str | os.PathLike[str] | Home | None = None,
     ) -> None:
         by_name = _by_name(tools)
-        limits = limits or Limits()
         self._home = Home.locate(home)
         self._clock = clock
-        views: dict[Model, View] = {}
-
-        def view_of(chosen: Model) -> View:
-            chosen = model if chosen is None else chosen
-            if chosen not in views:
-                engine = chosen if isinstance(chosen, Engine) else load_model(chosen, home=self._home)
-                views[chosen] = View(engine, by_name, instructions.strip(), limits)
-            return views[chosen]
-
-        roles = [view_of(chosen) for chosen in (planner, translator, observer, responder)]
-        self._crew = Crew(roles[0], roles[1], roles[2], roles[3], by_name, instructions, limits, approve)
-        self.model = views.get(model, roles[0]).engine
+        chosen = [model if own is None else own for own in (planner, translator, observer, responder)]
+        loaded = {
+            spec: spec if isinstance(spec, Engine) else load_model(spec, home=self._home)
+            for spec in dict.fromkeys(chosen)
+        }
+        engines = [loaded[spec] for spec in chosen]
+        self._crew = Crew.of(engines, by_name, instructions, limits or Limits(), approve)
+        self.model = loaded.get(model, engines[0])
 
     @property
     def tools(self) -> list[Tool]:

@@ -8,6 +8,7 @@ from botplan.agent.checks.sources import Sources
 from botplan.agent.limits import Limits
 from botplan.agent.view import View
 from botplan.core.transcript import Entry, Step
+from botplan.engines.engine import Engine
 from botplan.tools.tool import Tool
 
 
@@ -21,6 +22,20 @@ class Crew:
     instructions: str
     limits: Limits
     approve: Callable[[Step], Any] | None
+
+    @classmethod
+    def of(
+        cls,
+        engines: Sequence[Engine],
+        tools: Mapping[str, Tool],
+        instructions: str,
+        limits: Limits,
+        approve: Callable[[Step], Any] | None = None,
+    ) -> "Crew":
+        """`engines` are the planner's, translator's, observer's and responder's."""
+        views = {engine: View(engine, tools, instructions.strip(), limits) for engine in set(engines)}
+        planner, translator, observer, responder = (views[engine] for engine in engines)
+        return cls(planner, translator, observer, responder, tools, instructions, limits, approve)
 
     @property
     def views(self) -> list[View]:

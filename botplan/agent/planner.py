@@ -29,6 +29,7 @@ class Brief:
     threshold: float = 0.5  # the least odds of another task at which one is planned; 0 insists on one
     task_start: str = ""
     unasked: frozenset[str] = frozenset()  # allowed, but nothing in the request points to them
+    may_decline: bool = True
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,8 @@ def _weigh(odds: Mapping[str, float], view: View, task: str, brief: Brief) -> st
 def _menu(view: View, page: Page, brief: Brief, task: str) -> list[str]:
     # The task can bring back what a shortlist left out.
     names = [*(tool.name for tool in page.tools), *view.relevance.matching(keywords(task))[:_TOOLS_BY_TASK]]
-    return [*dict.fromkeys(name for name in names if name in brief.allowed), NO_TOOL]
+    menu = [*dict.fromkeys(name for name in names if name in brief.allowed)]
+    return [*menu, NO_TOOL] if brief.may_decline else menu or sorted(brief.allowed)
 
 
 def _plan_at_once(

@@ -31,7 +31,10 @@ _CANNOT = "I can't do that: I have no tool for it."
 
 
 class Turn:
-    """Adds to `entries`, which end with a request or a pending call, and calls `save` after each change."""
+    """Adds to `entries`, which end with a request or a step, and calls `save` after each change.
+
+    With `must_use`, the next step is a call of one of those tools.
+    """
 
     def __init__(
         self,
@@ -40,7 +43,9 @@ class Turn:
         save: Callable[[], None],
         output: Any,
         cancel: threading.Event | None,
+        must_use: frozenset[str] = frozenset(),
     ) -> None:
+        self._must_use = must_use
         self._crew = crew
         self._entries = entries
         self._save = save
@@ -96,6 +101,8 @@ class Turn:
             raise CancelledError
         view, policy = self._crew.planner, self._policy
         move = Brief(policy.waiting(), threshold=0.0) if sent_back else policy.next_move()
+        if self._must_use:
+            move, self._must_use = Brief(self._must_use, threshold=0.0, may_decline=False), frozenset()
         if isinstance(move, Brief):
             move = yield from plan(view, (yield from self._page(view)), move, self._session)
         if isinstance(move, Stop):

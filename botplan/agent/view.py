@@ -14,15 +14,14 @@ from botplan.agent import demonstrations
 from botplan.agent.checks.dates import date_hints
 from botplan.agent.limits import Limits
 from botplan.agent.relevance import Relevance
+from botplan.agent.shortlist import Shortlist
 from botplan.agent.wording import step_lines, tool_list
 from botplan.core.errors import ContextOverflowError
 from botplan.core.text import shorten, to_json
 from botplan.core.transcript import Entry, Reply, Request, Step
-from botplan.core.words import keywords
 from botplan.engines.engine import Engine, Message, Prompt
 from botplan.tools.tool import Tool
 
-SHORTLIST_LENGTH = 12
 _MARKUP_TOKENS = 16  # an allowance for the template's text around one exchange
 _MOST_KNOWN_STARTS = 256
 _CUT = "(cut to fit)"
@@ -68,6 +67,7 @@ class View:
         self._room = size - fixed - min(self.output_tokens, size // 8) - self.parameter_tokens
         self._window_starts: dict[tuple[int, int], tuple[Request, int]] = {}
         self.relevance = Relevance(tools)
+        self._likeliest = Shortlist(tools, self.relevance)
         self._hints_dates = any(_takes_a_date(tool) for tool in self._tools)
         self._shortlist = lru_cache(maxsize=256)(self._best_tools)
 
@@ -192,9 +192,7 @@ class View:
             kept[index].tools = [tool for tool in wanted if tool.name not in shown]
 
     def _best_tools(self, request: str, previous: str) -> list[Tool]:
-        now, before = (self.relevance.scores(keywords(text)) for text in (request, previous))
-        best = sorted(self._tools, key=lambda tool: -(now[tool.name] + before[tool.name] / 2))
-        del best[SHORTLIST_LENGTH:]
+        best = self._likeliest.best(request, previous)
         while len(best) > 1 and self.count(tool_list(best)) > self._room // 3:
             best.pop()
         return best

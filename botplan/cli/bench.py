@@ -1,92 +1,21 @@
 """`botplan bench`: which model, quantization and strategy is good enough?"""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from botplan.cli.options import Command, home_option
-from botplan.core.errors import BotplanError
-from botplan.core.home import Home
-from botplan.core.text import printable
-
-if TYPE_CHECKING:
-    from botplan.bench.results import ResultsFolder
-    from botplan.bench.suite import Suite
-    from botplan.models.store import ModelFile
-
-QUICK_LIMIT = 16
-BFCL_CATEGORIES = ("simple_python", "multiple", "parallel", "irrelevance")
-UNFINISHED = 1  # the exit status when a case is left without a score
-
-
-def _list_option(*names: str, lower: bool = True, **details: Any) -> Callable[[Command], Command]:
-    """An option that can be repeated, and takes several values with commas between them."""
-
-    def split(_context: click.Context, _parameter: click.Parameter, values: Sequence[str]) -> tuple[str, ...]:
-        parts = (
-            part.strip().lower() if lower else part.strip()
-            for value in values
-            for part in (
-                [value] if value.lower().endswith(".gguf") and Path(value).exists() else value.split(",")
-            )
-        )
-        return tuple(dict.fromkeys(filter(None, parts)))
-
-    return click.option(*names, multiple=True, callback=split, **details)
-
-
-_RUN_OPTIONS = (
-    _list_option("-m", "--model", "models", lower=False, metavar="MODEL,...", help="The models to compare."),
-    _list_option(
-        "-q", "--quant", "quants", metavar="QUANT,...", help="Run each model in these quantizations."
-    ),
-    _list_option("-s", "--strategy", "strategies", metavar="NAME,...", help="botplan (the default), native."),
-    click.option(
-        "-n",
-        "--limit",
-        metavar="N",
-        type=click.IntRange(min=1),
-        help=f"Cases to run. Default: {QUICK_LIMIT}.",
-    ),
-    click.option("--all", "everything", is_flag=True, help="Run every case."),
-    click.option("--seed", metavar="N", default=0, help="Draw another sample."),
-    click.option(
-        "-o",
-        "--output",
-        metavar="FOLDER",
-        type=click.Path(path_type=Path, file_okay=False),
-        help="Where results gather, and runs resume from. Default: results/SUITE in the home.",
-    ),
-    click.option(
-        "--context-size", metavar="TOKENS", type=click.IntRange(min=512), help="Default: the home's."
-    ),
-    click.option("--threads", metavar="N", type=click.IntRange(min=1), help="Default: the home's."),
-    home_option,
+from botplan.cli.bench_running import (
+    QUICK_LIMIT,
+    RunOptions,
+    list_option,
+    require_among,
+    run_options,
+    run_suite,
+    show_report,
 )
 
-
-@dataclass(frozen=True)
-class _RunOptions:
-    home: Home
-    models: tuple[str, ...]
-    quants: tuple[str, ...]
-    strategies: tuple[str, ...]
-    limit: int | None
-    everything: bool
-    seed: int
-    output: Path | None
-    context_size: int | None
-    threads: int | None
-    user_model: str | None = None
-
-
-def _run_options(command: Command) -> Command:
-    for option in reversed(_RUN_OPTIONS):
-        command = option(command)
-    return command
+BFCL_CATEGORIES = ("simple_python", "multiple", "parallel", "irrelevance")
 
 
 @click.group()
@@ -101,12 +30,12 @@ def bench() -> None:
     type=click.Choice(["dev", "test", "all"], case_sensitive=False),
     help="Default: test, or all of your own scenarios.",
 )
-@_list_option("--category", "categories", metavar="NAME,...", help="Only the cases in these categories.")
-@_list_option("--variant", "variants", metavar="NAME,...", help="Only these tool variants.")
+@list_option("--category", "categories", metavar="NAME,...", help="Only the cases in these categories.")
+@list_option("--variant", "variants", metavar="NAME,...", help="Only these tool variants.")
 @click.option(
     "--user-model", metavar="MODEL", help="Let a model play the user, in place of the scripted one."
 )
-@_run_options
+@run_options
 def sandbox(
     scenarios: tuple[Path, ...],
     split: Any,
@@ -124,12 +53,12 @@ def sandbox(
     from botplan.bench.sandbox_suite import SandboxSuite
     from botplan.sandbox import CATEGORIES, VARIANTS
 
-    _require_among("--category", categories, CATEGORIES)
-    _require_among("--variant", variants, VARIANTS)
+    require_among("--category", categories, CATEGORIES)
+    require_among("--variant", variants, VARIANTS)
     split = split or ("all" if scenarios else "test")
     suite = SandboxSuite(scenarios, None if split == "all" else split, categories, variants)
     own_scenarios = len({item.group for item in suite.items()}) if scenarios else 0
-    _run(suite, _RunOptions(**options), max(QUICK_LIMIT, own_scenarios))
+    run_suite(suite, RunOptions(**options), max(QUICK_LIMIT, own_scenarios))
 
 
 @bench.command()
@@ -140,13 +69,13 @@ def sandbox(
     type=click.Path(path_type=Path),
     help="The wheel from `pip download --no-deps bfcl-eval`, or a folder that it was unpacked to.",
 )
-@_list_option("--category", "categories", metavar="NAME,...", help=f"Default: {', '.join(BFCL_CATEGORIES)}.")
-@_run_options
+@list_option("--category", "categories", metavar="NAME,...", help=f"Default: {', '.join(BFCL_CATEGORIES)}.")
+@run_options
 def bfcl(data: Path, categories: tuple[str, ...], **options: Any) -> None:
     """Score single requests from the Berkeley Function Calling Leaderboard."""
     from botplan.bench.bfcl.suite import BfclSuite
 
-    _run(BfclSuite(data, categories or BFCL_CATEGORIES), _RunOptions(**options), QUICK_LIMIT)
+    run_suite(BfclSuite(data, categories or BFCL_CATEGORIES), RunOptions(**options), QUICK_LIMIT)
 
 
 @bench.command()
@@ -155,87 +84,4 @@ def report(folder: Path) -> None:
     """Report on a results folder as it stands, also while a run is under way."""
     from botplan.bench.results import ResultsFolder
 
-    _report(ResultsFolder(folder))
-
-
-def _run(suite: "Suite", options: _RunOptions, default_limit: int) -> None:
-    from botplan.bench.results import ResultsFolder
-    from botplan.bench.runner import Benchmark, select_cases
-    from botplan.bench.strategies import STRATEGIES
-    from botplan.models.resolve import resolve_model
-
-    if options.everything and options.limit:
-        raise BotplanError("Give --limit or --all, not both.")
-    _require_among("--strategy", options.strategies, list(STRATEGIES))
-    home = options.home
-    folder = ResultsFolder(options.output or home.root / "results" / suite.name)
-    folder.require_suite(suite.name)
-    selection = select_cases(
-        suite, None if options.everything else options.limit or default_limit, options.seed
-    )
-    benchmark = Benchmark(
-        suite=suite,
-        models=_resolve_models(options),
-        strategies=[STRATEGIES[name] for name in options.strategies or ["botplan"]],
-        folder=folder,
-        home=home,
-        settings=replace(
-            home.settings,
-            context_size=options.context_size or home.settings.context_size,
-            threads=options.threads or home.settings.threads,
-        ),
-        user_model=resolve_model(options.user_model, home) if options.user_model else None,
-    )
-    try:
-        finished = benchmark.run(selection)
-    except KeyboardInterrupt:
-        click.echo(printable(f"\nFinished cases are in {folder.path}. The same command resumes."), err=True)
-        raise
-    _report(folder)
-    if not finished:
-        raise click.exceptions.Exit(UNFINISHED)
-
-
-def _resolve_models(options: _RunOptions) -> "list[ModelFile]":
-    """Every name is checked, and every file made, before the first case runs."""
-    from botplan.models.catalogue import parse_name
-    from botplan.models.resolve import default_model, find_model, resolve_model
-
-    specs: Sequence[str | None] = options.models or [None]
-    if options.quants:
-        specs = []
-        for name in options.models or [default_model(options.home)]:
-            if name.lower().endswith(".gguf"):
-                raise BotplanError(
-                    f"--quant needs a model's name, and {name} is a file. Leave one of them out."
-                )
-            own = parse_name(name)[1]
-            base = name.rpartition(":")[0] if own else name
-            specs = [
-                *specs,
-                *([name] if own and options.models else []),
-                *(f"{base}:{q}" for q in options.quants),
-            ]
-    for spec in filter(None, specs):
-        find_model(spec, options.home)
-    return [resolve_model(spec, options.home) for spec in specs]
-
-
-def _require_among(option: str, values: Sequence[str], allowed: Sequence[str]) -> None:
-    for value in values:
-        if value not in allowed:
-            raise BotplanError(f"{option} does not know {value!r}. Choose from {', '.join(allowed)}.")
-
-
-def _report(folder: "ResultsFolder") -> None:
-    from botplan.bench.report.files import write_reports
-    from botplan.bench.report.summary import summarize
-    from botplan.bench.report.terminal import print_summary
-
-    selection = folder.selection()
-    summary = summarize(selection, folder.runs(selection.items))
-    try:
-        print_summary(summary)
-    finally:  # even if stdout was closed
-        write_reports(summary, folder.path)
-    click.echo(printable(f"\nReport: {folder.path / 'report.html'}, with JSON and CSV beside it."))
+    show_report(ResultsFolder(folder))

@@ -39,6 +39,10 @@ class Home:
         return self.root / "models"
 
     @property
+    def indexes(self) -> Path:
+        return self.root / "indexes"
+
+    @property
     def cache(self) -> Path:
         return self.root / "cache"
 

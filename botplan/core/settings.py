@@ -2,7 +2,8 @@
 
 import difflib
 import tomllib
-from dataclasses import dataclass, fields
+from collections.abc import Mapping
+from dataclasses import MISSING, dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,29 @@ from botplan.core.files import read_text
 
 FORMAT_VERSION = 1
 MAX_SETTINGS_BYTES = 100_000
+
+
+@dataclass(frozen=True)
+class ApiSettings:
+    """An [[openapi]] table."""
+
+    spec: str
+    base_url: str = ""
+    token_env: str = ""
+    token_file: str = ""
+    operations: tuple[str, ...] = ()
+    timeout_seconds: int = 30
+
+
+@dataclass(frozen=True)
+class RemoteSettings:
+    """A [[remote]] table: what to use for the server at `url`."""
+
+    url: str
+    model: str = ""
+    key_env: tuple[str, ...] = ()
+    context_size: int = 0  # 0: what the server says, else the home's
+    timeout_seconds: int = 120
 
 
 @dataclass(frozen=True)
@@ -23,9 +47,19 @@ class Settings:
     memory_cache_mb: int = 384
     disk_cache_mb: int = 2048
     allowed_folders: tuple[str, ...] = ()
+    offline: bool = False
+    searxng_url: str = ""
+    allow_private_addresses: bool = False
+    embedder: str = ""  # "": botplan's choice; "none": search by words alone
+    reranker: str = ""  # likewise
+    mcp_files: tuple[str, ...] = ()
+    trusted_mcp_servers: tuple[str, ...] = ()
+    openapi: tuple[ApiSettings, ...] = ()
+    remote: tuple[RemoteSettings, ...] = ()
 
 
-_MINIMUM = {"context_size": 512, "gpu_layers": -1, "version": 1}
+_MINIMUM = {"context_size": 512, "gpu_layers": -1, "version": 1, "timeout_seconds": 1}
+_TABLES: dict[str, type[Any]] = {"openapi": ApiSettings, "remote": RemoteSettings}
 
 
 def read_settings(path: Path) -> Settings:
@@ -39,27 +73,52 @@ def read_settings(path: Path) -> Settings:
         raise BotplanError(f"{path} is nested too deeply.") from None
     if isinstance(version := table.get("version"), int) and version > FORMAT_VERSION:
         raise BotplanError(f"{path} was written for a newer botplan. Upgrade botplan to use it.")
-    defaults = {field.name: field.default for field in fields(Settings)} | {"version": FORMAT_VERSION}
+    values = _values(str(path), table, _defaults(Settings) | {"version": FORMAT_VERSION})
+    values.pop("version", None)
+    return Settings(**values)
+
+
+def _defaults(kind: type[Any]) -> dict[str, Any]:
+    return {field.name: field.default for field in fields(kind)}
+
+
+def _values(place: str, table: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:
     values: dict[str, Any] = {}
     for written, value in table.items():
         key = written.lower().replace("-", "_")
         if key not in defaults:
             close = difflib.get_close_matches(key, defaults, n=1)
             hint = f"Did you mean {close[0]!r}?" if close else f"The settings are: {', '.join(defaults)}."
-            raise BotplanError(f"{path} has an unknown setting {written!r}. {hint}")
+            raise BotplanError(f"{place} has an unknown setting {written!r}. {hint}")
         if key in values:
-            raise BotplanError(f"{path} sets {key!r} twice. Remove one.")
-        values[key] = _checked(path, key, value, defaults[key])
-    values.pop("version", None)
-    return Settings(**values)
+            raise BotplanError(f"{place} sets {key!r} twice. Remove one.")
+        values[key] = (
+            _tables(place, key, value) if key in _TABLES else _checked(place, key, value, defaults[key])
+        )
+    for key, default in defaults.items():
+        if default is MISSING and not values.get(key):
+            raise BotplanError(f"{place} needs a setting {key!r}.")
+    return values
 
 
-def _checked(path: Path, key: str, value: Any, default: Any) -> Any:
+def _tables(place: str, key: str, value: Any) -> tuple[Any, ...]:
+    tables = value if isinstance(value, list) else [value]
+    if not all(isinstance(table, dict) for table in tables):
+        raise BotplanError(f"{place}: {key} must be a table. Start it with a line [[{key}]].")
+    kind = _TABLES[key]
+    return tuple(kind(**_values(f"[[{key}]] in {place}", table, _defaults(kind))) for table in tables)
+
+
+def _checked(place: str, key: str, value: Any, default: Any) -> Any:
     if isinstance(default, tuple):
         items = [value] if isinstance(value, str) else value
         if isinstance(items, list) and all(isinstance(item, str) for item in items):
             return tuple(items)
         expected = "a list of quoted strings"
+    elif isinstance(default, bool):
+        if isinstance(value, bool):
+            return value
+        expected = "true or false"
     elif isinstance(default, int):
         minimum = _MINIMUM.get(key, 0)
         if type(value) is int and value >= minimum:
@@ -69,4 +128,4 @@ def _checked(path: Path, key: str, value: Any, default: Any) -> Any:
         if isinstance(value, str):
             return value
         expected = "a quoted string"
-    raise BotplanError(f"{path}: {key} must be {expected}, not {value!r}.")
+    raise BotplanError(f"{place}: {key} must be {expected}, not {value!r}.")

@@ -1,0 +1,28 @@
+"""What readers produce and searches return."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Document:
+    """One file, row, article or page as plain text, with a blank line between paragraphs.
+
+    `id` is unique within its file. A redirect has no text, and names its target in `redirects_to`.
+    """
+
+    id: str
+    title: str
+    text: str
+    source: str  # a path or an address that a person can open
+    redirects_to: str = ""
+
+
+@dataclass(frozen=True)
+class Hit:
+    """A passage that a search found. Scores order the hits of one search, and mean nothing beyond it."""
+
+    id: str
+    title: str
+    text: str
+    source: str
+    score: float = 0.0
