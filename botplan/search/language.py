@@ -1,0 +1,31 @@
+"""Telling English from the rest, since the default search models know nothing else."""
+
+from functools import lru_cache
+
+import regex
+
+from botplan.core.words import STOP_WORDS
+from botplan.search.terms import is_function_word, name_words
+
+_SAMPLE_SIZE = 5000
+_LATIN = regex.compile(r"\p{Latin}")
+_OTHER_LETTER = regex.compile(r"(?V1)[\p{L}--\p{Latin}]")
+_LANGUAGES = ("german", "french", "spanish", "portuguese", "italian", "dutch", "swedish", "finnish")
+
+
+def may_be_english(text: str) -> bool:
+    """True also for what shows no language, such as a name or a row of figures."""
+    sample = text[:_SAMPLE_SIZE]
+    # Capitals are passed over: an English sentence may well name "Der Blaue Engel".
+    votes = [_vote(word) for word in name_words(sample) if word.islower()]
+    english, foreign = votes.count(1), votes.count(-1)
+    other_letters = len(_OTHER_LETTER.findall(sample))
+    if other_letters > len(_LATIN.findall(sample)) or other_letters > 20 * english + 2:
+        return False
+    return foreign < 2 or english >= foreign
+
+
+@lru_cache(maxsize=50_000)
+def _vote(word: str) -> int:
+    foreign = not word.isascii() or is_function_word(word, *_LANGUAGES)
+    return (word in STOP_WORDS) - foreign

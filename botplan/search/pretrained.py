@@ -1,0 +1,106 @@
+"""Loading sentence-transformers models: late, once, from disk if possible, and never fatally."""
+
+import threading
+import warnings
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from botplan.core.errors import ModelError
+from botplan.core.settings import Settings
+
+_HUB_TIMEOUT_SECONDS = 5
+_LOADING = threading.Lock()
+_models: dict[tuple[str, str], Any] = {}
+_reported: set[str] = set()
+
+
+def chosen_model(setting: str, default: str) -> str | None:
+    """The model that a setting asks for, or None if that is none or the extra is missing."""
+    if setting.strip().lower() == "none":
+        return None
+    if find_spec("sentence_transformers") is None:
+        if setting:
+            _warn_once(
+                "The search models named in botplan.toml need the 'embeddings' extra, so search goes by "
+                'words alone. In botplan\'s checkout, run: pip install ".[embeddings]"'
+            )
+        return None
+    return setting.strip() or default
+
+
+def load_pretrained(kind: str, name: str, settings: Settings) -> Any:
+    """An instance of the sentence-transformers class `kind`, or None after a warning."""
+    with _LOADING:
+        if (kind, name) not in _models:
+            try:
+                _models[kind, name] = _load(kind, name, settings)
+            except ModelError as error:
+                _models[kind, name] = None
+                _warn_once(str(error))
+        return _models[kind, name]
+
+
+def _warn_once(message: str) -> None:
+    if message not in _reported:
+        _reported.add(message)
+        warnings.warn(message, stacklevel=2)
+
+
+def _load(kind: str, name: str, settings: Settings) -> Any:
+    try:
+        folder = Path(name).expanduser()
+        if folder.is_absolute():
+            return _construct(kind, str(folder), settings, download=False)
+        if _is_downloaded(name):
+            try:
+                return _construct(kind, name, settings, download=False)
+            except OSError:
+                pass  # a download that was cut short
+        if settings.offline or not _hub_answers():
+            cause = "botplan is offline" if settings.offline else "the model hub cannot be reached"
+            raise ModelError(
+                f"Search goes by words, without the models that are not downloaded yet, since {cause}. "
+                "To fetch them, run `botplan index add` or a search once while online."
+            )
+        return _construct(kind, name, settings, download=True)
+    except ModelError:
+        raise
+    except Exception as error:  # these libraries raise every kind
+        cause = str(error).strip().partition("\n")[0]
+        raise ModelError(
+            f"Search goes on without the model {name}, which cannot be loaded: {cause} "
+            "(see `embedder` and `reranker` in botplan.toml)."
+        ) from error
+
+
+def _is_downloaded(name: str) -> bool:
+    from huggingface_hub import try_to_load_from_cache
+
+    return isinstance(try_to_load_from_cache(name, "config.json"), str)
+
+
+@cache
+def _hub_answers() -> bool:
+    """Asked first, since the hub's own client would retry for minutes."""
+    import httpx
+    from huggingface_hub import constants
+
+    if constants.HF_HUB_OFFLINE:
+        return False
+    try:
+        return httpx.head(constants.ENDPOINT, timeout=_HUB_TIMEOUT_SECONDS).status_code < 500
+    except httpx.HTTPError:
+        return False
+
+
+def _construct(kind: str, name: str, settings: Settings, download: bool) -> Any:
+    import sentence_transformers
+    import torch
+    import transformers
+
+    transformers.logging.disable_progress_bar()
+    if settings.threads:
+        torch.set_num_threads(settings.threads)
+    return getattr(sentence_transformers, kind)(name, local_files_only=not download)
