@@ -15,7 +15,7 @@ from botplan.core.usage import Usage
 from botplan.engines.constraints import Json
 from botplan.engines.engine import Completion, Engine, Prompt, Reading
 
-__all__ = ["Call", "NoTool", "ScriptedEngine"]
+__all__ = ["Call", "NoTool", "Pick", "ScriptedEngine"]
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,13 @@ class NoTool:
     task: str = ""
 
 
+@dataclass(frozen=True)
+class Pick:
+    """The observer's query for a long result. Where none is scripted, code cuts the result by its words."""
+
+    query: str
+
+
 class ScriptedEngine(Engine):
     """Plays its script in order. A string is a reply, or the output of `generate`.
 
@@ -43,7 +50,7 @@ class ScriptedEngine(Engine):
 
     name = "scripted"
 
-    def __init__(self, *script: Call | NoTool | str, context_size: int = 4096) -> None:
+    def __init__(self, *script: Call | NoTool | Pick | str, context_size: int = 4096) -> None:
         self.context_size = context_size
         self.prompts: list[Prompt] = []
         self._script = deque(script)
@@ -73,6 +80,11 @@ class ScriptedEngine(Engine):
         upcoming = self._script[0] if self._script else None
         if prompt.role == "planner":
             return to_json(self._plan(upcoming))
+        if prompt.role == "observer":
+            if not isinstance(upcoming, Pick):
+                return ""
+            self._script.popleft()
+            return upcoming.query
         if prompt.role == "translator" and isinstance(prompt.constraint, Json):
             tool = prompt.constraint.label
             if self._planned != tool and isinstance(upcoming, Call) and upcoming.tool == tool:
@@ -86,7 +98,7 @@ class ScriptedEngine(Engine):
             raise EngineError(f"The script has nothing left for the {prompt.role}. Add a reply to it.")
         return str(self._script.popleft())
 
-    def _plan(self, item: Call | NoTool | str | None) -> dict[str, str]:
+    def _plan(self, item: Call | NoTool | Pick | str | None) -> dict[str, str]:
         if isinstance(item, NoTool):
             self._script.popleft()
             return {"task": item.task, "tool": NO_TOOL}

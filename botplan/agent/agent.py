@@ -18,6 +18,7 @@ from botplan.core.home import Home
 from botplan.core.transcript import Step
 from botplan.engines.engine import Engine
 from botplan.engines.loading import load_model
+from botplan.engines.logged import LoggedEngine
 from botplan.tools.tool import Tool, as_tool
 
 Model = Engine | str | os.PathLike[str] | None
@@ -40,6 +41,7 @@ class Agent:
         limits: Limits | None = None,
         clock: Callable[[], datetime] = datetime.now,
         home: str | os.PathLike[str] | Home | None = None,
+        log: str | os.PathLike[str] | None = None,
     ) -> None:
         by_name = _by_name(tools)
         self._home = Home.locate(home)
@@ -49,9 +51,10 @@ class Agent:
             spec: spec if isinstance(spec, Engine) else load_model(spec, home=self._home)
             for spec in dict.fromkeys(chosen)
         }
-        engines = [loaded[spec] for spec in chosen]
+        used = {engine: LoggedEngine(engine, log) if log else engine for engine in loaded.values()}
+        engines = [used[loaded[spec]] for spec in chosen]
         self._crew = Crew.of(engines, by_name, instructions, limits or Limits(), approve)
-        self.model = loaded.get(model, engines[0])
+        self.model = loaded.get(model, loaded[chosen[0]])
 
     @property
     def tools(self) -> list[Tool]:

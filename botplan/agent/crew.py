@@ -42,6 +42,10 @@ class Crew:
         """One for each model that follows the conversation."""
         return list(dict.fromkeys([self.planner, self.translator, self.responder]))
 
+    @property
+    def observation_tokens(self) -> int:
+        return min(view.observation_tokens for view in (self.observer, *self.views))
+
     def sources(self, view: View, entries: Sequence[Entry], lenient: bool) -> Sources:
         """What a model no longer sees, it cannot have copied."""
         return Sources(entries[view.page(entries).first_entry :], self.instructions, lenient)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from botplan.agent import wording
-from botplan.agent.calling import UNFINISHED, run_call
+from botplan.agent.calling import UNFINISHED, observe, run_call
 from botplan.agent.checks.claims import ReplyCheck, is_refusal
 from botplan.agent.checks.progress import RAN, Progress
 from botplan.agent.checks.requests import asks_for_a_deed
@@ -147,9 +147,10 @@ class Turn:
             # Saved first, so that even a crash cannot make a call that ran look like one that did not.
             started = replace(step, outcome="unknown", observation=UNFINISHED)
             self._amend(started)
-            ended = run_call(self._crew, started, self._progress.request.text, self._session)
-            self._amend(ended.step)
-            if ended.was_cut:
+            ended, is_long = run_call(self._crew, started, self._session)
+            self._amend(ended)
+            if is_long:
+                self._amend((yield from observe(self._crew, self._entries, self._session)))
                 yield Notice(f"The result of {step.tool} was cut to fit the model's context.")
         else:
             self._amend(replace(step, outcome="denied", observation=f"{NOT_RUN}it was not approved."))

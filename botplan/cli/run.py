@@ -1,6 +1,5 @@
 """`botplan run`: requests from scripts."""
 
-import re
 import sys
 from collections.abc import Iterable
 from contextlib import closing
@@ -14,7 +13,7 @@ import click
 from botplan.cli.options import AssistantOptions, assistant_options
 from botplan.core.errors import BotplanError
 from botplan.core.files import read_text
-from botplan.core.text import printable, to_json
+from botplan.core.text import json_line
 
 if TYPE_CHECKING:
     from botplan.agent.agent import Agent
@@ -122,15 +121,7 @@ def _fields(result: "Result", request: str) -> dict[str, Any]:
 
 
 def _print_json(fields: dict[str, Any], stdout: TextIO) -> None:
-    """Real characters, but for those that a terminal would obey or a reader take for a line's end."""
-    line = re.sub(r"[^ -~]", _escaped_if_unsafe, to_json(fields))
-    stdout.buffer.write(f"{line}\n".encode())
+    stdout.buffer.write(f"{json_line(fields)}\n".encode())
     stdout.buffer.flush()
     if fields["status"] == "cancelled":
         raise KeyboardInterrupt
-
-
-def _escaped_if_unsafe(match: re.Match[str]) -> str:
-    character = match[0]
-    is_safe = printable(character) == character and character not in "\u2028\u2029"
-    return character if is_safe else f"\\u{ord(character):04x}"

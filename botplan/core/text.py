@@ -12,6 +12,13 @@ def to_json(value: Any) -> str:
     return well_formed(json.dumps(value, ensure_ascii=False, default=str))
 
 
+def json_line(value: Any) -> str:
+    """Like `to_json`, but with escapes for what a terminal would obey or a reader take for a line's end."""
+    return re.sub(
+        f"{_CONTROL.pattern}|[\u2028\u2029]", lambda match: f"\\u{ord(match[0]):04x}", to_json(value)
+    )
+
+
 def well_formed(text: str) -> str:
     """Replace lone surrogates, which no file, terminal or tokenizer accepts."""
     return text.encode(errors="replace").decode()

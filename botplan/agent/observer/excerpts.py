@@ -1,4 +1,4 @@
-"""The observer: what the model is shown of a result."""
+"""Cutting a result down by its words alone, with no model."""
 
 import re
 from collections.abc import Callable, Iterator

@@ -1,0 +1,182 @@
+"""The observer's model picks from a long result by its outline, and learns why when a pick fails."""
+
+import re
+from collections.abc import Generator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+from botplan.agent.checks.numbers import is_among
+from botplan.agent.checks.sources import Sources
+from botplan.agent.observer import demonstrations
+from botplan.agent.observer.excerpts import excerpt
+from botplan.agent.observer.extraction import COMPARISONS, fitting_rows, rows_meeting, select_rows, summarized
+from botplan.agent.observer.outline import Outline, quoted, roots, text_values
+from botplan.agent.observer.picks import Condition, Pick, PickError, grammar, parse_pick
+from botplan.agent.observer.tables import ROOT, Row, Table, tables_of
+from botplan.agent.session import Session
+from botplan.agent.wording import one_line
+from botplan.core.errors import ContextOverflowError, OutputError
+from botplan.core.text import shorten, to_json
+from botplan.core.words import keywords
+from botplan.engines.engine import Engine, Message, Prompt, Reading
+
+MOST_TRIES = 2
+_OUTLINE_TOKENS = 140
+_PICK_TOKENS = 80
+_MOST_ADDED_COLUMNS = 3
+_COLUMNS_FOR_ALL = 6
+
+
+@dataclass(frozen=True)
+class Need:
+    """What a result is read for. `parameters` are those that the tools require, as a later step may."""
+
+    task: str
+    request: str
+    sources: Sources
+    parameters: frozenset[str]
+    budget: int
+
+    @property
+    def query(self) -> str:
+        return f"{self.task} {self.request}"
+
+
+class _NoRowsError(PickError):
+    def __init__(self, reason: str, finding: str) -> None:
+        super().__init__(reason)
+        self.finding = finding  # what to tell the other roles, if no better pick comes
+
+
+def distil(result: Any, need: Need, engine: Engine, session: Session) -> Generator[Reading, None, str]:
+    count = engine.count_tokens
+    finding = ""
+    if tables := tables_of(result):
+        outline = Outline(tables, need.query, _OUTLINE_TOKENS, count)
+        asked = demonstrations.question(
+            outline.text, shorten(need.task, 120), shorten(one_line(need.request), 240)
+        )
+        dialogue = [Message("user", asked)]
+        for _ in range(MOST_TRIES if outline.columns else 0):
+            written = yield from _ask(engine, outline, dialogue, session)
+            if not written:
+                break
+            try:
+                return _Extractor(outline, need, engine).observation(parse_pick(written))
+            except PickError as error:
+                finding = error.finding if isinstance(error, _NoRowsError) else finding
+                dialogue += [
+                    Message("assistant", f"SELECT {written}"),
+                    Message("user", f"No: {error}. Try again."),
+                ]
+    return finding + excerpt(result, need.query, max(need.budget * 2 // 3 - count(finding), 16), count)
+
+
+def _ask(
+    engine: Engine, outline: Outline, dialogue: list[Message], session: Session
+) -> Generator[Reading, None, str]:
+    fixed = [Message("system", demonstrations.PREAMBLE)]
+    for tables, task, request, pick in demonstrations.EXCHANGES[: engine.context_size // 400]:
+        asked = demonstrations.question(tables, task, request)
+        fixed += [Message("user", asked), Message("assistant", f"SELECT {pick};")]
+    single_rows = [name for name, table in outline.tables.items() if len(table.rows) == 1]
+    prompt = Prompt(
+        [*fixed, *dialogue],
+        "SELECT",
+        grammar(outline.columns, single_rows),
+        _PICK_TOKENS,
+        checkpoints=((len(fixed), 0),),
+        role="observer",
+    )
+    try:
+        return (yield from session.ask(engine, prompt)).text.strip()
+    except (OutputError, ContextOverflowError):
+        return ""
+
+
+class _Extractor:
+    def __init__(self, outline: Outline, need: Need, engine: Engine) -> None:
+        self._outline = outline
+        self._need = need
+        self._count = engine.count_tokens
+
+    def observation(self, pick: Pick) -> str:
+        table = self._table_of(pick)
+        rows = select_rows(pick, table)
+        heading = table.name + (
+            f" where {' and '.join(map(str, pick.conditions))}" if pick.conditions else ""
+        )
+        if not rows:
+            raise self._why_empty(pick, table, heading)
+        if pick.summary:
+            return to_json({heading: summarized(pick, rows)})
+        if len(table.rows) == 1 and table.name == ROOT:
+            return to_json(self._fitting(rows, self._columns(pick, table), self._need.budget)[0])
+        top = self._from_top_record(table)
+        if pick.order:
+            heading += f", {'highest' if pick.descending else 'lowest'} {pick.order} first"
+        budget = self._need.budget - self._count(to_json({**top, heading: []})) - 12
+        shown = self._fitting(rows[: pick.limit or None], self._columns(pick, table), budget)
+        part = f" ({len(shown)} of {len(rows)})" if len(shown) < len(rows) else ""
+        return to_json({**top, heading + part: shown})
+
+    def _table_of(self, pick: Pick) -> Table:
+        table = self._outline.tables.get(pick.table)
+        if table is None:
+            raise PickError(f"the tables are {', '.join(self._outline.columns)}")
+        for name in pick.mentioned:
+            if name not in table.columns:
+                raise PickError(f"{table.name} has no column {shorten(name, 40)}")
+        for condition in pick.conditions:
+            # An exact match proves its value; any other condition would pass an invented one on as a fact.
+            if condition.operator != "=" and not self._was_given(condition, table):
+                raise PickError(f"the request does not ask for {condition}")
+        return table
+
+    def _was_given(self, condition: Condition, table: Table) -> bool:
+        sources, value = self._need.sources, condition.value.replace("%", " ").strip()
+        if sources.quotes(value) or (keywords(value) and roots(value) <= roots(sources.requested)):
+            return True
+        if condition.operator not in COMPARISONS:
+            return bool(rows_meeting(Condition(condition.column, "=", value), table.rows))
+        with suppress(ValueError):
+            if re.match(r"\d{4}-\d\d-\d\d", value):
+                day = date.fromisoformat(value[:10])
+                return sources.has_day(day) or is_among(day.year, sources.numbers)
+            return float(value) == 0 or is_among(float(value), sources.numbers)
+        return False
+
+    def _why_empty(self, pick: Pick, table: Table, heading: str) -> _NoRowsError:
+        was_asked = all(self._was_given(condition, table) for condition in pick.conditions)
+        finding = f"There are no {heading}. " if was_asked else ""
+        for condition in pick.conditions:
+            if not rows_meeting(condition, table.rows):
+                usual = [value for value, _ in text_values(table, condition.column).most_common(3)]
+                examples = quoted(usual or [table.rows[0].get(condition.column)])
+                return _NoRowsError(f"no row has {condition}; it has values like {examples}", finding)
+        return _NoRowsError("no row meets all of those conditions", finding)
+
+    def _columns(self, pick: Pick, table: Table) -> list[str]:
+        """Those picked, those that name the record, and those that the request or another tool asks for."""
+        needed = [name for name in table.columns if name in self._need.parameters and _is_a_key(name)]
+        named = [name for name in table.columns if self._outline.is_named(name)]
+        every = [] if pick.columns else self._outline.columns.get(table.name, [])[:_COLUMNS_FOR_ALL]
+        settled = {condition.column for condition in pick.conditions if condition.operator == "="}
+        chosen = [name for name in pick.mentioned if name in pick.columns or name not in settled]
+        added = needed[:_MOST_ADDED_COLUMNS] + named[:_MOST_ADDED_COLUMNS]
+        return list(dict.fromkeys([*table.naming, *chosen, *added, *every]))
+
+    def _from_top_record(self, picked: Table) -> Row:
+        top = self._outline.tables.get(ROOT)
+        if top is None or top is picked:
+            return {}
+        return self._fitting(top.rows, self._columns(Pick(ROOT, tuple(top.naming) or ("",)), top), 60)[0]
+
+    def _fitting(self, rows: list[Row], columns: list[str], budget: int) -> list[Row]:
+        return fitting_rows(rows, columns, self._need.query, budget, self._count)
+
+
+def _is_a_key(name: str) -> bool:
+    return bool(re.search(r"(?i)(id|key|code|number|uri|sku|slug|ref|token)s?$", name))

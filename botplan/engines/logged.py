@@ -1,0 +1,80 @@
+"""An engine whose every prompt and output is added to a JSON Lines file."""
+
+import os
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from dataclasses import asdict
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from botplan.core.errors import BotplanError
+from botplan.core.secrets import without_secrets
+from botplan.core.text import json_line
+from botplan.engines.engine import Completion, Engine, Message, Prompt, Reading
+
+FORMAT_VERSION = 1
+
+
+class LoggedEngine(Engine):
+    def __init__(self, engine: Engine, path: str | os.PathLike[str]) -> None:
+        self._engine = engine
+        self._path = Path(path).expanduser().absolute()
+        self.name, self.context_size = engine.name, engine.context_size
+        self.has_logits, self.has_native_tools = engine.has_logits, engine.has_native_tools
+        self._append("")
+
+    def stream(self, prompt: Prompt) -> Generator[Reading | str, None, Completion]:
+        ending: dict[str, Any] = {"finish": "interrupted"}
+        output = ""
+        try:
+            with closing(self._engine.stream(prompt)) as stream:
+                while True:
+                    item = next(stream)
+                    output += item if isinstance(item, str) else ""
+                    yield item
+        except StopIteration as end:
+            completion: Completion = end.value
+            output = completion.text
+            ending = {
+                "finish": completion.finish,
+                "odds": {**completion.odds},
+                "usage": asdict(completion.usage),
+            }
+            return completion
+        except BotplanError as error:
+            ending = {"finish": "error", "error": str(error)}
+            raise
+        finally:
+            self._record(prompt, {"output": output, **ending})
+
+    def count_tokens(self, text: str) -> int:
+        return self._engine.count_tokens(text)
+
+    def remember(self, messages: Sequence[Message]) -> None:
+        self._engine.remember(messages)
+
+    def close(self) -> None:
+        self._engine.close()
+
+    def _record(self, prompt: Prompt, outcome: dict[str, Any]) -> None:
+        record = {
+            "version": FORMAT_VERSION,
+            "time": datetime.now().astimezone().isoformat(timespec="milliseconds"),
+            "role": prompt.role,
+            "model": self.name,
+            "messages": [asdict(message) for message in prompt.messages],
+            "prefill": prompt.prefill,
+            **outcome,
+        }
+        self._append(json_line(without_secrets(record)) + "\n")
+
+    def _append(self, text: str) -> None:
+        """In one write, so that the lines of threads and processes do not mix."""
+        try:
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            self._path.touch(mode=0o600)
+            with self._path.open("ab", buffering=0) as file:
+                file.write(text.encode())
+        except OSError as error:
+            raise BotplanError(f"Cannot write the log {self._path}: {error.strerror}.") from error

@@ -1,0 +1,20 @@
+"""Tools that bring back other people's text."""
+
+from dataclasses import dataclass
+from typing import TypedDict
+
+from botplan.tools.tool import Tool
+
+
+class Passage(TypedDict):
+    title: str
+    source: str
+    text: str
+
+
+@dataclass(frozen=True, eq=False)
+class RetrievalTool(Tool):
+    """Returns a list of passages. A reply cites them, and no write rests on them alone without approval."""
+
+    place: str = ""  # where it looks, as in "I found nothing in ..."
+    is_local_search: bool = False  # so a question may be looked up in it unasked
