@@ -1,0 +1,85 @@
+"""The text of a tree of HTML elements, or of the similar tree that trafilatura extracts."""
+
+import re
+from typing import Any
+
+from lxml import etree, html
+
+from botplan.search.readers.layout import Cell, one_line, span, table_text, tidy
+
+_UNSEEN = frozenset(
+    "script style template svg nav iframe object select button title annotation annotation-xml".split()  # noqa: SIM905
+)
+_PARAGRAPHS = frozenset(
+    """p h1 h2 h3 h4 h5 h6 head ul ol dl list blockquote quote pre section article header footer aside main
+    figure details hr""".split()  # noqa: SIM905
+)
+_LINES = frozenset("div li item dt dd br lb tr td th summary figcaption caption address".split())  # noqa: SIM905
+_SPACE = re.compile(r"\s+")
+_HIDDEN = re.compile(r"display: ?none")
+_XML_DECLARATION = re.compile(r"\A\s*<\?xml[^>]*>")
+_LINE_BREAKS = re.compile(r"[,;]? ?\n+")
+_LONGEST_DATA_CELL = 1500
+
+
+def parse_html(text: str) -> Any:
+    """The page's root, without comments. The parser reads no entities, and stops at 256 levels."""
+    parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, collect_ids=False)
+    try:
+        return html.document_fromstring(_XML_DECLARATION.sub("", text).encode(errors="replace"), parser)
+    except etree.ParserError:
+        return html.Element("html")
+
+
+def element_text(root: Any) -> str:
+    pieces: list[str] = []
+    _collect(root, pieces, keep_lines=False)
+    # \v stands for a line's end, so that several in a row do not read as the end of a paragraph.
+    return tidy(re.sub(r"\v[\v ]*", "\n", "".join(pieces)))
+
+
+def _collect(element: Any, pieces: list[str], keep_lines: bool) -> None:
+    tag = element.tag
+    if not isinstance(tag, str) or tag in _UNSEEN:
+        return
+    if tag == "math":
+        pieces.append(_formula(element))
+    elif _HIDDEN.search(element.get("style", "")):
+        pieces.extend(_formula(formula) for formula in element.iter("math"))  # Wikipedia shows a picture
+    elif tag == "table":
+        pieces.append(f"\n\n{_table(element)}\n\n")
+    else:
+        edge = "\n\n" if tag in _PARAGRAPHS else "\v" if tag in _LINES else ""
+        keep_lines = keep_lines or tag in ("pre", "code")
+        pieces.append("^" if tag == "sup" and (element.text or "").lstrip("−-").isdecimal() else edge)
+        if element.text:
+            pieces.append(element.text if keep_lines else _SPACE.sub(" ", element.text))
+        for child in element:
+            _collect(child, pieces, keep_lines)
+            if child.tail:
+                pieces.append(child.tail if keep_lines else _SPACE.sub(" ", child.tail))
+        pieces.append(edge)
+
+
+def _formula(element: Any) -> str:
+    tex: str = element.get("alttext") or "".join(element.itertext())
+    return one_line(tex[14:-1] if tex.startswith("{\\displaystyle") else tex)
+
+
+def _table(table: Any) -> str:
+    rows = [
+        [_cell(cell) for cell in row if cell.tag in ("td", "th", "cell")]
+        for row in table.xpath("./tr | ./row | ./thead/tr | ./tbody/tr | ./tfoot/tr | ./form/tr")
+    ]
+    if not rows:
+        return "\n".join(element_text(child) for child in table)
+    if any(len(cell.text) > _LONGEST_DATA_CELL for row in rows for cell in row):  # it lays out the page
+        return "\n\n".join(cell.text for row in rows for cell in row)
+    captions = [element_text(caption) for caption in table.findall("caption")]
+    flat = ([cell._replace(text=_LINE_BREAKS.sub(", ", cell.text)) for cell in row] for row in rows)
+    return "\n".join([*captions, table_text(flat)])
+
+
+def _cell(cell: Any) -> Cell:
+    is_heading = cell.tag == "th" or cell.get("role") == "head"
+    return Cell(element_text(cell), is_heading, span(cell.get("rowspan")), span(cell.get("colspan")))

@@ -1,0 +1,107 @@
+"""How paragraphs and tables are laid out as plain text, whatever format they came from."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+MAX_COLUMNS = 100
+MAX_REPEATED_CHARACTERS = 100  # of a heading or a spanning cell, which every row below it repeats
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x9f\xad\u200b\u200e\u200f\u2060\ufeff\ud800-\udfff]")
+_BLANK_LINES = re.compile(r"\n\n\n+")
+_LIST_ITEM = re.compile(r"[-*•–]\s|\d+[.)]\s")
+_NARROWEST_WRAP = 40
+
+
+class Cell(NamedTuple):
+    text: str
+    is_heading: bool = False
+    rows: int = 1
+    columns: int = 1
+
+
+def one_line(text: str) -> str:
+    return " ".join(_INVISIBLE.sub("", text).split())
+
+
+def tidy(text: str) -> str:
+    """Single spaces within a line, one blank line between paragraphs, and no invisible characters."""
+    lines = (" ".join(line.split()) for line in _INVISIBLE.sub("", text).splitlines())
+    return _BLANK_LINES.sub("\n\n", "\n".join(lines)).strip()
+
+
+def unwrap(text: str) -> str:
+    """Join the lines that were broken in mid-sentence only to fit a page."""
+    pieces: list[str] = []
+    previous = ""
+    for line in tidy(text).split("\n"):
+        is_open = len(previous) >= _NARROWEST_WRAP and line and not _LIST_ITEM.match(line)
+        if is_open and previous[-1] == "-" and previous[-2].isalpha():
+            pieces.append(line)
+        elif is_open and (line[0].islower() or previous[-1].islower() or previous[-1] == ","):
+            pieces.append(" " + line)
+        else:
+            pieces.append("\n" + line)
+        previous = line
+    return "".join(pieces).strip()
+
+
+def span(written: str | None) -> int:
+    """The number in a rowspan or colspan attribute."""
+    return max(1, int(written)) if written and written.isdecimal() and len(written) < 5 else 1
+
+
+def table_text(rows: Iterable[Sequence[Cell]]) -> str:
+    """A line for each row, which names its columns so that it can be understood alone."""
+    lines: list[str] = []
+    headings: dict[int, str] = {}
+    above: dict[int, Cell] = {}
+    in_head = False
+    for row in rows:
+        placed = _place(row, above)
+        above = {
+            column: Cell(cell.text[:MAX_REPEATED_CHARACTERS], cell.is_heading, cell.rows - 1, cell.columns)
+            for column, cell in placed.items()
+            if cell.rows > 1
+        }
+        filled = {column: cell for column, cell in placed.items() if cell.text}
+        is_head = len(filled) > 1 and all(cell.is_heading for cell in filled.values())
+        if is_head:
+            headings = _headings(filled, headings if in_head else {})
+        elif filled:
+            lines.append(_row_text(filled, headings))
+        in_head = is_head
+    return "\n".join(lines) if lines else "; ".join(dict.fromkeys(headings.values()))
+
+
+def _place(row: Sequence[Cell], above: dict[int, Cell]) -> dict[int, Cell]:
+    """Each cell by its first column, with those that reach down from earlier rows."""
+    placed, column = dict(above), 0
+    for cell in row[:MAX_COLUMNS]:
+        while column in placed:
+            column += placed[column].columns
+        placed[column] = cell
+        column += cell.columns
+    return dict(sorted(placed.items())[:MAX_COLUMNS])
+
+
+def _headings(cells: dict[int, Cell], upper: dict[int, str]) -> dict[int, str]:
+    headings = dict(upper)
+    for first, cell in cells.items():
+        for column in range(first, min(first + cell.columns, MAX_COLUMNS)):
+            name = upper.get(column, "")
+            name = name if name.endswith(cell.text) else f"{name} {cell.text}".strip()
+            headings[column] = name[:MAX_REPEATED_CHARACTERS]
+    return headings
+
+
+def _row_text(cells: dict[int, Cell], headings: dict[int, str]) -> str:
+    first, *others = cells.values()
+    if not others:
+        return first.text
+    if headings:
+        named = (
+            f"{headings[at]}: {cell.text}" if at in headings else cell.text for at, cell in cells.items()
+        )
+        return "; ".join(named)
+    joint = ": " if first.is_heading else "; "
+    return first.text.rstrip(":") + joint + "; ".join(cell.text for cell in others)
