@@ -9,8 +9,8 @@ from pathlib import Path
 from botplan.bench.bfcl.checker import find_faults, match_calls
 from botplan.bench.bfcl.data import Entry, read_entries
 from botplan.bench.suite import Answer, Item, Player, Question, digest
-from botplan.core.errors import ContextOverflowError, SchemaError
-from botplan.core.text import to_json
+from botplan.core.errors import BotplanError, ContextOverflowError, SchemaError
+from botplan.core.text import printable, shorten, to_json
 from botplan.engines.engine import Engine
 from botplan.sandbox.interface import BusMessage, Match, Outcome
 
@@ -19,19 +19,35 @@ _NOW = datetime(2025, 1, 15, 9, 0)
 
 @dataclass(frozen=True)
 class BfclSuite:
+    """`only` and `without` narrow the categories' cases by id. Ids of other categories are ignored."""
+
     data: Path
     categories: tuple[str, ...]
+    only: frozenset[str] | None = None
+    without: frozenset[str] = frozenset()
 
     name = "bfcl"
     stateful = False
 
     @property
     def scope(self) -> str:
-        return ", ".join(self.categories)
+        only = [] if self.only is None else ["listed ids only"]
+        return ", ".join([*self.categories, *only, *(["without the listed ids"] if self.without else [])])
 
     @cached_property
     def _entries(self) -> dict[str, Entry]:
-        return {entry.id: entry for name in self.categories for entry in read_entries(self.data, name)}
+        entries = {entry.id: entry for name in self.categories for entry in read_entries(self.data, name)}
+        listed = self.without.union(self.only or ())
+        # Passing over a mistyped or renamed id would shrink a test set, or leak one of its cases.
+        if absent := [one for one in listed - entries.keys() if one.rpartition("_")[0] in self.categories]:
+            raise BotplanError(
+                f"{self.data} has no case {printable(shorten(min(absent), 60))}. "
+                "Correct the id, or use the release of BFCL that the ids were drawn from."
+            )
+        kept = (entries.keys() if self.only is None else entries.keys() & self.only) - self.without
+        if not kept:
+            raise BotplanError(f"No case is left of: {self.scope}. Choose other categories or other ids.")
+        return {name: entry for name, entry in entries.items() if name in kept}
 
     def items(self) -> Sequence[Item]:
         return [
