@@ -36,6 +36,14 @@ class Translation:
 Translator = Callable[[Translation], Mapping[str, Any] | None]
 
 
+@dataclass(frozen=True)
+class Background:
+    """What is known of a tool but stays out of prompts. `fields` are the paths of its result's fields."""
+
+    text: str = ""
+    fields: tuple[tuple[str, ...], ...] = ()
+
+
 @dataclass(frozen=True, eq=False)
 class Tool:
     """Make one with `@tool`, `Tool.from_function` or `Tool.from_schema`."""
@@ -49,6 +57,7 @@ class Tool:
     translator: Translator | None = field(default=None, repr=False)
     # Calls the function with JSON arguments, where they are not simply its keywords.
     _run: Callable[[Mapping[str, Any]], Any] | None = field(default=None, repr=False)
+    _background: Background = field(default=Background(), repr=False)
 
     def __post_init__(self) -> None:
         _check_name(self.name)

@@ -1,0 +1,141 @@
+"""One HTTP exchange, bounded in time and size, that never leaves its origin."""
+
+import ipaddress
+import ssl
+import time
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from functools import cache
+
+import httpx
+
+from botplan import __version__
+from botplan.core.errors import BotplanError, ToolError
+
+READING_METHODS = ("GET", "HEAD", "OPTIONS")
+_MOST_REDIRECTS = 5
+_MOST_RETRIES = 2
+_FIRST_PAUSE = 0.5
+_UNSURE = " It may have taken effect: check before trying again."
+
+
+def web_address(text: str) -> httpx.URL:
+    try:
+        url = httpx.URL(text.strip())
+        if url.scheme in ("http", "https") and url.host and (url.port or 0) < 2**16:
+            return url
+    except (httpx.InvalidURL, ValueError):
+        pass
+    shown = text.partition("?")[0].rpartition("@")[2][:200]
+    raise BotplanError(f"{shown!r} is not a web address. Write it as https://HOST/PATH.")
+
+
+def is_same_site(start: httpx.URL, other: httpx.URL) -> bool:
+    """The same origin, or its upgrade to https."""
+    is_upgrade = (start.scheme, other.scheme, start.port) == ("http", "https", None)
+    return (start.host, start.port) == (other.host, other.port) and (
+        start.scheme == other.scheme or is_upgrade
+    )
+
+
+def is_loopback(url: httpx.URL) -> bool:
+    try:
+        return ipaddress.ip_address(url.host).is_loopback
+    except ValueError:
+        return url.host == "localhost"
+
+
+def exchange(
+    request: httpx.Request, seconds: float, max_bytes: int, kept_query: dict[str, str] | None = None
+) -> httpx.Response:
+    """The last reply, whatever its status. `kept_query` is added again after a redirect."""
+    deadline = time.monotonic() + seconds
+    is_read = request.method in READING_METHODS
+    request.read()  # so that it can be sent again
+    request.headers.update({"Accept-Encoding": "gzip", "User-Agent": f"botplan/{__version__}"})
+    redirects = retries = 0
+    with httpx.Client(verify=_certificates(), trust_env=not is_loopback(request.url)) as client:
+        while True:
+            try:
+                reply = _send(client, request, deadline, max_bytes)
+            except (httpx.HTTPError, httpx.InvalidURL, ToolError) as error:
+                was_sent = not isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
+                cause = _explain(error, request.url.host, seconds)
+                raise ToolError(cause + _UNSURE * (was_sent and not is_read)) from None
+            if reply.has_redirect_location and (is_read or reply.status_code in (307, 308)):
+                redirects += 1
+                if redirects > _MOST_REDIRECTS:
+                    raise ToolError("The server redirects in a circle.")
+                request = _redirected(request, reply.headers["Location"], kept_query or {})
+                continue
+            pause = _pause_before_retry(reply, is_read, retries)
+            if pause is None or time.monotonic() + pause >= deadline:
+                return reply
+            retries += 1
+            time.sleep(pause)
+
+
+def retry_after(reply: httpx.Response) -> float | None:
+    value = reply.headers.get("Retry-After", "").strip()
+    try:
+        if value.replace(".", "", 1).isdigit():
+            return min(float(value), 1e9)
+        moment = parsedate_to_datetime(value)
+        return max(0.0, (moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.now(UTC)).total_seconds())
+    except (ValueError, OverflowError):
+        return None
+
+
+def _pause_before_retry(reply: httpx.Response, is_read: bool, retries: int) -> float | None:
+    """A write is sent again only when the server says that it refused it, and when to come back."""
+    if retries == _MOST_RETRIES or reply.status_code not in ((429, 502, 503, 504) if is_read else (429,)):
+        return None
+    asked = retry_after(reply)
+    return _FIRST_PAUSE * 2**retries if asked is None and is_read else asked
+
+
+@cache
+def _certificates() -> ssl.SSLContext:
+    return httpx.create_ssl_context()
+
+
+def _send(client: httpx.Client, request: httpx.Request, deadline: float, max_bytes: int) -> httpx.Response:
+    request.extensions["timeout"] = httpx.Timeout(max(deadline - time.monotonic(), 0.001)).as_dict()
+    reply = client.send(request, stream=True)
+    try:
+        # Other codings, and stacked ones, can swell without bound within one chunk.
+        if reply.headers.get("Content-Encoding", "").lower() not in ("", "identity", "gzip", "deflate"):
+            raise ToolError("The reply is compressed in a way that was not asked for.")
+        content = bytearray()
+        for chunk in reply.iter_bytes():
+            content += chunk
+            if len(content) > max_bytes:
+                raise ToolError(f"The reply is larger than {max_bytes:,} bytes. Ask for less.")
+            if time.monotonic() > deadline:
+                raise httpx.ReadTimeout("")
+    finally:
+        reply.close()
+    reply.headers.pop("Content-Encoding", None)
+    return httpx.Response(reply.status_code, headers=reply.headers, content=bytes(content), request=request)
+
+
+def _redirected(request: httpx.Request, location: str, kept_query: dict[str, str]) -> httpx.Request:
+    url = request.url.join(location)
+    if not is_same_site(request.url, url):
+        raise ToolError(
+            f"The server redirects to another site, {url.netloc.decode()}, which is not followed."
+        )
+    url = url.copy_merge_params(kept_query) if kept_query else url
+    return httpx.Request(request.method, url, headers=request.headers, content=request.content or None)
+
+
+def _explain(error: Exception, host: str, seconds: float) -> str:
+    """httpx's own messages can quote the address or a header, and with them a key."""
+    if isinstance(error, ToolError):
+        return str(error)
+    if isinstance(error, httpx.TimeoutException):
+        return f"{host} did not answer within {seconds:g} seconds."
+    if isinstance(error, httpx.ConnectError):
+        is_untrusted = "CERTIFICATE" in str(error)
+        return f"The certificate of {host} is not trusted." if is_untrusted else f"Cannot connect to {host}."
+    return f"The exchange with {host} broke off ({type(error).__name__})."
