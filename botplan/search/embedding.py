@@ -26,6 +26,9 @@ class Embedder:
     def suits(self, text: str) -> bool:
         return self.name != DEFAULT_EMBEDDER or may_be_english(text)
 
+    def loads(self) -> bool:
+        return load_pretrained("SentenceTransformer", self.name, self.settings) is not None
+
     def embed(self, texts: Sequence[str], as_query: bool = False) -> Floats | None:
         """A unit vector for each text, or None if the model cannot be loaded."""
         model = load_pretrained("SentenceTransformer", self.name, self.settings)

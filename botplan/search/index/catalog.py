@@ -1,0 +1,114 @@
+"""The catalog says what an index holds. The word index and the vectors only point into it."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from hashlib import blake2b
+from pathlib import Path
+
+from botplan.search.index.names import title_key
+
+SCHEMA = """
+CREATE TABLE state (revision, kind, passages, documents, files, next_document, next_passage);
+INSERT INTO state VALUES ('', 'documents', 0, 0, 0, 1, 1);
+CREATE TABLE folders (path BLOB PRIMARY KEY, identity TEXT);
+CREATE TABLE roots (path BLOB PRIMARY KEY);
+CREATE TABLE files (
+    id INTEGER PRIMARY KEY, path BLOB UNIQUE, kind TEXT, stamp TEXT, articles INTEGER, documents INTEGER,
+    passages INTEGER
+);
+CREATE INDEX archives ON files (path) WHERE articles > 0;
+CREATE TABLE documents (
+    id INTEGER PRIMARY KEY, file INTEGER, digest INTEGER, seen INTEGER, key TEXT, title TEXT, source TEXT,
+    name TEXT, first_passage INTEGER, passages INTEGER
+);
+CREATE INDEX documents_by_file ON documents (file, digest, seen);
+CREATE INDEX documents_by_name ON documents (name);
+CREATE TABLE passages (id INTEGER PRIMARY KEY, document INTEGER, digest INTEGER, text TEXT);
+CREATE TABLE aliases (file INTEGER, seen INTEGER, name TEXT, target TEXT, target_name TEXT);
+CREATE INDEX aliases_by_file ON aliases (file);
+CREATE INDEX aliases_by_name ON aliases (name);
+CREATE TABLE dropped (document INTEGER PRIMARY KEY)
+"""
+_PASSAGES = """
+SELECT p.{column}, p.document, p.id - d.first_passage, d.key, d.title, p.text, d.source
+FROM passages p JOIN documents d ON d.id = p.document WHERE p.{column} IN (SELECT value FROM json_each(?))
+"""
+
+
+@dataclass(frozen=True)
+class Passage:
+    document: int | str  # a number in the catalog, or the address of an article in a ZIM file
+    position: int
+    key: str = field(compare=False)
+    title: str = field(compare=False)
+    text: str = field(compare=False)
+    source: str = field(compare=False)
+
+
+@dataclass(frozen=True)
+class Titled:
+    """A document that goes by some name."""
+
+    document: int
+    title: str
+    first_passage: int
+
+
+def digest(*texts: str) -> int:
+    hashed = blake2b("\0".join(texts).encode(), digest_size=8)
+    return int.from_bytes(hashed.digest(), "little", signed=True)
+
+
+class Catalog:
+    """Reads from one snapshot."""
+
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+
+    def revision(self) -> str:
+        return str(self._database.execute("SELECT revision FROM state").fetchone()[0])
+
+    def archives(self) -> list[Path]:
+        """The ZIM files that are searched through their own index."""
+        rows = self._database.execute("SELECT path FROM files WHERE articles > 0")
+        return [Path(os.fsdecode(path)) for (path,) in rows]
+
+    def passages(self, ids: Sequence[int]) -> list[Passage]:
+        """In the order given, without those that are gone."""
+        return self._passages("id", ids)
+
+    def passages_with_digests(self, digests: Sequence[int]) -> list[Passage]:
+        return self._passages("digest", digests)
+
+    def _passages(self, column: str, values: Sequence[int]) -> list[Passage]:
+        found: dict[int, list[Passage]] = {}
+        for value, *fields in self._database.execute(_PASSAGES.format(column=column), [json.dumps(values)]):
+            found.setdefault(value, []).append(Passage(*fields))
+        return [passage for value in values for passage in found.get(value, ())]
+
+    def known_names(self, names: Iterable[str]) -> set[str]:
+        rows = self._database.execute(
+            """SELECT value FROM json_each(?) WHERE EXISTS (SELECT 1 FROM documents WHERE name = value)
+            OR EXISTS (SELECT 1 FROM aliases WHERE name = value)""",
+            [json.dumps(list(names))],
+        )
+        return {name for (name,) in rows}
+
+    def documents_named(self, name: str, limit: int) -> list[Titled]:
+        """By title or by redirect; "Paris" comes before "Paris (film)"."""
+        select = "SELECT id, title, first_passage FROM documents WHERE name = ? LIMIT 200"
+        found = [Titled(*row) for row in self._database.execute(select, [name])]
+        found.sort(key=lambda titled: len(titled.title))
+        aliases = self._database.execute(
+            "SELECT target, target_name FROM aliases WHERE name = ? LIMIT ?", [name, limit]
+        )
+        redirected = [
+            Titled(*row)
+            for target, target_name in aliases.fetchall()
+            for row in self._database.execute(select, [target_name])
+            if title_key(row[1]) == target
+        ]
+        return list(dict.fromkeys(found[:1] + redirected + found[1:]))[:limit]

@@ -1,0 +1,120 @@
+"""An open index."""
+
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from botplan.core.errors import BotplanError
+from botplan.core.text import well_formed
+from botplan.search.documents import Document, Hit
+from botplan.search.embedding import Embedder
+from botplan.search.index.catalog import Catalog
+from botplan.search.index.folder import IndexFolder
+from botplan.search.index.ranking import ALL_STAGES, CANDIDATES, Search, Stages
+from botplan.search.index.vectors import VectorStore
+from botplan.search.index.words import WordSearcher
+from botplan.search.reranking import Reranker
+
+if TYPE_CHECKING:
+    from botplan.search.zim import ZimArchive
+
+LONGEST_QUERY = 1000  # characters; the rest is ignored
+_LEAST_COSINE = 0.25  # every query has nearest neighbours, also one that nothing answers
+_ARTICLES = 6  # taken from a ZIM file
+
+
+class Index:
+    """Any thread may search, and each search sees the last finished update."""
+
+    def __init__(self, folder: IndexFolder, embedder: Embedder | None, reranker: Reranker | None) -> None:
+        self.name = folder.name
+        self._folder = folder
+        self._embedder = embedder
+        self._reranker = reranker
+        self._lock = threading.Lock()
+        self._words: tuple[str, WordSearcher] | None = None
+        self._archives: dict[Path, ZimArchive] = {}
+
+    def search(self, query: str, k: int = 5, stages: Stages = ALL_STAGES) -> list[Hit]:
+        query = " ".join(well_formed(query[:LONGEST_QUERY]).split())
+        if k < 1 or not any(map(str.isalnum, query)):
+            return []
+        depth = max(k, CANDIDATES)
+        nearest = self.nearest(query, depth) if stages.vectors else []
+        with self._snapshot() as (catalog, words):
+            articles = self._articles(catalog.archives(), query, max(k, _ARTICLES)) if stages.words else []
+            search = Search(query, catalog, words, self._reranker if stages.reranker else None, stages)
+            with self._folder.reading(ValueError):
+                best = search.best(
+                    depth, [key for key, cosine in nearest if cosine >= _LEAST_COSINE], articles
+                )
+        return [Hit(p.key, p.title, p.text, p.source, 1 / rank) for rank, p in enumerate(best[:k], 1)]
+
+    def nearest(self, query: str, count: int) -> list[tuple[int, float]]:
+        """The digests of the passages closest in meaning, with their cosines."""
+        if self._embedder is None or not self._embedder.suits(query):
+            return []
+        try:
+            store = VectorStore(self._folder.vectors)
+        except (OSError, ValueError):
+            return self._without_vectors("are damaged")
+        if store.manifest is None or not store.manifest.count:
+            return []
+        if store.manifest.model != self._embedder.name:
+            return self._without_vectors(f"were made by {store.manifest.model}")
+        vectors = self._embedder.embed([query], as_query=True)
+        return [] if vectors is None else store.nearest(vectors[0], count)
+
+    def _without_vectors(self, fault: str) -> list[tuple[int, float]]:
+        warnings.warn(
+            f"The vectors of the index {self.name!r} {fault}, so it is searched by words. "
+            f"To make them again: botplan index add {self.name}",
+            stacklevel=1,
+        )
+        return []
+
+    @contextmanager
+    def _snapshot(self) -> Iterator[tuple[Catalog, WordSearcher]]:
+        """A word index holds all of a catalog only if that catalog was still the latest once it was open."""
+        while True:
+            with self._folder.snapshot() as database:
+                if database is None:
+                    raise self._folder.missing()
+                catalog = Catalog(database)
+                revision, opened = catalog.revision(), self._words
+                if opened is None or opened[0] != revision:
+                    with self._folder.reading():
+                        opened = revision, WordSearcher(self._folder.words)
+                    with self._folder.snapshot() as latest:
+                        if latest is None or Catalog(latest).revision() != revision:
+                            continue
+                    self._words, self._archives = opened, {}
+                yield catalog, opened[1]
+                return
+
+    def _articles(self, paths: list[Path], query: str, count: int) -> list[list[Document]]:
+        found = []
+        for path in paths:
+            try:
+                found.append(self._archive(path).search(query, count))
+            except BotplanError as error:
+                message = (
+                    f"{error} The index {self.name!r} reads that file at each search: put it back, "
+                    f"or drop it with `botplan index add {self.name} --prune`."
+                )
+                if (info := self._folder.info()) and info.files == 1:
+                    raise BotplanError(message) from error
+                warnings.warn(message, stacklevel=1)
+        return found
+
+    def _archive(self, path: Path) -> "ZimArchive":
+        from botplan.search.zim import ZimArchive
+
+        with self._lock:
+            archives = self._archives
+            if path not in archives:
+                archives[path] = ZimArchive(path)
+            return archives[path]

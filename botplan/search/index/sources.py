@@ -1,0 +1,53 @@
+"""Finding the files under the paths that an index is built from."""
+
+import os
+import stat
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+_CLUTTER = ("node_modules", "__pycache__")
+_CHEAP_TO_READ = 100_000_000  # bytes
+
+
+@dataclass
+class Survey:
+    """What is on disk now."""
+
+    identities_before: Mapping[Path, str]
+    excluded: Path
+    warn: Callable[[str], None]
+    stamps: dict[Path, str] = field(default_factory=dict)
+    identities: dict[Path, str] = field(default_factory=dict)
+    unknown: set[Path] = field(default_factory=set)  # places that could not be looked into
+    hollow: set[Path] = field(default_factory=set)  # empty, and not the folder it was: an unmounted drive?
+
+    def visit(self, root: Path) -> None:
+        pending = [root]
+        while pending:
+            path = pending.pop()
+            try:
+                status = path.stat()
+                if stat.S_ISREG(status.st_mode):
+                    self.stamps[path] = _stamp(status)
+                elif stat.S_ISDIR(status.st_mode) and not path.is_symlink() and path != self.excluded:
+                    pending += self._entries(path, f"{status.st_dev}:{status.st_ino}")
+            except OSError as error:
+                self.unknown.add(path)
+                self.warn(f"Skipped {path}: {error.strerror}.")
+
+    def _entries(self, folder: Path, identity: str) -> list[Path]:
+        entries = sorted(folder.iterdir(), reverse=True)
+        if not entries and self.identities_before.get(folder, identity) != identity:
+            self.hollow.add(folder)
+        else:
+            self.identities[folder] = identity
+        return [
+            path for path in entries if not path.name.startswith((".", "~$")) and path.name not in _CLUTTER
+        ]
+
+
+def _stamp(status: os.stat_result) -> str:
+    """The time of the last change shows edits that kept the date, but also a mere change of permissions."""
+    changed = status.st_ctime_ns if status.st_size < _CHEAP_TO_READ else 0
+    return f"{status.st_size}:{status.st_mtime_ns}:{changed}"

@@ -1,0 +1,82 @@
+"""Embedding the passages that have no vector yet. Each small batch is saved, so this can stop anywhere."""
+
+from contextlib import closing
+
+import numpy as np
+
+from botplan.models.progress import Progress
+from botplan.search.embedding import Embedder
+from botplan.search.index.catalog import Catalog, digest
+from botplan.search.index.folder import IndexFolder
+from botplan.search.index.vectors import Keys, VectorStore
+from botplan.search.reranking import titled
+
+UNASKED_LIMIT = 20_000  # passages: about a quarter of an hour on two cores
+_BATCH = 128
+
+
+def update_vectors(
+    folder: IndexFolder, embedder: Embedder | None, embed_all: bool, progress: Progress
+) -> int:
+    """For the holder of the folder's lock. Returns the number of passages embedded."""
+    if embedder is None and not folder.vectors.exists():
+        return 0
+    store = _usable_store(folder, embedder, progress)
+    database, _ = folder.connect("mode=rw")
+    with closing(database):
+        size = database.execute("SELECT total(passages) FROM files").fetchone()[0]
+        if size > UNASKED_LIMIT and not embed_all and not store.manifest:
+            _note_too_many(folder, embedder, int(size), progress)
+            return 0
+        database.execute("CREATE INDEX IF NOT EXISTS passages_by_digest ON passages (digest)")
+        database.execute("COMMIT")
+        rows = database.execute("SELECT digest FROM passages GROUP BY digest ORDER BY min(id)")
+        wanted = np.fromiter((key for (key,) in rows), np.int64)
+        store.keep_only(wanted)
+        pending = wanted[~np.isin(wanted, store.keys)]
+        if len(pending) > UNASKED_LIMIT and not embed_all:
+            _note_too_many(folder, embedder, len(pending), progress)
+            return 0
+        return _embed(Catalog(database), pending, embedder, store, progress) if embedder else 0
+
+
+def _usable_store(folder: IndexFolder, embedder: Embedder | None, progress: Progress) -> VectorStore:
+    try:
+        store = VectorStore(folder.vectors)
+    except (OSError, ValueError):
+        progress.note("The index's vectors are damaged, and have to be made again.")
+        return VectorStore(folder.vectors, empty=True)
+    if embedder and store.manifest and store.manifest.model != embedder.name:
+        progress.note(f"The index's vectors are by {store.manifest.model}, and have to be made again.")
+        return VectorStore(folder.vectors, empty=True)
+    return store
+
+
+def _note_too_many(folder: IndexFolder, embedder: Embedder | None, count: int, progress: Progress) -> None:
+    if embedder:
+        progress.note(
+            f"{count:,} passages were not embedded, since that takes long; they are found by their words. "
+            f"To embed them, in as many sittings as you like: botplan index add {folder.name} --embed"
+        )
+
+
+def _embed(
+    catalog: Catalog, pending: Keys, embedder: Embedder, store: VectorStore, progress: Progress
+) -> int:
+    def texts_of(start: int) -> dict[int, str]:
+        passages = catalog.passages_with_digests(pending[start : start + _BATCH].tolist())
+        return {digest(p.title, p.text): titled(p.title, p.text) for p in passages if embedder.suits(p.text)}
+
+    starts = range(0, len(pending), _BATCH)
+    first = next((start for start in starts if texts_of(start)), None)
+    if first is None or not embedder.loads():
+        return 0
+    done = 0
+    label = f"Embedding {len(pending) - first:,} passages. Search works already; Ctrl-C keeps what is done."
+    with progress.task(label) as advance:
+        for start in range(first, len(pending), _BATCH):
+            if (texts := texts_of(start)) and (vectors := embedder.embed(list(texts.values()))) is not None:
+                store.append(embedder.name, np.array(list(texts), np.int64), vectors)
+                done += len(texts)
+            advance(min(1.0, (start + _BATCH) / len(pending)))
+    return done
