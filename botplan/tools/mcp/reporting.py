@@ -1,0 +1,19 @@
+"""Telling the user and the model what a server, or its declaration, got wrong."""
+
+from botplan.core.errors import ToolError
+from botplan.core.schema.normalizing import warn as warn_at_caller
+from botplan.core.secrets import without_secrets
+from botplan.core.text import printable, shorten
+
+
+class UnfinishedError(ToolError):
+    """The call was sent and no answer came, so it may have had an effect."""
+
+
+def warn(message: str) -> None:
+    warn_at_caller(printable(without_secrets(message)), UserWarning)
+
+
+def brief(text: str, length: int = 280) -> str:
+    """One safe line. Secrets go first, since one that has been cut is no longer recognised."""
+    return shorten(printable(" ".join(without_secrets(text).split())), length)
