@@ -13,14 +13,14 @@ from pathlib import Path
 import psutil
 
 import botplan
+from botplan.bench.models import Model, ServedModel
 from botplan.bench.suite import Strategy, digest
 from botplan.core.home import Home
 from botplan.core.settings import Settings
 from botplan.engines.llama_context import default_threads
 from botplan.models.info import file_sha256, read_info
-from botplan.models.store import ModelFile
 
-_ENGINE_SETTINGS = ("context_size", "threads", "gpu_layers", "memory_cache_mb", "disk_cache_mb")
+ENGINE_SETTINGS = ("context_size", "threads", "gpu_layers", "memory_cache_mb", "disk_cache_mb")
 _PACKAGES = ("llama-cpp-python", "llguidance")
 _DECIDING_CODE = (
     "core/**/*.py",
@@ -41,11 +41,15 @@ class ModelFacts:
     sha256: str
     size: int
     bits_per_weight: float
+    is_remote: bool = False  # then the hash is of what the server says of it, and the sizes are 0
 
     @classmethod
-    def of(cls, file: ModelFile, home: Home) -> "ModelFacts":
-        info = read_info(file.path)
-        return cls(file.name, file_sha256(file.path, home), info.size, info.bits_per_weight)
+    def of(cls, model: Model, home: Home) -> "ModelFacts":
+        if isinstance(model, ServedModel):
+            told = f"{model.name} {model.weights} {model.settings.context_size}"
+            return cls(model.name, hashlib.sha256(told.encode()).hexdigest(), 0, 0.0, is_remote=True)
+        info = read_info(model.path)
+        return cls(model.name, file_sha256(model.path, home), info.size, info.bits_per_weight)
 
 
 @dataclass(frozen=True)
@@ -62,10 +66,10 @@ class Configuration:
         cls, model: ModelFacts, strategy: Strategy, user: ModelFacts | None, settings: Settings
     ) -> "Configuration":
         values = asdict(replace(settings, threads=settings.threads or default_threads()))
+        is_all_remote = model.is_remote and (user is None or user.is_remote)
+        names = ("context_size",) if is_all_remote else ENGINE_SETTINGS
         software = _software() | ({strategy.name: strategy.version} if strategy.version else {})
-        return cls(
-            model, strategy.name, user, {k: values[k] for k in _ENGINE_SETTINGS}, software, _hardware()
-        )
+        return cls(model, strategy.name, user, {k: values[k] for k in names}, software, _hardware())
 
     @property
     def key(self) -> str:

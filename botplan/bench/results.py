@@ -54,6 +54,7 @@ class Record:
     seconds: float = 0.0  # inside the strategy
     harness_seconds: float = 0.0
     peak_memory: int = 0  # bytes, of the process so far
+    workers: int = 1  # how many cases ran side by side, sharing the server's time
 
 
 @dataclass(frozen=True)

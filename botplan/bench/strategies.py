@@ -61,18 +61,18 @@ class _Floor:
         return Answer()
 
 
-def open_engine(path: Path, home: Home) -> "closing[Engine]":
+def open_engine(path: Path | str, home: Home) -> "closing[Engine]":
     return closing(load_model(path, home=home))
 
 
 @contextmanager
-def _open_botplan(path: Path, home: Home) -> Iterator[Player]:
+def _open_botplan(path: Path | str, home: Home) -> Iterator[Player]:
     with open_engine(path, home) as engine:
         yield BotplanPlayer(engine)
 
 
 @contextmanager
-def _open_native(path: Path, home: Home) -> Iterator[Player]:
+def _open_native(path: Path | str, home: Home) -> Iterator[Player]:
     with open_engine(path, home) as engine:
         yield NativePlayer(engine)
 

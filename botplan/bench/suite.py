@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import datetime
-from pathlib import Path
 from typing import Any, Protocol
 
 from botplan.core.home import Home
@@ -70,7 +69,7 @@ class Strategy:
     """`open` runs in another process, so it must be a function that can be imported there."""
 
     name: str
-    open: Callable[[Path, Home], AbstractContextManager[Player]]
+    open: Callable[[Any, Home], AbstractContextManager[Player]]  # given a file's Path, or a server's URL
     version: str = ""  # of any code outside botplan
 
 

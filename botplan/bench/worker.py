@@ -1,4 +1,4 @@
-"""A process for each configuration, so that peak memory is its own and a crash ends nothing else."""
+"""Processes for each configuration, so that peak memory is its own and a crash ends nothing else."""
 
 import os
 import pickle
@@ -9,11 +9,13 @@ import threading
 import time
 import traceback
 import warnings
-from collections.abc import Callable, Generator
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from queue import SimpleQueue
 from typing import IO, Any, TypeVar
 
 from botplan.bench.results import Record
@@ -43,8 +45,8 @@ class Job:
     suite: Suite
     items: tuple[Item, ...]
     strategy: Strategy
-    model: Path
-    user_model: Path | None
+    model: Path | str
+    user_model: Path | str | None
     home: Home
 
 
@@ -52,42 +54,73 @@ class StartError(BotplanError):
     """The worker did not get as far as its first case."""
 
 
-def work_through(job: Job) -> Generator[tuple[Item, Record], None, None]:
-    """Yield each case as it ends. If the process dies, that is the current case's error, and the last."""
+def work_through(job: Job, workers: int = 1) -> Generator[tuple[Item, Record], None, None]:
+    """Yield each case as it ends. If a process dies, that is its current case's error, and its last."""
+    waiting, workers = deque(job.items), min(workers, len(job.items))
+    ended: SimpleQueue[tuple[Item, Record] | Exception | None] = SimpleQueue()
+
+    def supervise(process: "subprocess.Popen[bytes]") -> None:
+        try:
+            _hand_out(job, waiting, process, lambda item, record: ended.put((item, record)))
+            ended.put(None)
+        except Exception as error:
+            ended.put(error)
+
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     command = [sys.executable, "-P", "-c", _PROGRAM]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment) as process:
+    with ExitStack() as stack:
+        for _ in range(workers):
+            process = subprocess.Popen(
+                command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment
+            )
+            stack.enter_context(suppress(BrokenPipeError))
+            stack.enter_context(process)
+            supervisor = threading.Thread(target=supervise, args=(process,), daemon=True)
+            supervisor.start()
+            stack.callback(supervisor.join)
+            stack.callback(process.kill)
+        for _ in range(workers):
+            while (news := ended.get()) is not None:
+                if isinstance(news, Exception):
+                    raise news
+                yield news[0], replace(news[1], workers=workers)
+
+
+def _hand_out(
+    job: Job, waiting: deque[Item], process: "subprocess.Popen[bytes]", report: Callable[[Item, Record], None]
+) -> None:
+    """Give one process the next waiting case whenever it is free."""
+
+    def exchange(message: Any) -> Any:
         assert process.stdin and process.stdout
-        jobs, results = process.stdin, process.stdout
-
-        def receive() -> Any:
-            try:
-                return pickle.load(results)
-            except (EOFError, pickle.UnpicklingError):
-                return f"The process crashed or ran out of memory (exit status {process.wait()})."
-
+        with suppress(BrokenPipeError):
+            _send(process.stdin, message)
         try:
-            with suppress(BrokenPipeError):
-                _send(jobs, (job, time.time()))
-            if fault := receive():
-                raise StartError(fault)
-            for item in job.items:
-                record = receive()
-                if isinstance(record, str):
-                    yield item, Record(error=record)
-                    return
-                yield item, record
-        finally:
-            process.kill()
-            with suppress(BrokenPipeError):
-                jobs.close()
+            return pickle.load(process.stdout)
+        except (EOFError, pickle.UnpicklingError):
+            return f"The process crashed or ran out of memory (exit status {process.wait()})."
+
+    if fault := exchange((job, time.time())):
+        raise StartError(fault)
+    while True:
+        try:
+            item = waiting.popleft()
+        except IndexError:
+            return
+        record = exchange(item)
+        if isinstance(record, str):
+            report(item, Record(error=record))
+            return
+        report(item, record)
 
 
 def serve(jobs: IO[bytes], results: IO[bytes]) -> None:
     """The worker's side. It sends why it cannot start, or an empty string and then a record for each case."""
     job, launched_at = pickle.load(jobs)
-    threading.Thread(target=_end_with_parent, args=(jobs.fileno(),), daemon=True).start()
-    _work(job, partial(_send, results), launched_at)
+    items: SimpleQueue[Item] = SimpleQueue()
+    threading.Thread(target=_listen, args=(jobs, items.put), daemon=True).start()
+    _work(job, iter(items.get, None), partial(_send, results), launched_at)
+    os._exit(1)  # it could not start, and an orderly exit would wait for the listener's pipe
 
 
 def _send(pipe: IO[bytes], message: Any) -> None:
@@ -95,7 +128,7 @@ def _send(pipe: IO[bytes], message: Any) -> None:
     pipe.flush()
 
 
-def _work(job: Job, send: Callable[[Record | str], None], launched_at: float) -> None:
+def _work(job: Job, items: Iterable[Item], send: Callable[[Record | str], None], launched_at: float) -> None:
     warnings.simplefilter("ignore")
     with ExitStack() as stack:
         try:
@@ -110,7 +143,7 @@ def _work(job: Job, send: Callable[[Record | str], None], launched_at: float) ->
             return
         send("")
         since = time.perf_counter() - startup_seconds
-        for item in job.items:
+        for item in items:
             timed = _TimedPlayer(player)
             user_before = getattr(user, "native_seconds", 0.0)
             try:
@@ -123,9 +156,12 @@ def _work(job: Job, send: Callable[[Record | str], None], launched_at: float) ->
             send(Record(outcome, fault, timed.seconds, harness, _peak_memory()))
 
 
-def _end_with_parent(pipe: int) -> None:
-    os.read(pipe, 1)  # returns when the parent's end closes, even if it was killed
-    os._exit(1)
+def _listen(jobs: IO[bytes], put: Callable[[Item], None]) -> None:
+    try:
+        while True:
+            put(pickle.load(jobs))
+    finally:  # the parent's end has closed, even if it was killed
+        os._exit(1)
 
 
 def _explain(error: Exception) -> str:

@@ -11,13 +11,15 @@ from botplan.cli.options import Command, home_option
 from botplan.core.errors import BotplanError
 from botplan.core.home import Home
 from botplan.core.text import printable
+from botplan.models.address import Address, is_address
 
 if TYPE_CHECKING:
+    from botplan.bench.models import Model
     from botplan.bench.results import ResultsFolder
     from botplan.bench.suite import Suite
-    from botplan.models.store import ModelFile
 
 QUICK_LIMIT = 16
+MAX_WORKERS = 64
 UNFINISHED = 1  # the exit status when a case is left without a score
 
 
@@ -38,7 +40,14 @@ def list_option(*names: str, lower: bool = True, **details: Any) -> Callable[[Co
 
 
 _RUN_OPTIONS = (
-    list_option("-m", "--model", "models", lower=False, metavar="MODEL,...", help="The models to compare."),
+    list_option(
+        "-m",
+        "--model",
+        "models",
+        lower=False,
+        metavar="MODEL,...",
+        help="The models to compare: names, files or URLs.",
+    ),
     list_option(
         "-q", "--quant", "quants", metavar="QUANT,...", help="Run each model in these quantizations."
     ),
@@ -63,6 +72,13 @@ _RUN_OPTIONS = (
         "--context-size", metavar="TOKENS", type=click.IntRange(min=512), help="Default: the home's."
     ),
     click.option("--threads", metavar="N", type=click.IntRange(min=1), help="Default: the home's."),
+    click.option(
+        "--workers",
+        metavar="N",
+        type=click.IntRange(1, MAX_WORKERS),
+        default=1,
+        help="Cases to run at once, on a model given by its server's URL.",
+    ),
     home_option,
 )
 
@@ -80,6 +96,7 @@ class RunOptions:
     context_size: int | None
     threads: int | None
     user_model: str | None = None
+    workers: int = 1
 
 
 def run_options(command: Command) -> Command:
@@ -92,11 +109,12 @@ def run_suite(suite: "Suite", options: RunOptions, default_limit: int) -> None:
     from botplan.bench.results import ResultsFolder
     from botplan.bench.runner import Benchmark, select_cases
     from botplan.bench.strategies import STRATEGIES
-    from botplan.models.resolve import resolve_model
 
     if options.everything and options.limit:
         raise BotplanError("Give --limit or --all, not both.")
     require_among("--strategy", options.strategies, list(STRATEGIES))
+    if options.workers > 1:
+        _require_servers(options)
     home = options.home
     folder = ResultsFolder(options.output or home.root / "results" / suite.name)
     folder.require_suite(suite.name)
@@ -114,7 +132,8 @@ def run_suite(suite: "Suite", options: RunOptions, default_limit: int) -> None:
             context_size=options.context_size or home.settings.context_size,
             threads=options.threads or home.settings.threads,
         ),
-        user_model=resolve_model(options.user_model, home) if options.user_model else None,
+        user_model=_resolve(options.user_model, options) if options.user_model else None,
+        workers=options.workers,
     )
     try:
         finished = benchmark.run(selection)
@@ -126,15 +145,39 @@ def run_suite(suite: "Suite", options: RunOptions, default_limit: int) -> None:
         raise click.exceptions.Exit(UNFINISHED)
 
 
-def _resolve_models(options: RunOptions) -> "list[ModelFile]":
+def _require_servers(options: RunOptions) -> None:
+    users = [options.user_model] if options.user_model else []
+    for spec in [*(options.models or [options.home.settings.model]), *users]:
+        if not is_address(spec):
+            raise BotplanError(
+                f"--workers needs models on a server, and {spec or 'the default model'} is local: one case "
+                "already uses all its cores, and each worker would load a copy. Serve it, as with "
+                "`llama-server --parallel N`, and give its URL."
+            )
+
+
+def _resolve(spec: str | None, options: RunOptions) -> "Model":
+    from botplan.bench.models import ServedModel
+    from botplan.models.resolve import resolve_model
+
+    if is_address(url := spec or options.home.settings.model):
+        return ServedModel.at(url, options.home, options.context_size)
+    return resolve_model(spec, options.home)
+
+
+def _resolve_models(options: RunOptions) -> "list[Model]":
     """Every name is checked, and every file made, before the first case runs."""
     from botplan.models.catalogue import parse_name
-    from botplan.models.resolve import default_model, find_model, resolve_model
+    from botplan.models.resolve import default_model, find_model
 
     specs: Sequence[str | None] = options.models or [None]
     if options.quants:
         specs = []
         for name in options.models or [default_model(options.home)]:
+            if is_address(name):
+                raise BotplanError(
+                    f"--quant needs a local model, and {Address.parse(name)} is a server, which has its own."
+                )
             if name.lower().endswith(".gguf"):
                 raise BotplanError(
                     f"--quant needs a model's name, and {name} is a file. Leave one of them out."
@@ -147,8 +190,11 @@ def _resolve_models(options: RunOptions) -> "list[ModelFile]":
                 *(f"{base}:{q}" for q in options.quants),
             ]
     for spec in filter(None, specs):
-        find_model(spec, options.home)
-    return [resolve_model(spec, options.home) for spec in specs]
+        if is_address(spec):
+            Address.parse(spec)
+        else:
+            find_model(spec, options.home)
+    return [_resolve(spec, options) for spec in specs]
 
 
 def require_among(option: str, values: Sequence[str], allowed: Sequence[str]) -> None:

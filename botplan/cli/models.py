@@ -6,6 +6,7 @@ from botplan.cli.options import home_option
 from botplan.core.errors import BotplanError, ModelError
 from botplan.core.home import Home
 from botplan.core.text import printable, to_json
+from botplan.models.address import Address, is_address
 from botplan.models.catalogue import CATALOGUE, QUANTIZATIONS
 from botplan.models.info import read_info
 from botplan.models.progress import StderrProgress, format_size
@@ -113,6 +114,8 @@ def _describe_kept(item: ModelFile) -> str:
 def _describe_default(home: Home) -> str:
     try:
         spec = default_model(home)
+        if is_address(spec):
+            return f"{Address.parse(spec)}, on a server"
         model = find_model(spec, home)
     except BotplanError as error:
         return f"none. {error}"

@@ -6,6 +6,7 @@ from dataclasses import replace
 from botplan.core.errors import ModelError
 from botplan.core.home import Home
 from botplan.engines.engine import Engine
+from botplan.models.address import Address, is_address
 
 
 def load_model(
@@ -18,11 +19,9 @@ def load_model(
 ) -> Engine:
     """Load `name[:quantization]`, a GGUF file or `hf:OWNER/REPO[:quantization]`, fetching it if need be.
 
+    `URL` or `URL#model` connects to an OpenAI-compatible server instead.
     Options that are left out come from the home's botplan.toml.
     """
-    from botplan.engines.llama import LlamaEngine
-    from botplan.models.resolve import resolve_model
-
     located = Home.locate(home)
     settings = located.settings
     for option, value, least in (
@@ -35,5 +34,12 @@ def load_model(
         if not isinstance(value, int) or value < least:
             raise ModelError(f"{option} must be a whole number, at least {least}, not {value!r}.")
         settings = replace(settings, **{option: value})  # type: ignore[arg-type]
+    if is_address(spec := settings.model if model is None else model):
+        from botplan.engines.remote.engine import RemoteEngine
+
+        return RemoteEngine(Address.parse(spec), settings, context_size)
+    from botplan.engines.llama import LlamaEngine
+    from botplan.models.resolve import resolve_model
+
     file = resolve_model(model, located)
     return LlamaEngine(file.path, file.name, settings, located.cache / "prefixes")

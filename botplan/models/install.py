@@ -21,9 +21,11 @@ _TAG = re.compile(r"(?:^|[-._/])((?:i?q|tq)\d\w*|b?f16|f32|fp16|mxfp4\w*)(?=[-.]
 _NOT_A_WHOLE_MODEL = re.compile(r"mmproj|imatrix\.gguf|-\d{5}-of-\d{5}\.gguf")
 
 
-def install(entry: Entry, quantization: str | None, store: ModelStore, progress: Progress) -> ModelFile:
+def install(
+    entry: Entry, quantization: str | None, store: ModelStore, progress: Progress, offline: bool = False
+) -> ModelFile:
     with store.changing(entry.name, progress), ExitStack() as cleanup:
-        return _Installation(entry, store, progress, cleanup).run(quantization)
+        return _Installation(entry, store, progress, cleanup, offline).run(quantization)
 
 
 def published_quantizations(files: Mapping[str, RemoteFile]) -> dict[str, RemoteFile]:
@@ -37,12 +39,20 @@ def published_quantizations(files: Mapping[str, RemoteFile]) -> dict[str, Remote
 
 
 class _Installation:
-    def __init__(self, entry: Entry, store: ModelStore, progress: Progress, cleanup: ExitStack) -> None:
+    def __init__(
+        self, entry: Entry, store: ModelStore, progress: Progress, cleanup: ExitStack, offline: bool
+    ) -> None:
+        self.offline = offline
         self.entry, self.store, self.progress, self.cleanup = entry, store, progress, cleanup
         self.kept = store.kept_folder(entry)
 
     @cached_property
     def hub(self) -> Hub:
+        if self.offline:
+            raise ModelError(
+                f"{self.entry.name} would have to be fetched, and botplan is offline. "
+                "Choose an installed model, or turn offline off to fetch it."
+            )
         return self.cleanup.enter_context(connect())
 
     @cached_property

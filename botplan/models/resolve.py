@@ -1,12 +1,12 @@
 """From what the user called a model to a GGUF file on this machine."""
 
 import os
-import re
 from contextlib import suppress
 from pathlib import Path
 
 from botplan.core.errors import ModelError
 from botplan.core.home import Home
+from botplan.models.address import is_address
 from botplan.models.catalogue import CATALOGUE, Entry, parse_name
 from botplan.models.info import read_info
 from botplan.models.progress import Progress, StderrProgress
@@ -39,15 +39,16 @@ def resolve_model(spec: Spec | None, home: Home, progress: Progress | None = Non
             return model
     from botplan.models.install import install
 
-    return install(*parse_name(os.fspath(spec)), ModelStore(home), progress)
+    return install(*parse_name(os.fspath(spec)), ModelStore(home), progress, home.settings.offline)
 
 
 def find_model(spec: Spec, home: Home) -> ModelFile | None:
     """The file that `spec` stands for, or None if it is yet to be fetched. Changes nothing."""
     text = os.fspath(spec)
-    if re.match(r"\s*https?://", text, re.IGNORECASE):
+    if is_address(text):
         raise ModelError(
-            "A URL is not a local model. For a model on Hugging Face, write hf:OWNER/REPO[:quantization]."
+            "A URL names a server, whose model is not kept here. For a model on Hugging Face, "
+            "write hf:OWNER/REPO[:quantization]."
         )
     if _is_file_name(spec):
         return _find_file(text, home)

@@ -1,7 +1,7 @@
 """What the figures support: one recommendation, and the caveats."""
 
-from botplan.bench.report.summary import Row, Summary
-from botplan.bench.report.tables import megabytes, percent, points
+from botplan.bench.report.summary import Row, Summary, local_size
+from botplan.bench.report.tables import megabytes, percent, points, seconds
 
 MARGIN = 0.05  # a loss of pass rate that a cheaper configuration is worth
 NEARLY_FINISHED = 0.8  # of the cases of the configuration that is furthest on
@@ -60,6 +60,12 @@ def caveats(summary: Summary) -> list[str]:
                 f"{label} met an error in {len(errors)} of its cases. They have no score, and repeating "
                 f"the command tries them again. The first error: {errors[0]}"
             )
+    notes += [
+        f"{row.label} ran up to {row.workers} cases at once. Its seconds are shared: they include waiting "
+        "for the server, and do not compare with those of a case that ran alone."
+        for row in summary.rows
+        if row.workers > 1
+    ]
     configurations = [row.configuration for row in summary.rows]
     for what, values in (
         ("hardware or settings", {(c.hardware, *c.settings.values()) for c in configurations}),
@@ -68,6 +74,11 @@ def caveats(summary: Summary) -> list[str]:
     ):
         if len(values) > 1:
             notes.append(f"The rows were measured with different {what}.")
+    if any(configuration.model.is_remote for configuration in configurations):
+        notes.append(
+            "A model on a server is known only by its URL and by what the server says of it. "
+            "If other weights are served under the same name, use another --output."
+        )
     if any(configuration.user for configuration in configurations):
         notes.append(
             "Where a model plays the user, peak memory includes it. The floors have the scripted user."
@@ -75,9 +86,11 @@ def caveats(summary: Summary) -> list[str]:
     return notes
 
 
-def _cost(row: Row) -> tuple[int, float]:
-    return row.configuration.model.size, row.seconds
+def _cost(row: Row) -> tuple[float, float]:
+    return local_size(row), row.seconds
 
 
 def _price(row: Row) -> str:
-    return f"{megabytes(row.configuration.model.size)} MB, {row.seconds:.1f} s a case"
+    model = row.configuration.model
+    size = "on a server" if model.is_remote else f"{megabytes(model.size)} MB"
+    return f"{size}, {seconds(row.seconds, row)} s a case"

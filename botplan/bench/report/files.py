@@ -71,7 +71,7 @@ def _case_rows(summary: Summary) -> Iterator[dict[str, Any]]:
                 cells |= {
                     name: value for name, value in vars(outcome).items() if isinstance(value, int | float)
                 }
-                cells |= vars(outcome.usage) | {"seconds": record.seconds}
+                cells |= vars(outcome.usage) | {"seconds": record.seconds, "workers": record.workers}
                 cells |= {
                     "failures": " ".join(outcome.failures),
                     "side_effects": "; ".join(outcome.side_effects),

@@ -36,10 +36,12 @@ def render_page(summary: Summary) -> str:
     )
     environment.filters["percent"] = percent
     source = resources.files("botplan.bench.report").joinpath("page.html.jinja").read_text("utf-8")
+    local = [row for row in summary.rows if not row.configuration.model.is_remote]
+    shared = " (shared in some rows)" if any(row.workers > 1 for row in summary.rows) else ""
     charts = [
-        _chart(summary, "Quality against speed", "Seconds a case", lambda row: row.seconds),
+        _chart(summary.rows, "Quality against speed", f"Seconds a case{shared}", lambda row: row.seconds),
         _chart(
-            summary, "Quality against size", "File size, MB", lambda row: row.configuration.model.size / 1e6
+            local, "Quality against size", "File size, MB", lambda row: row.configuration.model.size / 1e6
         ),
     ]
     return environment.from_string(source).render(
@@ -50,18 +52,18 @@ def render_page(summary: Summary) -> str:
         tables=tables(summary),
         numbers=numbered(summary),
         labels={number: label for label, number in numbered(summary).items()},
-        charts=charts if summary.rows else [],
+        charts=[chart for chart in charts if chart.points],
         floor=max(summary.floors, key=lambda floor: floor.passed.mean),
     )
 
 
-def _chart(summary: Summary, title: str, axis: str, cost: Callable[[Row], float]) -> _Chart:
-    largest = max([1e-3, *map(cost, summary.rows)]) * 1.08
+def _chart(rows: list[Row], title: str, axis: str, cost: Callable[[Row], float]) -> _Chart:
+    largest = max([1e-3, *map(cost, rows)]) * 1.08
     magnitude = 10 ** math.floor(math.log10(largest / 5))
     step = next(magnitude * factor for factor in (1, 2, 5, 10) if magnitude * factor * 5 >= largest)
     count = math.ceil(largest / step)
     points: list[tuple[float, Row]] = []
-    for row in sorted(summary.rows, key=cost):
+    for row in sorted(rows, key=cost):
         position = cost(row) / (step * count)
         for placed, other in points:
             level = abs(other.passed.mean - row.passed.mean) < _POINT_HEIGHT

@@ -1,5 +1,6 @@
 """From the results of single cases to a row for each configuration."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -46,6 +47,7 @@ class Row(Score):
     tokens_cached: float
     tokens_generated: float
     peak_memory: int
+    workers: int  # above 1, the seconds are of cases that shared a server
 
 
 @dataclass(frozen=True)
@@ -104,11 +106,15 @@ def summarize(selection: Selection, runs: Sequence[Run]) -> Summary:
             if item.id in run.records and (outcome := run.records[item.id].outcome)
         }
     rows = [_row(_score(label, marks[label]), run) for label, run in labelled.items() if marks[label]]
-    rows.sort(
-        key=lambda row: (-row.passed.mean, -row.similarity.mean, row.configuration.model.size, row.label)
-    )
+    rows.sort(key=lambda row: (-row.passed.mean, -row.similarity.mean, local_size(row), row.label))
     labelled = {row.label: labelled[row.label] for row in rows} | labelled
     return Summary(selection, labelled, marks, rows, floors)
+
+
+def local_size(row: Row) -> float:
+    """A model on a server never counts as the smaller one."""
+    model = row.configuration.model
+    return math.inf if model.is_remote else model.size
 
 
 def _labels(configurations: Sequence[Configuration]) -> list[str]:
@@ -170,4 +176,5 @@ def _row(score: Score, run: Run) -> Row:
         tokens_cached=fmean(outcome.usage.tokens_cached for outcome in outcomes),
         tokens_generated=fmean(outcome.usage.tokens_generated for outcome in outcomes),
         peak_memory=max(record.peak_memory for record in scored),
+        workers=max(record.workers for record in scored),
     )

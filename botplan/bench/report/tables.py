@@ -26,6 +26,10 @@ def megabytes(size: int) -> str:
     return f"{size / 1e6:,.0f}"
 
 
+def seconds(value: float, row: Row) -> str:
+    return f"{value:.1f}" + (" shared" if row.workers > 1 else "")
+
+
 def numbered(summary: Summary) -> dict[str, str]:
     """A short name for each configuration, where its label would not fit."""
     return {row.label: f"#{number}" for number, row in enumerate(summary.rows, 1)}
@@ -78,15 +82,19 @@ def _differences(summary: Summary) -> Table:
 
 def _costs(summary: Summary) -> Table:
     columns: dict[str, Callable[[Row], str]] = {
-        "Seconds a case": lambda row: f"{row.seconds:.1f}",
-        "Median seconds": lambda row: f"{row.median_seconds:.1f}",
+        "Seconds a case": lambda row: seconds(row.seconds, row),
+        "Median seconds": lambda row: seconds(row.median_seconds, row),
         "Tokens read": lambda row: f"{row.tokens_read:,.0f}",
         "Tokens written": lambda row: f"{row.tokens_generated:,.0f}",
-        "File MB": lambda row: megabytes(row.configuration.model.size),
-        "Bits a weight": lambda row: f"{row.configuration.model.bits_per_weight:.2f}",
-        "Peak MB": lambda row: megabytes(row.peak_memory),
+        "File MB": lambda row: _if_local(row, megabytes(row.configuration.model.size)),
+        "Bits a weight": lambda row: _if_local(row, f"{row.configuration.model.bits_per_weight:.2f}"),
+        "Peak MB": lambda row: _if_local(row, megabytes(row.peak_memory)),
     }
     return _by_configuration(summary, "Cost", columns)
+
+
+def _if_local(row: Row, cell: str) -> str:
+    return "–" if row.configuration.model.is_remote else cell
 
 
 def _conduct(summary: Summary) -> Table:

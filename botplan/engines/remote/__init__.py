@@ -1,0 +1,1 @@
+"""An engine over any OpenAI-compatible server."""
