@@ -1,12 +1,37 @@
-"""The tools that a request is likeliest to need, when there are too many to show."""
+"""The tools that a request is likeliest to need, when there are too many to show.
 
-from collections.abc import Mapping
+A request names what it wants in the end, and seldom the steps before. So each tool first gets odds from
+its words, and then passes them on to the tools that can supply the ids that it needs.
+"""
 
-from botplan.agent.relevance import Relevance
-from botplan.core.words import keywords
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from heapq import nlargest
+
+from botplan.agent.checks.provenance import is_free_text
+from botplan.agent.relevance import Relevance, only_looks, things
+from botplan.core.words import Ranker, keywords, words
 from botplan.tools.tool import Tool
 
 SHORTLIST_LENGTH = 12
+_SURE_PLACES = 2  # for the best by words alone, however many suppliers crowd in
+# These are log-odds.
+_OWN_WORD = 2.5  # a word that only one tool's name or description has
+_BACKGROUND_WORD = 2.0  # likewise in its longer description or its result
+_UNMENTIONED = 0.5  # against each further required value that the request does not speak of
+_OVERVIEW = 0.5  # a tool that tells all about one thing
+_BRIDGE = 1.5  # a tool that leads from one kind of thing to another
+_SEARCH = 6.0  # among suppliers, one that finds a thing by its name
+_UNSEARCHABLE = 1.0  # against a tool whose id no search gives
+
+_ID = frozenset({"id", "uuid", "uri"})
+_FILLER = frozenset(keywords("give tell know most more many much few one"))
+_ASKS_FOR = {"who": "person", "whom": "person", "whose": "person", "when": "date", "where": "place location"}
+_ROOT_LENGTH = 5
+_FEWEST_SHARED_FIELDS = 3
 
 
 class Shortlist:
@@ -16,6 +41,130 @@ class Shortlist:
 
     def best(self, request: str, previous: str = "") -> list[Tool]:
         """Likeliest first. `previous` is the request before, which a follow-up leans on."""
-        now, before = (self._relevance.scores(keywords(text)) for text in (request, previous))
-        ranked = sorted(self._tools.values(), key=lambda tool: -(now[tool.name] + before[tool.name] / 2))
-        return ranked[:SHORTLIST_LENGTH]
+        now, before = self._fit(request), self._fit(previous)
+        fit = {name: now[name] + before[name] / 2 for name in self._tools}
+        said = set(keywords(f"{request} {previous}"))
+        odds = _odds({name: fit[name] + self._leaning(name, said) for name in self._tools})
+        demand: dict[str, float] = defaultdict(float)
+        for name, needs in self._ids.needs.items():
+            for thing in needs:
+                demand[thing] += odds[name]
+        for thing, wanted in demand.items():
+            ease = {name: fit[name] / 2 + self._ease(name) for name in self._ids.suppliers[thing]}
+            for name, share in _odds(ease).items():
+                odds[name] += wanted * share
+        sure = [name for name in nlargest(_SURE_PLACES, fit, key=fit.__getitem__) if fit[name] > 0]
+        names = dict.fromkeys([*sure, *nlargest(SHORTLIST_LENGTH, odds, key=odds.__getitem__)])
+        return [self._tools[name] for name in names][:SHORTLIST_LENGTH]
+
+    def _fit(self, text: str) -> dict[str, float]:
+        terms = [term for term in keywords(text) if term not in _FILLER]
+        implied = keywords(" ".join(_ASKS_FOR.get(word, "") for word in words(text)))
+        own = self._relevance.scores(terms)
+        background = self._backgrounds.scores(_roots([*terms, *implied]))
+        scale = math.log(len(self._tools) + 1)
+        return {
+            name: _OWN_WORD * own[name] + _BACKGROUND_WORD * score / scale
+            for name, score in zip(self._tools, background, strict=True)
+        }
+
+    def _leaning(self, name: str, said: set[str]) -> float:
+        further = self._tools[name].parameters.get("required", [])[1:]
+        unmentioned = sum(said.isdisjoint(keywords(parameter)[:1]) for parameter in further)
+        ids = self._ids
+        return (
+            _OVERVIEW * (name in ids.overviews)
+            + _BRIDGE * (name in ids.bridges)
+            - _UNMENTIONED * unmentioned
+            - _UNSEARCHABLE * (not ids.searchable.issuperset(ids.needs[name]))
+        )
+
+    def _ease(self, supplier: str) -> float:
+        return _SEARCH * _searches(self._tools[supplier]) - len(self._ids.needs[supplier])
+
+    @cached_property
+    def _backgrounds(self) -> Ranker:
+        documents = []
+        for name, tool in self._tools.items():
+            fields = (path[-1] for path in tool._background.fields)
+            text = " ".join([tool.description, tool._background.text, *fields])
+            documents.append(_roots([*keywords(text), *self._ids.offers[name]]))
+        return Ranker(documents)
+
+    @cached_property
+    def _ids(self) -> "_Ids":
+        return _Ids(self._tools)
+
+
+class _Ids:
+    """Which tools need the ids of which things, and which can supply them."""
+
+    def __init__(self, tools: Mapping[str, Tool]) -> None:
+        self.needs = {name: _needed(tool) for name, tool in tools.items()}
+        readers = {name: tool for name, tool in tools.items() if only_looks(tool)}
+        self.overviews = {
+            name: thing
+            for name, tool in readers.items()
+            for thing in self.needs[name]
+            if things(name) - {"detail", "id"} == {thing} and len(tool.parameters["required"]) == 1
+        }
+        self._shapes = {thing: _records(tools[name]).get((), set()) for name, thing in self.overviews.items()}
+        wanted = set().union(*self.needs.values())
+        self.offers: dict[str, set[str]] = defaultdict(set)
+        self.suppliers: dict[str, list[str]] = defaultdict(list)
+        for name, tool in readers.items():
+            self.offers[name] = self._held_by(tool, wanted) - self.needs[name]
+            for thing in self.offers[name]:
+                self.suppliers[thing].append(name)
+        self.searchable = {thing for name in readers if _searches(tools[name]) for thing in self.offers[name]}
+        self.bridges = {name for name in readers if self.needs[name] and self.offers[name] & self.searchable}
+
+    def _held_by(self, tool: Tool, wanted: set[str]) -> set[str]:
+        named = things(tool.name) & wanted
+        records = _records(tool)
+        if not records or (named and _searches(tool)):
+            return named
+        held = set()
+        for path, fields in records.items():
+            if not _ID.isdisjoint(fields):
+                by_place = wanted.intersection(keywords(" ".join(path[-2:])))
+                held |= by_place or self._kind_of(fields - _ID) or named.difference(self._shapes)
+        return held
+
+    def _kind_of(self, fields: set[str]) -> set[str]:
+        """A record is taken for the thing whose overview has most of its fields, if it has enough."""
+        shared = {thing: len(fields & shape) for thing, shape in self._shapes.items()}
+        most = max(shared.values(), default=0)
+        return {thing for thing, count in shared.items() if count == most >= _FEWEST_SHARED_FIELDS}
+
+
+def _needed(tool: Tool) -> set[str]:
+    """An id stands for the word before "id", else for the first thing in its tool's name."""
+    own = things(tool.name)
+    subject = next((word for word in keywords(tool.name) if word in own), "")
+    parameters = (keywords(parameter) for parameter in tool.parameters.get("required", ()))
+    return {[subject, *parts][-2] for parts in parameters if parts and parts[-1] in _ID}
+
+
+def _records(tool: Tool) -> dict[tuple[str, ...], set[str]]:
+    """The names of the fields at each place in a tool's result."""
+    records = defaultdict(set)
+    for path in tool._background.fields:
+        records[path[:-1]].add(path[-1].lower())
+    return records
+
+
+def _searches(tool: Tool) -> bool:
+    return any(is_free_text(parameter, {}) for parameter in tool.parameters.get("required", ()))
+
+
+def _roots(stems: Iterable[str]) -> list[str]:
+    """Rougher than stems, so that "editor" meets "editing", and "centre" "center"."""
+    return sorted({re.sub(r"(?<=...)[eo]r$", "", stem)[:_ROOT_LENGTH] for stem in stems})
+
+
+def _odds(scores: Mapping[str, float]) -> dict[str, float]:
+    top = max(scores.values(), default=0)
+    weights = {name: math.exp(score - top) for name, score in scores.items()}
+    total = sum(weights.values())
+    return {name: weight / total for name, weight in weights.items()}

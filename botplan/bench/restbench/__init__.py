@@ -1,0 +1,1 @@
+"""RestBench: requests with a gold path of API calls."""
