@@ -6,7 +6,9 @@ import io
 import re
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 from xml.parsers import expat
 
@@ -20,6 +22,7 @@ MAX_DEPTH = 20
 _BLOCK_CHARACTERS = 256_000
 _KEPT = frozenset(("title", "ns", "id", "text", "model", "base", "namespace"))
 _REDIRECT = re.compile(r"\s*#REDIRECT\s*:?\s*\[\[([^\]|#]+)", re.IGNORECASE)
+_UNPACKERS: dict[bytes, Callable[[Any], Any]] = {b"BZ": bz2.open, b"\x1f\x8b": gzip.open}
 _UNPACKING_ERRORS = (OSError, EOFError, zlib.error)
 
 
@@ -46,23 +49,13 @@ def read_dump(path: Path, warn: Callable[[str], None]) -> Iterator[Document]:
         raise BotplanError(f"{path} is damaged or cut short ({error}). Download it again.") from error
 
 
-def _open(path: Path) -> io.TextIOWrapper:
+@contextmanager
+def _open(path: Path) -> Iterator[io.TextIOWrapper]:
     with path.open("rb") as raw:
-        magic = raw.read(3)
-    file = (
-        bz2.open(path)
-        if magic == b"BZh"
-        else gzip.open(path)
-        if magic[:2] == b"\x1f\x8b"
-        else path.open("rb")
-    )  # noqa: SIM115
-    try:
-        encoding = marked_encoding(file.read(1000)) or "utf-8"
-        file.seek(0)
-    except BaseException:
-        file.close()
-        raise
-    return io.TextIOWrapper(file, encoding, errors="replace")
+        file = _UNPACKERS.get(raw.peek(2)[:2], lambda plain: plain)(raw)
+        encoding = marked_encoding(file.peek(1000)) or "utf-8"
+        with io.TextIOWrapper(file, encoding, errors="replace") as text:
+            yield text
 
 
 class _Pages:

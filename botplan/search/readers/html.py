@@ -2,6 +2,7 @@
 
 import codecs
 import re
+import warnings
 from contextlib import suppress
 from copy import deepcopy
 from pathlib import Path
@@ -114,12 +115,13 @@ def _title_and_text(data: bytes, source: str, charset: str | None) -> tuple[str,
 
 
 def _main_text(root: Any) -> str:
-    import trafilatura
-
     body = root.find("body")
     whole = "" if body is None else element_text(body)
     if len(whole) < 4 * _SHORTEST_EXTRACT or root.xpath("count(.//*)") > MAX_EXTRACTED_ELEMENTS:
         return whole
+    warnings.filterwarnings("ignore", "SOCKS support in urllib3")  # about a downloader that is not used
+    import trafilatura
+
     try:
         found = trafilatura.bare_extraction(deepcopy(root), include_comments=False, favor_recall=True)
     except Exception:  # whatever a page does to it, the page's whole text is still of use

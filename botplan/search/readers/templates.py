@@ -31,10 +31,11 @@ _MONTHS = _names(
     "January, February, March, April, May, June, July, August, September, October, November, December"
 )
 _SILENT = re.compile(
-    r"""(?:v?cite|citation|sfn|harv|efn|refn|ref\b|rp$|r$|note|ipa|respell|pronunc|audio|flagicon|flagdeco|anchor
-    |main\b|see\ also|further|legend|clarify|dead\ link|webarchive|wayback|navbox|sidebar|multiple\ |cn$|fact$
+    r"""(?:v?cite|citation|sfn|harv|efn|refn|ref\b|rp$|r$|note|ipa|respell|pronunc|audio|flagicon|flagdeco
+    |anchor|main\b|see\ also|further|legend|clarify|dead\ link|webarchive|wayback|navbox|sidebar|multiple
+    |cn$|fact$|pp-|use\ |update|listen|external\ |redirect|about$|other\ uses|which$|who$|by\ whom
     |when$|dubious|inflation|commons|wikt?i|coord|hs$|sort\ key|clade|chart|bar\ |location\ map|portal|color\ box
-    |weather\ box|update|listen|external\ |.*\ icon$|.*\ needed$|.*\ image$|\#|defaultsort|displaytitle)""",
+    |weather\ box|.*\ icon$|.*\ needed$|.*\ image$|\#|defaultsort|displaytitle)""",
     re.VERBOSE,
 )
 _PRESENTATION = re.compile(

@@ -1,6 +1,6 @@
 """Wiki markup as plain text, in time that grows only with its length.
 
-A dump has millions of pages, and a full parser is several times slower, so this makes a few passes of its own.
+A dump has millions of pages, and a full parser is several times slower, so this makes its own passes.
 """
 
 import html
@@ -32,6 +32,7 @@ _POWER = re.compile(r"<sup>(?=[-−]?\d)")
 _TAG = re.compile(r"</?[a-zA-Z][a-zA-Z0-9]*+(?:\s[^<>=]*+=[^<>]*+|\s*+/?)>")
 _EMPHASIS = re.compile("''+")
 _SWITCH = re.compile("__[A-Z]+__")
+_STRAY_MARKUP = ("|", "!", "----")  # a rule, or the rows of a table that a template opened
 _CELL_BREAK = re.compile(r"\|\||!!")
 _SPAN = re.compile(r"(row|col)span\s*=\s*[\"']?(\d+)", re.IGNORECASE)
 # What is left of a bracket whose pronunciations were removed.
@@ -141,9 +142,7 @@ def _lines(text: str, infoboxes: str) -> Iterator[str]:
         elif not skipped_level:
             if line.lstrip(": ").startswith("{|"):
                 line = f"\n{_table(lines)}\n"
-            elif line.startswith(("|", "!", "----")):  # of a table that a template opened
-                continue
-            elif line and not (line := line.lstrip("*#:; ")):
+            elif line.startswith(_STRAY_MARKUP) or (line and not (line := line.lstrip("*#:; "))):
                 continue
             if headings and line.strip():
                 yield "\n" + "\n".join(headings.values()) + "\n"

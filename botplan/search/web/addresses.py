@@ -1,0 +1,59 @@
+"""Which addresses a page may be fetched from."""
+
+import ipaddress
+import socket
+
+import httpx
+
+from botplan.core.errors import BotplanError
+from botplan.core.text import printable, shorten
+
+# IPv6 addresses in these ranges stand for the IPv4 address in their last 32 bits.
+_CARRYING_IPV4 = (ipaddress.ip_network("::ffff:0:0/96"), ipaddress.ip_network("64:ff9b::/96"))
+_GLOBAL_IPV6 = ipaddress.ip_network("2000::/3")
+_PROTOCOL_ASSIGNMENTS = ipaddress.ip_network("192.0.0.0/24")  # older Pythons call most of it global
+
+
+def web_address(written: str, base: httpx.URL | None = None) -> httpx.URL:
+    """Parse an http or https address, which may be relative to `base`."""
+    try:
+        url = base.join(written.strip()) if base else httpx.URL(written.strip())
+        if url.scheme in ("http", "https") and url.host and 0 < (url.port or 1) < 65536:
+            return url
+    except (httpx.InvalidURL, ValueError):
+        pass
+    raise BotplanError(f"{shorten(printable(written), 200)!r} is not an http or https address.")
+
+
+def shown(url: httpx.URL) -> str:
+    """The address without any name and password."""
+    return str(url.copy_with(userinfo=b""))
+
+
+def is_public(written: str) -> bool:
+    address = ipaddress.ip_address(written)
+    if isinstance(address, ipaddress.IPv6Address):
+        if any(address in network for network in _CARRYING_IPV4):
+            address = ipaddress.IPv4Address(address.packed[-4:])
+        elif address not in _GLOBAL_IPV6:
+            return False
+        else:
+            address = address.sixtofour or address
+    return address.is_global and not address.is_multicast and address not in _PROTOCOL_ASSIGNMENTS
+
+
+def resolve(url: httpx.URL, allow_private: bool) -> list[str]:
+    """The host's addresses, all checked. Connect to these, since a second look-up may give others."""
+    try:
+        found = socket.getaddrinfo(url.raw_host.decode(), url.port, type=socket.SOCK_STREAM)
+    except (OSError, UnicodeError) as error:
+        raise BotplanError(
+            f"Cannot find the host {url.host}. Check the address and the connection."
+        ) from error
+    addresses = list(dict.fromkeys(str(entry[4][0]) for entry in found))
+    if not allow_private and not all(map(is_public, addresses)):
+        raise BotplanError(
+            f"{url.host} is a private address, on this machine or its network. "
+            "To read such pages, set allow_private_addresses = true in botplan.toml."
+        )
+    return addresses

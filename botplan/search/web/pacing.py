@@ -1,0 +1,79 @@
+"""Asking seldom: keyless engines shut out a client that asks too often."""
+
+import threading
+import time
+from collections.abc import Callable
+from math import ceil
+from typing import Generic, TypeVar
+
+from botplan.search.web.providers import MisconfiguredError, Result, Unavailable
+
+PAUSE_SECONDS = 2.0
+FIRST_REST_SECONDS = 15.0
+LONGEST_REST_SECONDS = 300.0
+FRESH_SECONDS = 900.0
+MAX_REMEMBERED = 64
+
+T = TypeVar("T")
+
+
+class Recent(Generic[T]):
+    """The latest values, while they are fresh. Kept in memory, so that no query is left on disk."""
+
+    def __init__(self) -> None:
+        self._values: dict[str, tuple[float, T]] = {}
+        self._lock = threading.Lock()
+
+    def get(self, key: str) -> T | None:
+        entry = self._values.get(key)
+        return entry[1] if entry and time.monotonic() - entry[0] < FRESH_SECONDS else None
+
+    def put(self, key: str, value: T) -> None:
+        with self._lock:
+            self._values.pop(key, None)
+            self._values[key] = (time.monotonic(), value)
+            if len(self._values) > MAX_REMEMBERED:
+                del self._values[next(iter(self._values))]
+
+
+class PacedProvider:
+    """Spaces queries out, tries a failed one once more, and then rests for ever longer."""
+
+    def __init__(self, ask: Callable[[str], list[Result]]) -> None:
+        self._ask = ask
+        self._recent = Recent[list[Result]]()
+        self._turn = threading.Lock()
+        self._next_query = self._rest_ends = float("-inf")
+        self._rest = 0.0
+        self._failure = ""
+
+    def results(self, query: str) -> list[Result]:
+        key = query.casefold()
+        with self._turn:
+            if (results := self._recent.get(key)) is None:
+                results = self._asked_or_resting(query)
+                self._recent.put(key, results)
+            return results
+
+    def _asked_or_resting(self, query: str) -> list[Result]:
+        if time.monotonic() >= self._rest_ends:
+            for _ in range(1 if self._rest else 2):
+                try:
+                    results = self._asked(query)
+                except MisconfiguredError:
+                    raise
+                except Unavailable as error:
+                    self._failure = str(error)
+                else:
+                    self._rest = 0.0
+                    return results
+            self._rest = min(self._rest * 2 or FIRST_REST_SECONDS, LONGEST_REST_SECONDS)
+            self._rest_ends = time.monotonic() + self._rest
+        raise Unavailable(f"{self._failure} Try again in {ceil(self._rest_ends - time.monotonic())} seconds.")
+
+    def _asked(self, query: str) -> list[Result]:
+        time.sleep(max(0.0, self._next_query - time.monotonic()))
+        try:
+            return self._ask(query)
+        finally:
+            self._next_query = time.monotonic() + PAUSE_SECONDS
