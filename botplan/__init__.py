@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from botplan.core.errors import ToolError as ToolError
     from botplan.core.transcript import Step as Step
     from botplan.engines.loading import load_model as load_model
+    from botplan.tools.mcp import mcp_tools as mcp_tools
+    from botplan.tools.openapi import openapi_tools as openapi_tools
+    from botplan.tools.search import search_tools as search_tools
     from botplan.tools.tool import Tool as Tool
     from botplan.tools.tool import Translation as Translation
     from botplan.tools.tool import tool as tool
@@ -30,6 +33,9 @@ _MODULE_OF = {
     "ToolError": "core.errors",
     "Translation": "tools.tool",
     "load_model": "engines.loading",
+    "mcp_tools": "tools.mcp",
+    "openapi_tools": "tools.openapi",
+    "search_tools": "tools.search",
     "tool": "tools.tool",
 }
 __all__ = list(_MODULE_OF)

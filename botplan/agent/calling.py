@@ -52,7 +52,7 @@ def observe(crew: Crew, entries: Sequence[Entry], session: Session) -> Generator
     need = Need(
         step.task,
         " ".join(request.text for request in Progress(entries, crew.tools).requests),
-        crew.sources(crew.planner, entries[:-1], lenient=True),
+        crew.sources(crew.planner.page(entries), entries[:-1], lenient=True),
         frozenset(name for tool in crew.tools.values() for name in tool.parameters.get("required", ())),
         crew.observation_tokens,
     )

@@ -6,7 +6,7 @@ from typing import Any
 
 from botplan.agent.checks.sources import Sources
 from botplan.agent.limits import Limits
-from botplan.agent.view import View
+from botplan.agent.view import Page, View
 from botplan.core.transcript import Entry, Step
 from botplan.engines.engine import Engine
 from botplan.tools.tool import Tool
@@ -46,6 +46,6 @@ class Crew:
     def observation_tokens(self) -> int:
         return min(view.observation_tokens for view in (self.observer, *self.views))
 
-    def sources(self, view: View, entries: Sequence[Entry], lenient: bool) -> Sources:
+    def sources(self, page: Page, entries: Sequence[Entry], lenient: bool) -> Sources:
         """What a model no longer sees, it cannot have copied."""
-        return Sources(entries[view.page(entries).first_entry :], self.instructions, lenient)
+        return Sources(entries[page.first_entry :], self.instructions, lenient)

@@ -19,6 +19,7 @@ _TOOLS_BY_TASK = 3
 _WEIGHT_OF_FIT = 4.5  # in units of log-odds
 _FIT_OF_NO_TOOL = 0.5
 _FIT_IF_UNASKED = -0.75
+_FIT_IF_FAVOURED = 0.75
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Brief:
     threshold: float = 0.5  # the least odds of another task at which one is planned; 0 insists on one
     task_start: str = ""
     unasked: frozenset[str] = frozenset()  # allowed, but nothing in the request points to them
+    favoured: frozenset[str] = frozenset()  # they suit the request, whatever words their descriptions have
     may_decline: bool = True
 
 
@@ -62,6 +64,7 @@ def plan(view: View, page: Page, brief: Brief, session: Session) -> Generator[Re
 def _weigh(odds: Mapping[str, float], view: View, task: str, brief: Brief) -> str:
     """Join the model's odds with how well each tool's own words fit the task."""
     fit = view.relevance.scores(keywords(task)) | {NO_TOOL: 0 if brief.task_start else _FIT_OF_NO_TOOL}
+    fit |= {name: fit[name] + _FIT_IF_FAVOURED for name in brief.favoured}
     fit |= dict.fromkeys(brief.unasked, _FIT_IF_UNASKED)
     return max(odds, key=lambda name: math.log(max(odds[name], 1e-30)) + _WEIGHT_OF_FIT * fit[name])
 
@@ -69,7 +72,7 @@ def _weigh(odds: Mapping[str, float], view: View, task: str, brief: Brief) -> st
 def _menu(view: View, page: Page, brief: Brief, task: str) -> list[str]:
     # The task can bring back what a shortlist left out.
     names = [*(tool.name for tool in page.tools), *view.relevance.matching(keywords(task))[:_TOOLS_BY_TASK]]
-    menu = [*dict.fromkeys(name for name in names if name in brief.allowed)]
+    menu = [*dict.fromkeys(name for name in [*names, *sorted(brief.favoured)] if name in brief.allowed)]
     return [*menu, NO_TOOL] if brief.may_decline else menu or sorted(brief.allowed)
 
 

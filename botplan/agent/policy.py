@@ -7,15 +7,17 @@ from typing import Literal
 
 from botplan.agent.checks.progress import Progress
 from botplan.agent.checks.provenance import is_free_text, is_moment
-from botplan.agent.checks.requests import only_asks
+from botplan.agent.checks.requests import asks_for_facts, only_asks
 from botplan.agent.checks.review import AMBIGUOUS
 from botplan.agent.checks.verbs import DEEDS
+from botplan.agent.citing import passages_in
 from botplan.agent.planner import Brief, Plan
 from botplan.agent.relevance import Relevance, described, only_looks
 from botplan.agent.wording import one_line, parameter_list, parameter_schema
 from botplan.core.text import to_json
 from botplan.core.transcript import Step
 from botplan.core.words import keywords, words
+from botplan.tools.retrieval import RetrievalTool
 from botplan.tools.tool import Tool
 
 MOST_FAILURES = 3  # of one tool in one turn
@@ -48,10 +50,14 @@ class Policy:
         if last is None:
             if (condition := _OPENING_CONDITION.match(progress.request.text)) and self._readers():
                 return Brief(self._readers(), _KEEN, f"Check whether {one_line(condition[1])}")
+            if (libraries := self._libraries()) and asks_for_facts(progress.request.text):
+                return Brief(self._usable, 0.0, favoured=libraries, may_decline=False)
             best_fit = max(self._relevance.scores(keywords(progress.request.text)).values())
             return Brief(self._usable, _KEEN if best_fit >= 1 else _EAGER)
         if last.outcome in ("denied", "unknown") or (last.outcome == "invalid" and last.missing):
             return Stop()
+        if passages_in(last, self._tools) == [] and (untried := self._libraries()):
+            return Plan(last.task, min(untried))
         if last.outcome == "ok":
             return self._after_success(last)
         if last.outcome == "unsourced":
@@ -72,7 +78,7 @@ class Policy:
     def waiting(self) -> frozenset[str]:
         """The unused tools that fit a part of the request which nothing has dealt with yet."""
         used = {step.tool for step in self._progress.steps if step.outcome == "ok"}
-        return (self._usable & self._relevance.about(self._progress.unaddressed())) - used - self._unasked()
+        return (self._usable & self._relevance.about(self._progress.unaddressed())) - used - self.unasked()
 
     def _after_success(self, last: Step) -> Brief | Plan:
         progress = self._progress
@@ -88,13 +94,13 @@ class Policy:
             threshold = _NEUTRAL if _CONDITION.search(progress.request.text) else _EAGER
         else:
             threshold = _RELUCTANT if progress.is_write(last) or not progress.unaddressed() else _WARY
-        return Brief(self._usable, threshold, unasked=self._unasked())
+        return Brief(self._usable, threshold, unasked=self.unasked())
 
     def _after_failure(self, failure: Step, last: Step) -> Brief:
         allowed = self._usable - {failure.tool} if last.outcome == "repeated" else self._usable
         more_was_asked = self.waiting() & self._relevance.about(self._beyond(failure.tool))
         threshold = _EAGER if self._has_remedy(failure) else _NEUTRAL if more_was_asked else _RELUCTANT
-        return Brief(allowed, threshold, unasked=self._unasked())
+        return Brief(allowed, threshold, unasked=self.unasked())
 
     def _has_remedy(self, failure: Step | None) -> bool:
         """Whether the error names something outside the call, such as a switch, that a tool deals with."""
@@ -109,12 +115,19 @@ class Policy:
         """The open keywords of the request that are not simply about this tool."""
         return self._progress.unaddressed() - set(keywords(described(self._tools[tool])))
 
-    def _unasked(self) -> frozenset[str]:
+    def unasked(self) -> frozenset[str]:
         """The tools that change something, and that neither the request nor an error points to."""
         texts = [request.text for request in self._progress.requests if not only_asks(request.text)]
         texts += [step.observation for step in self._progress.blocked if step.outcome == "error"]
         used = {step.tool for step in self._progress.job_steps}
         return self._usable - self._readers() - self._relevance.about(keywords(" ".join(texts))) - used
+
+    def _libraries(self) -> frozenset[str]:
+        """The searches not yet tried that keep the question on this machine."""
+        tools = (self._tools[name] for name in self._usable - {step.tool for step in self._progress.steps})
+        return frozenset(
+            tool.name for tool in tools if isinstance(tool, RetrievalTool) and tool.is_local_search
+        )
 
     def _readers(self) -> frozenset[str]:
         return frozenset(name for name in self._usable if only_looks(self._tools[name]))

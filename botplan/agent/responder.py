@@ -2,23 +2,30 @@
 
 import re
 from collections.abc import Generator, Mapping
+from contextlib import closing
 from dataclasses import dataclass, replace
+from typing import Any
 
 from botplan.agent import wording
-from botplan.agent.checks.claims import Fault, ReplyCheck
+from botplan.agent.checks.claims import Fault, ReplyCheck, is_refusal
 from botplan.agent.checks.progress import Progress
+from botplan.agent.checks.requests import asks_for_a_deed
 from botplan.agent.checks.review import AMBIGUOUS, NOT_RUN
+from botplan.agent.citing import Evidence
 from botplan.agent.events import TextDelta
 from botplan.agent.policy import Stop
 from botplan.agent.session import Session
 from botplan.agent.view import Page, View
+from botplan.core.errors import OutputError
 from botplan.core.text import shorten
 from botplan.core.transcript import Reply, Status, Step
 from botplan.core.usage import Usage
-from botplan.engines.engine import Reading
+from botplan.engines.engine import Completion, Message, Reading
+from botplan.engines.typed import generate_value
 from botplan.tools.tool import Tool
 
 OUT_OF = "I ran out of"
+_CANNOT = "I can't do that: I have no tool for it."
 _SENTENCE = re.compile(r"\s*\S.*?(?:[.!?](?=\s)|[。！？]|(?=\n))", re.DOTALL)
 _LONG_STRETCH = re.compile(r".{60,}\S(?=\s+\S+\s+\S)", re.DOTALL)  # of a sentence that goes on and on
 _STEP_LINES = ("\nTask:", "\nTool:", "\nResult:", "\nAnswer:", "\nArguments:")
@@ -32,8 +39,9 @@ class Wording:
 
 
 def respond(
-    view: View, page: Page, check: ReplyCheck, session: Session
+    view: View, page: Page, check: ReplyCheck, session: Session, shown: list[str]
 ) -> Generator[Reading | TextDelta, None, Wording]:
+    """Each piece is added to `shown` before it is yielded, so that a stopped turn knows what was said."""
     prompt = replace(
         page.prompt,
         prefill=f"{page.prompt.prefill}Answer:",
@@ -41,7 +49,17 @@ def respond(
         max_tokens=view.output_tokens,
         role="responder",
     )
-    stream = session.stream(view.engine, prompt)
+    with closing(session.stream(view.engine, prompt)) as stream:
+        return (yield from _checked(stream, view, check, session, shown))
+
+
+def _checked(
+    stream: Generator[Reading | str, None, Completion],
+    view: View,
+    check: ReplyCheck,
+    session: Session,
+    shown: list[str],
+) -> Generator[Reading | TextDelta, None, Wording]:
     said = waiting = sentence = ""
     finish = None
     while finish is None:
@@ -56,14 +74,69 @@ def respond(
         while match := (ending := _SENTENCE.match(waiting)) or _LONG_STRETCH.match(waiting):
             piece = match[0] if said else match[0].lstrip()
             if fault := check.fault(sentence + (piece if ending else waiting.rsplit(maxsplit=1)[0])):
-                stream.close()
                 if finish is None:
                     session.charge(Usage(tokens_generated=view.count(said + waiting)))
                 return Wording(said, fault)
             said, waiting = said + piece, waiting[match.end() :]
             sentence = "" if ending else sentence + piece
+            shown.append(piece)
             yield TextDelta(piece)
     return Wording(said, is_cut=finish == "length")
+
+
+def nothing_to_word(stop: Stop, progress: Progress, tools: Mapping[str, Tool]) -> Reply | None:
+    """The reply where a model could only make something up."""
+    evidence = Evidence(progress.steps, tools)
+    if evidence.searches and not evidence.passages and not evidence.other_steps:
+        return Reply(evidence.nothing_found())
+    is_idle = stop.reason == "no_tool" and not wording.account_of(progress.steps)
+    return Reply(_CANNOT, "declined") if is_idle and asks_for_a_deed(progress.request.text) else None
+
+
+def rest_of_reply(worded: Wording, check: ReplyCheck, progress: Progress, tools: Mapping[str, Tool]) -> Reply:
+    """What code adds to the model's words: their sources or, where they fell short, the plain facts."""
+    evidence = Evidence(progress.steps, tools)
+    is_whole = bool(worded.text) and not worded.fault and not check.tells_nothing(worded.text)
+    if evidence.passages:
+        quotation = "" if worded.text else evidence.quotation()
+        account = "" if is_whole else wording.account_of(evidence.other_steps)
+        sources = evidence.sources_of(worded.text or quotation, progress.request.text)
+        return Reply("\n".join(filter(None, [quotation, account, sources])))
+    account = wording.account_of(progress.steps)
+    if is_whole:
+        return Reply("", "declined" if not account and is_refusal(worded.text) else "answered")
+    if account:
+        return Reply(account + ("\nI did nothing else." if worded.fault == "claim" else ""))
+    return (
+        Reply(_CANNOT, "declined")
+        if worded.fault == "claim"
+        else Reply("I have no answer to that.", "failed")
+    )
+
+
+def typed_reply(
+    view: View, page: Page, output: Any, progress: Progress, session: Session
+) -> tuple[Reply, Any]:
+    messages = list(page.prompt.messages)
+    if page.prompt.prefill:
+        messages += [
+            Message("assistant", page.prompt.prefill.rstrip()),
+            Message("user", "Now give the answer."),
+        ]
+    prompt = replace(
+        page.prompt,
+        messages=messages,
+        prefill="",
+        max_tokens=view.output_tokens,
+        role="responder",
+        should_stop=session.should_stop,
+    )
+    try:
+        generated = generate_value(view.engine, prompt, output)
+    except OutputError as error:
+        return Reply(f"{wording.account_of(progress.steps)}\n{error}".strip(), "failed"), None
+    session.charge(generated.usage)
+    return Reply(generated.text), generated.value
 
 
 def report(stop: Stop, progress: Progress, tools: Mapping[str, Tool]) -> Reply | None:

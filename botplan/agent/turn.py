@@ -8,26 +8,24 @@ from typing import Any
 
 from botplan.agent import wording
 from botplan.agent.calling import UNFINISHED, observe, run_call
-from botplan.agent.checks.claims import ReplyCheck, is_refusal
+from botplan.agent.checks.claims import ReplyCheck
 from botplan.agent.checks.progress import RAN, Progress
-from botplan.agent.checks.requests import asks_for_a_deed
+from botplan.agent.checks.provenance import trace
 from botplan.agent.checks.review import NOT_RUN, review
+from botplan.agent.checks.sources import Sources
+from botplan.agent.citing import passages_in
 from botplan.agent.crew import Crew
 from botplan.agent.events import Calling, Event, Notice, Observed, Planned, TextDelta
 from botplan.agent.planner import ANSWER, Brief, Plan, plan
 from botplan.agent.policy import Policy, Stop
-from botplan.agent.responder import report, respond
+from botplan.agent.responder import nothing_to_word, report, respond, rest_of_reply, typed_reply
 from botplan.agent.result import Result
 from botplan.agent.session import Session
 from botplan.agent.translator import Draft, translate
 from botplan.agent.view import Page, View
-from botplan.core.errors import CancelledError, OutputError
+from botplan.core.errors import CancelledError
 from botplan.core.transcript import Entry, Reply, Status, Step
 from botplan.core.waiting import wait_for
-from botplan.engines.engine import Message
-from botplan.engines.typed import generate_value
-
-_CANNOT = "I can't do that: I have no tool for it."
 
 
 class Turn:
@@ -51,7 +49,7 @@ class Turn:
         self._save = save
         self._output = output
         self._value: Any = None
-        self._said = ""
+        self._said: list[str] = []
         self._noticed: set[str] = set()
         self._session = Session(crew.limits.seconds, cancel)
 
@@ -64,7 +62,7 @@ class Turn:
             stopped = self._report(Stop("cancelled"))
             self._close(replace(stopped, status="failed") if isinstance(error, Exception) else stopped)
             raise
-        said = self._said
+        said = "".join(self._said)
         reply = self._close(reply)
         if rest := reply.text[len(said) :]:
             yield TextDelta(rest)
@@ -87,7 +85,7 @@ class Turn:
             self._add(step)
             if step.outcome != "pending":
                 yield Observed(step)
-            elif not self._crew.tools[step.tool].confirm:
+            elif not self._needs_approval(step):
                 yield from self._settle(True)
             elif self._crew.approve:
                 yield from self._settle(self._ask_approval(self._crew.approve, step))
@@ -116,19 +114,28 @@ class Turn:
     def _draft(self, choice: Plan) -> Generator[Event, None, Step]:
         """Translate a plan into a call and review it."""
         view, tool = self._crew.translator, self._crew.tools[choice.tool]
+        page = yield from self._page(view)
         if choice.arguments is None:
-            page = yield from self._page(view)
             draft = yield from translate(view, page, choice, tool, self._progress, self._session)
         else:
             draft = Draft(choice.arguments, is_trusted=True)  # they passed once already
         if draft.fault:
             return Step(choice.task, tool.name, {}, f"{NOT_RUN}{draft.fault}.", "invalid")
-        sources = self._crew.sources(view, self._entries, lenient=tool.effects == "read")
+        sources = self._crew.sources(page, self._entries, lenient=tool.effects == "read")
         call = Step(choice.task, tool.name, draft.arguments)
         verdict = review(call, tool, self._progress, sources, draft.is_trusted)
         if verdict.dropped:
             yield Notice(f"Left out {wording.listing(verdict.dropped)}: nobody gave a value.")
         return verdict.step
+
+    def _needs_approval(self, step: Step) -> bool:
+        """Also for a write that a page or a document, rather than the user, may have brought about."""
+        tool = self._crew.tools[step.tool]
+        own = [e for e in self._entries if not (isinstance(e, Step) and passages_in(e, self._crew.tools))]
+        if tool.confirm or tool.effects == "read" or len(own) == len(self._entries):
+            return tool.confirm
+        traced = trace(tool, step.arguments, Sources(own, self._crew.instructions, lenient=False))
+        return bool(traced.missing or traced.dropped) or tool.name in self._policy.unasked()
 
     def _ask_approval(self, approve: Callable[[Step], Any], step: Step) -> bool:
         asked = time.monotonic()
@@ -160,62 +167,24 @@ class Turn:
 
     def _conclude(self, stop: Stop, may_send_back: bool) -> Generator[Event, None, Reply | None]:
         """The reply; or None if the model claims a deed too early, and should be sent to do it."""
-        progress, view = self._progress, self._crew.responder
-        if shortfall := report(stop, progress, self._crew.tools):
+        progress, view, tools = self._progress, self._crew.responder, self._crew.tools
+        if shortfall := report(stop, progress, tools):
             return shortfall
         if self._output is not None:
-            return self._typed_reply((yield from self._page(view)))
-        account = wording.account_of(progress.steps)
-        if stop.reason == "no_tool" and not account and asks_for_a_deed(progress.request.text):
-            return Reply(_CANNOT, "declined")
-        check = ReplyCheck(progress, self._crew.tools, self._crew.sources(view, self._entries, lenient=True))
-        stream = respond(view, (yield from self._page(view)), check, self._session)
-        try:
-            while True:
-                event = next(stream)
-                self._said += event.text if isinstance(event, TextDelta) else ""
-                yield event
-        except StopIteration as end:
-            worded = end.value
-        finally:
-            stream.close()
+            page = yield from self._page(view)
+            reply, self._value = typed_reply(view, page, self._output, progress, self._session)
+            return reply
+        if refusal := nothing_to_word(stop, progress, tools):
+            return refusal
+        page = yield from self._page(view)
+        check = ReplyCheck(progress, tools, self._crew.sources(page, self._entries, lenient=True))
+        worded = yield from respond(view, page, check, self._session, self._said)
         if worded.is_cut:
             yield Notice(f"The reply reached its limit of {view.output_tokens} tokens.")
-        if worded.text and not worded.fault and not check.tells_nothing(worded.text):
-            return Reply("", "declined" if not account and is_refusal(worded.text) else "answered")
         is_idle_claim = worded.fault == "claim" and not worded.text and stop.reason == "finished"
         if is_idle_claim and may_send_back and self._policy.waiting():
             return None
-        if account:
-            return Reply(account + ("\nI did nothing else." if worded.fault == "claim" else ""))
-        return (
-            Reply(_CANNOT, "declined")
-            if worded.fault == "claim"
-            else Reply("I have no answer to that.", "failed")
-        )
-
-    def _typed_reply(self, page: Page) -> Reply:
-        messages = list(page.prompt.messages)
-        if page.prompt.prefill:
-            messages += [
-                Message("assistant", page.prompt.prefill.rstrip()),
-                Message("user", "Now give the answer."),
-            ]
-        prompt = replace(
-            page.prompt,
-            messages=messages,
-            prefill="",
-            max_tokens=self._crew.responder.output_tokens,
-            role="responder",
-            should_stop=self._session.should_stop,
-        )
-        try:
-            generated = generate_value(self._crew.responder.engine, prompt, self._output)
-        except OutputError as error:
-            return Reply(f"{wording.account_of(self._progress.steps)}\n{error}".strip(), "failed")
-        self._session.charge(generated.usage)
-        self._value = generated.value
-        return Reply(generated.text)
+        return rest_of_reply(worded, check, progress, tools)
 
     def _page(self, view: View) -> Generator[Notice, None, Page]:
         page = view.page(self._entries)
@@ -246,7 +215,7 @@ class Turn:
 
     def _close(self, reply: Reply) -> Reply:
         """Join the reply to what was already streamed, and record it unless the turn is only paused."""
-        reply = replace(reply, text="\n".join(filter(None, [self._said, reply.text])))
+        reply = replace(reply, text="\n".join(filter(None, ["".join(self._said), reply.text])))
         if reply.status != "needs_approval":
             last = self._entries[-1]
             if isinstance(last, Step) and last.outcome == "pending":

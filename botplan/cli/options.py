@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -29,13 +29,23 @@ class AssistantOptions:
     instructions: str | None = None
     allow: tuple[Path, ...] = ()
     max_steps: int | None = None
+    translator: str | None = None
+    observer: str | None = None
+    responder: str | None = None
+    openapi: tuple[str, ...] = ()
+    mcp: tuple[Path, ...] = ()
+    trust: tuple[str, ...] = ()
+    log: Path | None = None
 
 
 _ASSISTANT_OPTIONS = (
     click.option(
-        "-m", "--model", metavar="MODEL", help="NAME[:QUANTIZATION], a .gguf file or hf:OWNER/REPO."
+        "-m", "--model", metavar="MODEL", help="NAME[:QUANTIZATION], a .gguf file, hf:OWNER/REPO or a URL."
     ),
     click.option("--planner", metavar="MODEL", help="Another model to choose the tools."),
+    click.option("--translator", metavar="MODEL", help="Another model to write the calls."),
+    click.option("--observer", metavar="MODEL", help="Another model to pick from long results."),
+    click.option("--responder", metavar="MODEL", help="Another model to word the reply."),
     click.option(
         "-t",
         "--tools",
@@ -44,6 +54,23 @@ _ASSISTANT_OPTIONS = (
         type=click.Path(path_type=Path),
         help="Add the tools of a Python file, or of a folder of them. Can be repeated.",
     ),
+    click.option(
+        "--openapi",
+        metavar="SPEC",
+        multiple=True,
+        help="Add the operations of an OpenAPI file or address. Its token is read from BOTPLAN_OPENAPI_TOKEN.",
+    ),
+    click.option(
+        "--mcp",
+        metavar="FILE",
+        multiple=True,
+        type=click.Path(path_type=Path),
+        help="Add the tools of the servers in an mcpServers file. Can be repeated.",
+    ),
+    click.option(
+        "--trust", metavar="SERVER", multiple=True, help="Run this MCP server's tools without asking."
+    ),
+    click.option("--offline", is_flag=True, help="Leave out every tool that uses the network."),
     click.option("--instructions", metavar="TEXT", help="Standing instructions for the assistant."),
     click.option(
         "--allow",
@@ -53,6 +80,12 @@ _ASSISTANT_OPTIONS = (
         help="Let the assistant read the files in a folder. Can be repeated.",
     ),
     click.option("--max-steps", metavar="N", type=click.IntRange(min=1), help="Most steps for one request."),
+    click.option(
+        "--log",
+        metavar="FILE",
+        type=click.Path(path_type=Path),
+        help="Add every role's prompt and output to a JSON Lines file.",
+    ),
     home_option,
 )
 
@@ -63,6 +96,7 @@ def assistant_options(command: Command) -> Command:
     @wraps(command)
     def gather(**arguments: Any) -> Any:
         values = {field.name: arguments.pop(field.name) for field in fields(AssistantOptions)}
+        values["home"] = replace(values["home"], offline=arguments.pop("offline"))
         return command(options=AssistantOptions(**values), **arguments)
 
     decorated: Command = gather

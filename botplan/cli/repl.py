@@ -17,6 +17,7 @@ from botplan.cli.saved import chat_rows, find_chat, new_chat_name
 from botplan.cli.turns import Start, follow
 from botplan.core.errors import BotplanError
 from botplan.core.transcript import Entry, Reply, Request, Step
+from botplan.tools.search.finding import WEB_NOTICE
 
 LISTED_CHATS = 20
 RECALLED_TURNS = 3
@@ -96,6 +97,8 @@ class Repl:
         if self.interactive:
             agent = self.assistant.agent
             self.display.say(f"botplan with {agent.model.name} and {len(agent.tools)} tools", "dim")
+            if any(tool.name == "search_web" for tool in agent.tools):
+                self.display.say(WEB_NOTICE, "dim")
             self.recall(RECALLED_TURNS)
             self.warm()
         self.settle_approvals()
@@ -165,10 +168,10 @@ class Repl:
         if model:
             self.assistant.switch_model(model)
             self.chat = self.assistant.agent.chat(self.name)
-        engine, planner = self.assistant.agent.model, self.assistant.planner
+        engine = self.assistant.agent.model
         self.display.say(f"{engine.name}, with a context of {engine.context_size:,} tokens")
-        if planner:
-            self.display.say(f"The planner is {planner.name}")
+        for role, own in self.assistant.role_models.items():
+            self.display.say(f"The {role} is {own.name}")
         if model and self.interactive:
             self.warm()
 

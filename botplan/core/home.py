@@ -1,7 +1,7 @@
 """The home: the folder that holds a user's tools, models, settings and chats."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -9,11 +9,13 @@ from botplan.core.errors import BotplanError
 from botplan.core.settings import Settings, read_settings
 
 HOME_VARIABLE = "BOTPLAN_HOME"
+OFFLINE_VARIABLE = "BOTPLAN_OFFLINE"
 
 
 @dataclass(frozen=True)
 class Home:
     root: Path
+    offline: bool = False  # whatever botplan.toml says
 
     @classmethod
     def locate(cls, path: "str | os.PathLike[str] | Home | None" = None) -> "Home":
@@ -52,4 +54,11 @@ class Home:
 
     @cached_property
     def settings(self) -> Settings:
-        return read_settings(self.root / "botplan.toml")
+        settings = read_settings(self.root / "botplan.toml")
+        is_offline = self.offline or os.environ.get(OFFLINE_VARIABLE, "").lower() not in (
+            "",
+            "0",
+            "false",
+            "no",
+        )
+        return replace(settings, offline=True) if is_offline else settings

@@ -9,15 +9,18 @@ from botplan.agent.checks.progress import Progress
 from botplan.agent.checks.requests import asks_for_a_deed, asks_for_words, is_question
 from botplan.agent.checks.sources import Sources
 from botplan.agent.checks.verbs import BASE_OF, DEEDS, READING, kin_of_any
+from botplan.agent.citing import passages_in
 from botplan.agent.relevance import only_looks, things
 from botplan.core.text import to_json
 from botplan.core.transcript import Step
 from botplan.core.words import keywords, stem
 from botplan.tools.tool import Tool
 
-Fault = Literal["claim", "denial", "figure", "markup"]
+Fault = Literal["claim", "denial", "figure", "name", "markup"]
 
 _MOST_STEPS = 100
+_NAME_ROOT = 4  # so that "Norman" vouches for "Normandy"
+_PLACES_SEARCHED = set(keywords("Wikipedia Web Internet"))
 _PAST, _BASE = "|".join(BASE_OF), "|".join(sorted(set(BASE_OF.values()) - {"tell", "share", "start"}))
 _FILLER = r"(?: (?:just|now|also|already|successfully|gone ahead and))*"
 _OWN_DEED = re.compile(
@@ -63,6 +66,7 @@ class ReplyCheck:
         self._sources = sources
         self._request = sources.request
         self._ran = [step for step in progress.steps if step.outcome == "ok"]
+        self._is_from_passages = any(passages_in(step, tools) for step in self._ran)
         self._results = _plain(" ".join(step.observation for step in self._ran))
         # "Did you send it?" is about earlier turns; "send another" is not.
         steps = progress.all_steps if is_question(self._request) else progress.job_steps
@@ -87,11 +91,13 @@ class ReplyCheck:
             return "denial"
         if self._ran and not self._figures_hold(sentence):
             return "figure"
+        if self._is_from_passages and not self._names_hold(sentence):
+            return "name"
         return None
 
     def tells_nothing(self, reply: str) -> bool:
         """Whether a reply to look-ups leaves out all that they found, as "I found the number" does."""
-        if self._writes or not self._ran or any(map(_found_nothing, self._ran)):
+        if self._is_from_passages or self._writes or not self._ran or any(map(_found_nothing, self._ran)):
             return False
         values = re.sub(r'"[^"]*": |\b(?:true|false)\b', " ", self._results)
         found = set(keywords(values)).difference(keywords(self._request))
@@ -141,6 +147,12 @@ class ReplyCheck:
         if not denial or denial[0] in self._results:
             return False
         return not (_NOTHING_FOUND.search(sentence) and any(map(_found_nothing, self._ran)))
+
+    def _names_hold(self, sentence: str) -> bool:
+        """A reply that will cite its sources may name only what they, or the user, named."""
+        names = re.findall(r"(?<=[\w,;] )[A-Z][a-z]{2,}", sentence)
+        named = {word[:_NAME_ROOT] for word in self._sources.keywords | _PLACES_SEARCHED}
+        return all(word[:_NAME_ROOT] in named for word in keywords(" ".join(names)))
 
     def _figures_hold(self, sentence: str) -> bool:
         evidence = " ".join([self._sources.text, *(to_json(step.arguments) for step in self._ran)])

@@ -12,6 +12,18 @@ _FOR_WORDS = re.compile(
     r"\b(?:write|tell me|explain|describe|translate|summari[sz]e|suggest|recommend|give me|name|list|count"
     r"|story|poem|joke|pretend|rewrite|define)\b"
 )
+_PERSONAL = re.compile(
+    r"(?<!do )(?<!can )(?<!could )\b(?:you|your)\b|\bwhat's up\b|\bhow(?:'s| is) it going\b"
+)
+_FOR_FACTS = re.compile(r"[?？]\s*$|^\W*(?:tell me (?:about|wh|how)|explain|describe|define|name)")
+
+
+def asks_for_facts(request: str) -> bool:
+    """Whether a reference work could answer it: a question, but not one about the assistant or for a deed."""
+    plain, said = request.lower(), keywords(request)
+    is_for_a_deed = re.match(r"\W*(?:can|could|would|will) you\b", plain) and not DEEDS.isdisjoint(said[:1])
+    is_asking = is_question(request) or _FOR_FACTS.search(plain)
+    return bool(said and is_asking and not is_for_a_deed and not _PERSONAL.search(plain))
 
 
 def is_question(request: str) -> bool:

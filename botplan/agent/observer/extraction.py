@@ -10,7 +10,7 @@ from botplan.agent.observer.excerpts import excerpt
 from botplan.agent.observer.picks import Condition, Pick, PickError
 from botplan.agent.observer.tables import Row, Table
 from botplan.core.text import to_json
-from botplan.core.words import fold
+from botplan.core.words import Ranker, fold, keywords
 
 COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _SAMPLE_ROWS = 5  # shown of rows that do not all fit
@@ -26,6 +26,11 @@ def select_rows(pick: Pick, table: Table) -> list[Row]:
         keyed.sort(key=lambda pair: pair[0], reverse=pick.descending)
         rows = [row for _, row in keyed] + [row for row in rows if _sort_key(row.get(pick.order)) is None]
     return rows
+
+
+def best_matching(rows: Sequence[Row], query: str) -> list[Row]:
+    scores = Ranker([keywords(to_json([*row.values()])) for row in rows]).scores(keywords(query))
+    return [rows[index] for index in sorted(range(len(rows)), key=lambda index: -scores[index])]
 
 
 def rows_meeting(condition: Condition, rows: Sequence[Row]) -> list[Row]:

@@ -1,18 +1,17 @@
 """What the observer's model is told of a result: its tables and columns, and a few telling values."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable
-from typing import Any
+from dataclasses import dataclass
 
 from botplan.agent.observer.tables import Table
-from botplan.core.text import shorten, to_json
-from botplan.core.words import keywords
+from botplan.core.words import STOP_WORDS, fold, keywords, words
 
 _MOST_TABLES = 6
-_SAMPLED_ROWS = 300
-_FEW_KINDS = 5
-_LONGEST_VALUE = 40
+_MOST_WORDS = 20
+_MOST_COMPARED = 2000
+_FEW_KINDS, _MOST_KINDS = 5, 30
+_LONGEST_VALUE = 60
 _ROOT_LENGTH = 5  # words that begin alike, as "directed" and "Director" do, count as related
 
 
@@ -20,84 +19,94 @@ def roots(text: str) -> set[str]:
     return {word[:_ROOT_LENGTH] for word in keywords(text)}
 
 
+@dataclass(frozen=True)
+class Column:
+    table: str
+    name: str
+    mentioned: list[str]  # its values that the query mentions
+    contains: list[str]  # the query's words that its texts contain
+    kinds: list[str]  # all its values, if it sorts the rows into a few kinds
+    hint: str
+    worth: float
+
+
 class Outline:
     """Where not all fits the budget, the columns that share least with the query are left out."""
 
     def __init__(self, tables: list[Table], query: str, budget: int, count: Callable[[str], int]) -> None:
-        self._asked = roots(query)
-        hints = {(t.name, column): self._hint(t, column) for t in tables for column in t.columns}
-        worth = {
-            (table.name, column): self._worth(table, column, hints[table.name, column][1])
-            for table in tables
-            for column in table.columns
+        self.query, self._asked = query, roots(query)
+        said = (word for word in words(query) if len(word) > 2 and word not in STOP_WORDS)
+        self._words = list(dict.fromkeys(word.removesuffix("s") for word in said))[:_MOST_WORDS]
+        self.tables = {table.name: table for table in tables}
+        self._columns = {
+            table.name: [self._column(table, name) for name in table.columns] for table in tables
         }
-        likeliest = sorted(
-            tables,
-            key=lambda t: -max(worth[t.name, c] for c in t.columns) - 4 * len(roots(t.name) & self._asked),
-        )
-        self.tables = {
-            table.name: table for table in tables if any(table is t for t in likeliest[:_MOST_TABLES])
-        }
-        self.columns: dict[str, list[str]] = {}
-        ranked = sorted((key for key in worth if key[0] in self.tables), key=lambda key: -worth[key])
-        shown: set[tuple[str, str]] = set()
-        for name, column in ranked:
-            cost = count(f" {column}{hints[name, column][0]},")
-            cost += 0 if name in self.columns else count(_heading(self.tables[name])) + 1
+        ranked = sorted(tables, key=self._worth, reverse=True)
+        self.likeliest = next((table for table in ranked if len(table.rows) > 1), ranked[0])
+        candidates = [column for table in ranked[:_MOST_TABLES] for column in self._columns[table.name]]
+        chosen: list[Column] = []
+        for column in sorted(candidates, key=lambda column: -column.worth):
+            cost = count(f" {column.name}{column.hint},")
+            if all(other.table != column.table for other in chosen):
+                cost += count(_heading(self.tables[column.table])) + 1
             if cost <= budget:
                 budget -= cost
-                self.columns.setdefault(name, []).append(column)
-                shown.add((name, column))
-        self.text = "\n".join(
-            _heading(table) + ", ".join(c + hints[name, c][0] for c in table.columns if (name, c) in shown)
-            for name, table in self.tables.items()
-            if name in self.columns
+                chosen.append(column)
+        kept = {name: [c for c in columns if c in chosen] for name, columns in self._columns.items()}
+        self.shown = {name: columns for name, columns in kept.items() if columns}
+
+    @property
+    def text(self) -> str:
+        return "\n".join(
+            _heading(self.tables[name]) + ", ".join(column.name + column.hint for column in columns)
+            for name, columns in self.shown.items()
         )
+
+    def column(self, table: str, name: str) -> Column:
+        return next(column for column in self._columns[table] if column.name == name)
 
     def is_named(self, column: str) -> bool:
         """Whether the query names this column in full."""
         return bool(own := roots(column)) and own <= self._asked
 
-    def _worth(self, table: Table, column: str, has_asked_value: bool) -> float:
-        sample = next(row[column] for row in table.rows if row.get(column) is not None)
-        is_link = isinstance(sample, str) and sample.startswith(("/", "http"))
-        return (
-            3 * bool(roots(column) & self._asked)
-            + 3 * has_asked_value
-            + 2 * (column in table.naming)
-            - is_link
-            - isinstance(sample, bool) / 2
-            - column.count(".") / 2
+    def _worth(self, table: Table) -> float:
+        return max(column.worth for column in self._columns[table.name]) + 4 * len(
+            roots(table.name) & self._asked
         )
 
-    def _hint(self, table: Table, column: str) -> tuple[str, bool]:
-        """Values to filter by, and whether the query mentions them."""
-        if len(table.rows) == 1:
-            return "", False
-        kinds = text_values(table, column, _SAMPLED_ROWS)
-        recurs = 0 < len(kinds) * 3 <= kinds.total() * 2
-        related = sorted(
-            (value for value in kinds if recurs and (own := roots(value)) and own <= self._asked), key=len
+    def _column(self, table: Table, name: str) -> Column:
+        cells = [row[name] for row in table.rows if row.get(name) is not None]
+        values = Counter(
+            value
+            for cell in (cells if len(table.rows) > 1 else ())
+            for value in (cell if isinstance(cell, list) else [cell])
+            if isinstance(value, str) and 0 < len(value) <= _LONGEST_VALUE and value.isprintable()
         )
-        if related:
-            return f" ({quoted(related[:2])})", True
-        if (
-            recurs
-            and len(kinds) <= _FEW_KINDS
-            and not roots(column).isdisjoint(self._asked | {"statu", "state"})
-        ):
-            return f" ({quoted(kinds)})", False
-        return "", False
+        # Among very many values only a literal mention is looked for, which is quick.
+        query = self.query.lower()
+        near = (
+            values if len(values) <= _MOST_COMPARED else [value for value in values if value.lower() in query]
+        )
+        mentioned = [value for value in near if (own := roots(value)) and own <= self._asked]
+        mentioned = sorted(mentioned, key=lambda value: (-len(roots(value)), len(value)))[:3]
+        texts = fold("\n".join(cell for cell in cells if isinstance(cell, str)))
+        contains = [word for word in self._words if word in texts]
+        is_category = len(values) <= _MOST_KINDS and len(values) * 2 <= values.total()
+        kinds = [value for value, _ in values.most_common()] if is_category else []
+        is_asked = not roots(name).isdisjoint(self._asked)
+        examples = mentioned or kinds * (
+            len(kinds) <= _FEW_KINDS and (is_asked or name in ("status", "state"))
+        )
+        is_link = isinstance(cells[0], str) and cells[0].startswith(("/", "http"))
+        worth: float = 3 * (is_asked + bool(mentioned)) + 2 * (name in table.naming) - is_link
+        worth -= (isinstance(cells[0], bool) + name.count(".")) / 2
+        return Column(
+            table.name, name, mentioned, contains, kinds, f" ({quoted(examples)})" if examples else "", worth
+        )
 
 
-def text_values(table: Table, column: str, most_rows: int | None = None) -> Counter[str]:
-    cells: Iterable[Any] = (row.get(column) for row in table.rows[:most_rows])
-    return Counter(cell for cell in cells if isinstance(cell, str) and 0 < len(cell) <= _LONGEST_VALUE)
-
-
-def quoted(values: Iterable[Any]) -> str:
-    texts = (value if isinstance(value, str) else to_json(value) for value in values)
-    return ", ".join("'" + re.sub(r"[\s']+", " ", shorten(text, _LONGEST_VALUE)) + "'" for text in texts)
+def quoted(values: Iterable[str]) -> str:
+    return ", ".join("'" + value.replace("'", "''") + "'" for value in values)
 
 
 def _heading(table: Table) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Generator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
 
@@ -11,8 +11,14 @@ from botplan.agent.checks.numbers import is_among
 from botplan.agent.checks.sources import Sources
 from botplan.agent.observer import demonstrations
 from botplan.agent.observer.excerpts import excerpt
-from botplan.agent.observer.extraction import COMPARISONS, fitting_rows, rows_meeting, select_rows, summarized
-from botplan.agent.observer.outline import Outline, quoted, roots, text_values
+from botplan.agent.observer.extraction import (
+    best_matching,
+    fitting_rows,
+    rows_meeting,
+    select_rows,
+    summarized,
+)
+from botplan.agent.observer.outline import Outline, quoted, roots
 from botplan.agent.observer.picks import Condition, Pick, PickError, grammar, parse_pick
 from botplan.agent.observer.tables import ROOT, Row, Table, tables_of
 from botplan.agent.session import Session
@@ -58,19 +64,22 @@ def distil(result: Any, need: Need, engine: Engine, session: Session) -> Generat
         asked = demonstrations.question(
             outline.text, shorten(need.task, 120), shorten(one_line(need.request), 240)
         )
+        extractor = _Extractor(outline, need, engine)
         dialogue = [Message("user", asked)]
-        for _ in range(MOST_TRIES if outline.columns else 0):
+        for _ in range(MOST_TRIES if outline.shown else 0):
             written = yield from _ask(engine, outline, dialogue, session)
             if not written:
                 break
             try:
-                return _Extractor(outline, need, engine).observation(parse_pick(written))
+                return extractor.observation(parse_pick(written))
             except PickError as error:
                 finding = error.finding if isinstance(error, _NoRowsError) else finding
                 dialogue += [
                     Message("assistant", f"SELECT {written}"),
                     Message("user", f"No: {error}. Try again."),
                 ]
+        if (table := outline.likeliest).naming and len(table.rows) > 1 and not finding:
+            return extractor.observation(Pick(table.name), by_words=True)
     return finding + excerpt(result, need.query, max(need.budget * 2 // 3 - count(finding), 16), count)
 
 
@@ -81,11 +90,10 @@ def _ask(
     for tables, task, request, pick in demonstrations.EXCHANGES[: engine.context_size // 400]:
         asked = demonstrations.question(tables, task, request)
         fixed += [Message("user", asked), Message("assistant", f"SELECT {pick};")]
-    single_rows = [name for name, table in outline.tables.items() if len(table.rows) == 1]
     prompt = Prompt(
         [*fixed, *dialogue],
         "SELECT",
-        grammar(outline.columns, single_rows),
+        grammar(outline),
         _PICK_TOKENS,
         checkpoints=((len(fixed), 0),),
         role="observer",
@@ -102,9 +110,10 @@ class _Extractor:
         self._need = need
         self._count = engine.count_tokens
 
-    def observation(self, pick: Pick) -> str:
+    def observation(self, pick: Pick, by_words: bool = False) -> str:
         table = self._table_of(pick)
-        rows = select_rows(pick, table)
+        pick = replace(pick, conditions=tuple(c for c in pick.conditions if self._is_wanted(c, pick, table)))
+        rows = best_matching(table.rows, self._need.query) if by_words else select_rows(pick, table)
         heading = table.name + (
             f" where {' and '.join(map(str, pick.conditions))}" if pick.conditions else ""
         )
@@ -113,34 +122,43 @@ class _Extractor:
         if pick.summary:
             return to_json({heading: summarized(pick, rows)})
         if len(table.rows) == 1 and table.name == ROOT:
-            return to_json(self._fitting(rows, self._columns(pick, table), self._need.budget)[0])
+            return to_json(
+                self._fitting(rows, self._columns(pick, table, not pick.columns), self._need.budget)[0]
+            )
         top = self._from_top_record(table)
+        if by_words:
+            heading += ", best match first"
         if pick.order:
             heading += f", {'highest' if pick.descending else 'lowest'} {pick.order} first"
         budget = self._need.budget - self._count(to_json({**top, heading: []})) - 12
-        shown = self._fitting(rows[: pick.limit or None], self._columns(pick, table), budget)
+        shown = self._fitting(
+            rows[: pick.limit or None], self._columns(pick, table, not pick.columns), budget
+        )
         part = f" ({len(shown)} of {len(rows)})" if len(shown) < len(rows) else ""
         return to_json({**top, heading + part: shown})
 
     def _table_of(self, pick: Pick) -> Table:
         table = self._outline.tables.get(pick.table)
         if table is None:
-            raise PickError(f"the tables are {', '.join(self._outline.columns)}")
+            raise PickError(f"the tables are {', '.join(self._outline.shown)}")
         for name in pick.mentioned:
             if name not in table.columns:
                 raise PickError(f"{table.name} has no column {shorten(name, 40)}")
-        for condition in pick.conditions:
-            # An exact match proves its value; any other condition would pass an invented one on as a fact.
-            if condition.operator != "=" and not self._was_given(condition, table):
-                raise PickError(f"the request does not ask for {condition}")
         return table
 
-    def _was_given(self, condition: Condition, table: Table) -> bool:
+    def _is_wanted(self, condition: Condition, pick: Pick, table: Table) -> bool:
+        """A value that nobody gave is invented, unless it is the data's own word for a kind of row."""
+        if self._was_given(condition):
+            return True
+        if condition.operator not in ("=", "!=") or len(pick.conditions) > 1:
+            return False
+        kinds = self._outline.column(table.name, condition.column).kinds
+        return condition.value.lower() in ("true", "false") or condition.value in kinds
+
+    def _was_given(self, condition: Condition) -> bool:
         sources, value = self._need.sources, condition.value.replace("%", " ").strip()
         if sources.quotes(value) or (keywords(value) and roots(value) <= roots(sources.requested)):
             return True
-        if condition.operator not in COMPARISONS:
-            return bool(rows_meeting(Condition(condition.column, "=", value), table.rows))
         with suppress(ValueError):
             if re.match(r"\d{4}-\d\d-\d\d", value):
                 day = date.fromisoformat(value[:10])
@@ -149,20 +167,21 @@ class _Extractor:
         return False
 
     def _why_empty(self, pick: Pick, table: Table, heading: str) -> _NoRowsError:
-        was_asked = all(self._was_given(condition, table) for condition in pick.conditions)
+        was_asked = all(self._was_given(condition) for condition in pick.conditions)
         finding = f"There are no {heading}. " if was_asked else ""
         for condition in pick.conditions:
             if not rows_meeting(condition, table.rows):
-                usual = [value for value, _ in text_values(table, condition.column).most_common(3)]
-                examples = quoted(usual or [table.rows[0].get(condition.column)])
-                return _NoRowsError(f"no row has {condition}; it has values like {examples}", finding)
+                kinds = self._outline.column(table.name, condition.column).kinds
+                known = f"; it has {quoted(kinds[:6])}" if kinds else ""
+                return _NoRowsError(f"no row has {condition}{known}", finding)
         return _NoRowsError("no row meets all of those conditions", finding)
 
-    def _columns(self, pick: Pick, table: Table) -> list[str]:
+    def _columns(self, pick: Pick, table: Table, is_for_all: bool) -> list[str]:
         """Those picked, those that name the record, and those that the request or another tool asks for."""
         needed = [name for name in table.columns if name in self._need.parameters and _is_a_key(name)]
         named = [name for name in table.columns if self._outline.is_named(name)]
-        every = [] if pick.columns else self._outline.columns.get(table.name, [])[:_COLUMNS_FOR_ALL]
+        shown = sorted(self._outline.shown.get(table.name, []), key=lambda column: -column.worth)
+        every = [column.name for column in shown[:_COLUMNS_FOR_ALL]] if is_for_all else []
         settled = {condition.column for condition in pick.conditions if condition.operator == "="}
         chosen = [name for name in pick.mentioned if name in pick.columns or name not in settled]
         added = needed[:_MOST_ADDED_COLUMNS] + named[:_MOST_ADDED_COLUMNS]
@@ -172,7 +191,7 @@ class _Extractor:
         top = self._outline.tables.get(ROOT)
         if top is None or top is picked:
             return {}
-        return self._fitting(top.rows, self._columns(Pick(ROOT, tuple(top.naming) or ("",)), top), 60)[0]
+        return self._fitting(top.rows, self._columns(Pick(ROOT), top, False), 60)[0]
 
     def _fitting(self, rows: list[Row], columns: list[str], budget: int) -> list[Row]:
         return fitting_rows(rows, columns, self._need.query, budget, self._count)

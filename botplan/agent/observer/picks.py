@@ -4,13 +4,15 @@ It is written like a small SQL query, since every model has seen those. It is on
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from botplan.agent.observer.outline import Column, Outline, quoted
 from botplan.engines.constraints import Regex
 
 _MOST_COLUMNS = 5
 _MOST_TESTS = 3
+_MOST_CODES = 6
 _LONGEST_PICK = 1000
 _NAME = r"[\w.]+"
 _VALUE = r"'(?:[^']|'')*'|\"[^\"]*\"|-?\d+(?:\.\d+)?|true|false"
@@ -53,21 +55,43 @@ class Pick:
         return list(dict.fromkeys(filter(None, names)))
 
 
-def grammar(columns: Mapping[str, Sequence[str]], single_rows: Sequence[str]) -> Regex:
-    """Every pick over these tables' columns, without its first word."""
+def grammar(outline: Outline) -> Regex:
+    """Every pick over the outline's columns, without its first word."""
     forms = []
-    for table, names in columns.items():
-        column = f"(?:{'|'.join(map(re.escape, names))})"
+    for table, columns in outline.shown.items():
+        column = _any_of(column.name for column in columns)
         listed = f"{column}(?:, {column}){{0,{_MOST_COLUMNS - 1}}}"
-        if table in single_rows:
-            forms.append(f"{listed} FROM {re.escape(table)}")
+        source = f" FROM {_any_of([table])}"
+        if len(outline.tables[table].rows) == 1:
+            forms.append(listed + source)
             continue
-        value = r"(?:'[^'\n]{1,60}'|-?[0-9]{1,15}(?:\.[0-9]{1,6})?|true|false)"
-        test = f"{column} (?:=|!=|<|<=|>|>=|LIKE) {value}"
-        source = f" FROM {re.escape(table)}(?: WHERE {test}(?: AND {test}){{0,{_MOST_TESTS - 1}}})?"
+        test = f"(?:{'|'.join(_conditions(columns, column, outline.query))})"
+        source += f"(?: WHERE {test}(?: AND {test}){{0,{_MOST_TESTS - 1}}})?"
         forms.append(rf"(?:COUNT\(\*\)|(?:SUM|AVG|MIN|MAX)\({column}\)){source}")
         forms.append(rf"(?:\*|{listed}){source}(?: ORDER BY {column}(?: ASC| DESC)?)?(?: LIMIT [1-9][0-9]?)?")
     return Regex(f" (?:{'|'.join(forms)});")
+
+
+def _conditions(columns: Sequence[Column], any_column: str, query: str) -> Iterator[str]:
+    """Left free, a small model tests a name from the request against whatever column comes to mind."""
+    text, number = r"'[^'\n]{1,60}'", r"-?[0-9]{1,15}(?:\.[0-9]{1,6})?"
+    yield f"{any_column} (?:[<>]=? (?:{number}|'[0-9][^'\\n]{{0,30}}')|= (?:true|false))"
+    if codes := re.findall(r"[\w-]{0,30}\d[\w-]{0,30}", query)[:_MOST_CODES]:
+        written = [*(quoted([code]) for code in codes), *filter(str.isdigit, codes)]
+        yield f"{any_column} !?= {_any_of(written)}"
+    for column in columns:
+        name = _any_of([column.name])
+        if column.mentioned:
+            yield f"{name} !?= {_any_of(quoted([value]) for value in column.mentioned)}"
+        elif column.kinds and column.hint:
+            yield f"{name} !?= {text}"
+        if column.contains:
+            yield f"{name} LIKE {_any_of(quoted([f'%{word}%']) for word in column.contains)}"
+
+
+def _any_of(texts: Iterable[str]) -> str:
+    escaped = (re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", text) for text in texts)
+    return f"(?:{'|'.join(escaped)})"
 
 
 def parse_pick(text: str) -> Pick:

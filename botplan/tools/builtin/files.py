@@ -17,7 +17,7 @@ MAX_SEARCHED = 5_000
 
 def file_tools(allowed_folders: Iterable[str | os.PathLike[str]]) -> list[Tool]:
     """Tools that list and read the folders' files, or no tools where there is no folder."""
-    folders = _AllowedFolders(allowed_folders)
+    folders = AllowedFolders(allowed_folders)
 
     @tool(effects="read")
     def list_files(folder: str = "") -> str:
@@ -40,7 +40,7 @@ def file_tools(allowed_folders: Iterable[str | os.PathLike[str]]) -> list[Tool]:
     return [list_files, read_file] if folders.roots else []
 
 
-class _AllowedFolders:
+class AllowedFolders:
     def __init__(self, folders: Iterable[str | os.PathLike[str]]) -> None:
         if isinstance(folders, str | os.PathLike):  # letter by letter, "/srv" would allow "/"
             folders = [folders]

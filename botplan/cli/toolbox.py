@@ -1,0 +1,110 @@
+"""The assistant's tools, from every place that the options and the home name."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from botplan.cli.options import AssistantOptions
+from botplan.core.errors import BotplanError
+from botplan.core.home import Home
+from botplan.core.settings import ApiSettings
+from botplan.tools.builtin import builtin_tools
+from botplan.tools.loader import load_tools, tool_files
+from botplan.tools.search import search_tools
+from botplan.tools.tool import Tool
+
+TOKEN_VARIABLE = "BOTPLAN_OPENAPI_TOKEN"
+
+
+@dataclass(frozen=True)
+class _Source:
+    origin: str | Path
+    load: Callable[[], Sequence[Tool]]
+    is_required: bool  # what the command line names must load; what the home names may fail
+
+
+def gather_tools(options: AssistantOptions, warn: Callable[[str], None], opened: ExitStack) -> list[Tool]:
+    """Of two tools with one name, the later is kept. `opened` takes what must be closed in the end."""
+    folders = [*options.allow, *_allowed_folders(options.home, warn)]
+    own = [*builtin_tools(folders), *search_tools(options.home, allowed_folders=folders)]
+    tools = {tool.name: tool for tool in own}
+    origins: dict[str, str | Path] = {}
+    for source in [*_apis(options, warn), *_mcp_files(options, opened), *_python_files(options)]:
+        try:
+            loaded = source.load()
+        except BotplanError as error:
+            if source.is_required:
+                raise
+            warn(f"Left out {Path(source.origin).name}: {error}")
+            continue
+        for tool in loaded:
+            earlier = origins.get(tool.name)
+            if earlier and not Path(earlier).resolve().is_relative_to(Path(source.origin).resolve()):
+                warn(f"The tool {tool.name} of {source.origin} replaces that of {earlier}.")
+            tools[tool.name], origins[tool.name] = tool, source.origin
+    return list(tools.values())
+
+
+def _in_home(home: Home, written: str) -> Path:
+    return home.root / os.path.expanduser(written)  # noqa: PTH111 (Path's raises on an unknown user)
+
+
+def _allowed_folders(home: Home, warn: Callable[[str], None]) -> Iterator[Path]:
+    for written in home.settings.allowed_folders:
+        if written and (folder := _in_home(home, written)).is_dir():
+            yield folder
+        else:
+            warn(f"Left out {written!r} of allowed_folders in botplan.toml: there is no such folder.")
+
+
+def _python_files(options: AssistantOptions) -> list[_Source]:
+    drop_ins = tool_files(options.home.tools) if options.home.tools.is_dir() else []
+    return [
+        _Source(path, partial(load_tools, path), path in options.tools)
+        for path in [*drop_ins, *options.tools]
+    ]
+
+
+def _apis(options: AssistantOptions, warn: Callable[[str], None]) -> Iterator[_Source]:
+    home = options.home
+    has_token = bool(os.environ.get(TOKEN_VARIABLE))
+    if has_token and len(options.openapi) > 1:
+        raise BotplanError(
+            f"{TOKEN_VARIABLE} would be sent to several APIs. Give each its own token_env in botplan.toml."
+        )
+    flagged = [ApiSettings(spec, token_env=TOKEN_VARIABLE * has_token) for spec in options.openapi]
+    for api in [*home.settings.openapi, *flagged]:
+        spec = api.spec if "://" in api.spec or api in flagged else _in_home(home, api.spec)
+        if home.settings.offline:
+            warn(f"Left out {Path(api.spec).name}, since botplan is offline.")
+        else:
+            yield _Source(spec, partial(_api_tools, spec, api, home), api in flagged)
+
+
+def _api_tools(spec: str | Path, api: ApiSettings, home: Home) -> list[Tool]:
+    from botplan.tools.openapi import openapi_tools
+
+    return openapi_tools(
+        spec,
+        base_url=api.base_url or None,
+        token_env=api.token_env or None,
+        token_file=_in_home(home, api.token_file) if api.token_file else None,
+        operations=api.operations,
+        timeout_seconds=api.timeout_seconds,
+    )
+
+
+def _mcp_files(options: AssistantOptions, opened: ExitStack) -> list[_Source]:
+    settings = options.home.settings
+
+    def start(path: Path) -> Sequence[Tool]:
+        from botplan.tools.mcp import mcp_tools
+
+        trust = [*settings.trusted_mcp_servers, *options.trust]
+        return opened.enter_context(mcp_tools(path, trust=trust, offline=settings.offline))
+
+    paths = [*(_in_home(options.home, written) for written in settings.mcp_files), *options.mcp]
+    return [_Source(path, partial(start, path), path in options.mcp) for path in dict.fromkeys(paths)]

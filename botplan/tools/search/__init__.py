@@ -1,0 +1,63 @@
+"""The four search tools."""
+
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from botplan.core.home import Home
+from botplan.tools.builtin.files import AllowedFolders
+from botplan.tools.retrieval import Passage, RetrievalTool
+from botplan.tools.search.finding import Finder
+from botplan.tools.search.queries import query_for, subject_for
+from botplan.tools.search.summarizing import Summarizer
+from botplan.tools.tool import Tool
+
+__all__ = ["search_tools"]
+
+_QUERY = {"type": "object", "properties": {"query": {"type": "string"}}, "required": ["query"]}
+_SUBJECT = {"type": "object", "properties": {"subject": {"type": "string"}}, "required": ["subject"]}
+_NAMED_INDEXES = 5
+
+
+def search_tools(
+    home: str | os.PathLike[str] | Home | None = None,
+    *,
+    allowed_folders: Iterable[str | os.PathLike[str]] = (),
+    offline: bool = False,
+) -> list[Tool]:
+    """Tools over the home's indexes and the web. One with nothing behind it is left out."""
+    located = Home.locate(home)
+    finder = Finder(replace(located, offline=True) if offline else located)
+    folders = AllowedFolders(allowed_folders)
+    tools: list[Tool] = []
+    if finder.indexes["documents"]:
+        names = ", ".join(finder.indexes["documents"][:_NAMED_INDEXES])
+        about = f"Look up facts in the user's own documents and notes ({names})."
+        tools.append(_searching("search_documents", about, finder.in_documents, "your documents", True))
+    if finder.indexes["wikipedia"]:
+        about = "Look up facts and general knowledge in Wikipedia."
+        tools.append(_searching("search_wikipedia", about, finder.in_wikipedia, "Wikipedia", True))
+    if finder.is_online:
+        about = "Search the web or internet for news, prices, weather and the latest facts online."
+        tools.append(_searching("search_web", about, finder.on_the_web, "the web", False))
+    if tools or folders.roots:
+        tools.append(
+            RetrievalTool(
+                "summarize",
+                "Get the summary or gist of a file, a web page or an article.",
+                _SUBJECT,
+                Summarizer(finder, folders).summarize,
+                "read",
+                translator=subject_for,
+                place="what I can read",
+            )
+        )
+    return tools
+
+
+def _searching(
+    name: str, description: str, search: Callable[[str], list[Passage]], place: str, is_local: bool
+) -> Tool:
+    return RetrievalTool(
+        name, description, _QUERY, search, "read", translator=query_for, place=place, is_local_search=is_local
+    )
