@@ -13,7 +13,7 @@ from botplan.agent.observer import as_text, excerpt
 from botplan.agent.observer.picking import Need, distil
 from botplan.agent.session import Session
 from botplan.agent.wording import one_line
-from botplan.core.errors import ToolError
+from botplan.core.errors import ToolError, UnfinishedError
 from botplan.core.schema import parse_json
 from botplan.core.secrets import without_secrets
 from botplan.core.text import shorten
@@ -36,6 +36,8 @@ def run_call(crew: Crew, step: Step, session: Session) -> tuple[Step, bool]:
     except AbandonedError:
         return _failed(step, "it did not finish in time.") if tool.effects == "read" else step, False
     except (Exception, SystemExit) as error:
+        if isinstance(error, UnfinishedError) and tool.effects == "write":
+            return step, False
         cause = str(error) if isinstance(error, ToolError) else f"{type(error).__name__}: {error}"
         return _failed(step, without_secrets(cause)), False
     step = replace(step, outcome="ok", result=without_secrets(result))

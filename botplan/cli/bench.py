@@ -70,12 +70,29 @@ def sandbox(
     help="The wheel from `pip download --no-deps bfcl-eval`, or a folder that it was unpacked to.",
 )
 @list_option("--category", "categories", metavar="NAME,...", help=f"Default: {', '.join(BFCL_CATEGORIES)}.")
+@click.option("--only", metavar="FILE", type=click.Path(path_type=Path), help="Only the ids in this file.")
+@click.option(
+    "--except",
+    "without",
+    metavar="FILE",
+    type=click.Path(path_type=Path),
+    help="Leave out the ids in this file.",
+)
 @run_options
-def bfcl(data: Path, categories: tuple[str, ...], **options: Any) -> None:
+def bfcl(
+    data: Path, categories: tuple[str, ...], only: Path | None, without: Path | None, **options: Any
+) -> None:
     """Score single requests from the Berkeley Function Calling Leaderboard."""
+    from botplan.bench.bfcl.ids import read_ids
     from botplan.bench.bfcl.suite import BfclSuite
 
-    run_suite(BfclSuite(data, categories or BFCL_CATEGORIES), RunOptions(**options), QUICK_LIMIT)
+    suite = BfclSuite(
+        data,
+        categories or BFCL_CATEGORIES,
+        only=read_ids(only) if only else None,
+        without=read_ids(without) if without else frozenset(),
+    )
+    run_suite(suite, RunOptions(**options), QUICK_LIMIT)
 
 
 @bench.command()

@@ -58,7 +58,7 @@ _ASSISTANT_OPTIONS = (
         "--openapi",
         metavar="SPEC",
         multiple=True,
-        help="Add the operations of an OpenAPI file or address. Its token is read from BOTPLAN_OPENAPI_TOKEN.",
+        help="Add the operations of an OpenAPI file or address, with the token in BOTPLAN_OPENAPI_TOKEN.",
     ),
     click.option(
         "--mcp",

@@ -32,7 +32,7 @@ def gather_tools(options: AssistantOptions, warn: Callable[[str], None], opened:
     own = [*builtin_tools(folders), *search_tools(options.home, allowed_folders=folders)]
     tools = {tool.name: tool for tool in own}
     origins: dict[str, str | Path] = {}
-    for source in [*_apis(options, warn), *_mcp_files(options, opened), *_python_files(options)]:
+    for source in [*_apis(options, warn), *_python_files(options)]:
         try:
             loaded = source.load()
         except BotplanError as error:
@@ -45,7 +45,7 @@ def gather_tools(options: AssistantOptions, warn: Callable[[str], None], opened:
             if earlier and not Path(earlier).resolve().is_relative_to(Path(source.origin).resolve()):
                 warn(f"The tool {tool.name} of {source.origin} replaces that of {earlier}.")
             tools[tool.name], origins[tool.name] = tool, source.origin
-    return list(tools.values())
+    return [*tools.values(), *_mcp_tools(options, list(tools), warn, opened)]
 
 
 def _in_home(home: Home, written: str) -> Path:
@@ -97,14 +97,21 @@ def _api_tools(spec: str | Path, api: ApiSettings, home: Home) -> list[Tool]:
     )
 
 
-def _mcp_files(options: AssistantOptions, opened: ExitStack) -> list[_Source]:
+def _mcp_tools(
+    options: AssistantOptions, taken: list[str], warn: Callable[[str], None], opened: ExitStack
+) -> list[Tool]:
     settings = options.home.settings
-
-    def start(path: Path) -> Sequence[Tool]:
+    tools: list[Tool] = []
+    for path in dict.fromkeys([*(_in_home(options.home, name) for name in settings.mcp_files), *options.mcp]):
         from botplan.tools.mcp import mcp_tools
 
-        trust = [*settings.trusted_mcp_servers, *options.trust]
-        return opened.enter_context(mcp_tools(path, trust=trust, offline=settings.offline))
-
-    paths = [*(_in_home(options.home, written) for written in settings.mcp_files), *options.mcp]
-    return [_Source(path, partial(start, path), path in options.mcp) for path in dict.fromkeys(paths)]
+        trust, reserved = [*settings.trusted_mcp_servers, *options.trust], [*taken, *(t.name for t in tools)]
+        try:
+            tools += opened.enter_context(
+                mcp_tools(path, trust=trust, offline=settings.offline, reserved=reserved)
+            )
+        except BotplanError as error:
+            if path in options.mcp:
+                raise
+            warn(f"Left out {path.name}: {error}")
+    return tools

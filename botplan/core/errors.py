@@ -29,5 +29,9 @@ class ToolError(Exception):
     """Raised by a tool to tell the model, in the message's words alone, why the call failed."""
 
 
+class UnfinishedError(ToolError):
+    """A call was sent and no answer came, so it may have had an effect."""
+
+
 class CancelledError(Exception):
     """The caller stopped the work, or its time ran out."""

@@ -21,7 +21,7 @@ class LoggedEngine(Engine):
         self._engine = engine
         self._path = Path(path).expanduser().absolute()
         self.name, self.context_size = engine.name, engine.context_size
-        self.has_logits, self.has_native_tools = engine.has_logits, engine.has_native_tools
+        self.has_logits = engine.has_logits
         self._append("")
 
     def stream(self, prompt: Prompt) -> Generator[Reading | str, None, Completion]:
