@@ -4,7 +4,7 @@ import asyncio
 import atexit
 import threading
 from collections.abc import Coroutine, Mapping, Sequence
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, wait
 from typing import Any, TypeVar
 
 from botplan.core.errors import BotplanError, ToolError
@@ -15,6 +15,7 @@ from botplan.tools.mcp.server import Server
 T = TypeVar("T")
 
 _CLOSE_SECONDS = 15
+_WAKE_SECONDS = 0.2
 _CLOSED = "the MCP servers have been closed."
 
 
@@ -61,6 +62,8 @@ class Background:
                 raise ToolError(_CLOSED)
             future = asyncio.run_coroutine_threadsafe(work, self._loop)
         try:
+            while not (future.done() or wait([future], _WAKE_SECONDS).done):
+                pass  # one long wait would miss a signal that went to another thread, and Ctrl-C on Windows
             return future.result()
         except CancelledError:
             raise ToolError(_CLOSED) from None

@@ -1,13 +1,8 @@
 """Telling the user and the model what a server, or its declaration, got wrong."""
 
-from botplan.core.errors import ToolError
 from botplan.core.schema.normalizing import warn as warn_at_caller
 from botplan.core.secrets import without_secrets
 from botplan.core.text import printable, shorten
-
-
-class UnfinishedError(ToolError):
-    """The call was sent and no answer came, so it may have had an effect."""
 
 
 def warn(message: str) -> None:

@@ -12,7 +12,9 @@ from botplan.tools.mcp.reporting import brief
 
 _TRACEBACK = re.compile(r"Traceback \(most recent call last\):\n(?:[ \t].*\n)*+")
 _NOISE = re.compile(
-    r"^[ \t]++(?:at |For further information visit ).*|\A(?:Error(?: executing tool \S+)?: )+", re.MULTILINE
+    r"^[ \t]++(?:at |For further information visit ).*"
+    r"|\A(?:(?:Error(?: executing tool \S+)?|MCP error -?\d+): )+",
+    re.MULTILINE,
 )
 _DESCRIPTIVE = ("type", "uri", "name", "title", "description", "mimeType", "size")
 
@@ -23,7 +25,8 @@ def result_data(result: Mapping[str, Any]) -> Any:
     structured = result.get("structuredContent")
     if result.get("isError"):
         raise ToolError(_error_message(blocks, structured))
-    if structured is None:
+    # The reference servers declare their plain text to be structured, as {"content": text}.
+    if structured is None or [structured] == [{"content": _text_of(block)} for block in blocks]:
         return _joined([_block_data(block) for block in blocks])
     # Python servers wrap every value that is not an object like this, and repeat it as text.
     if isinstance(structured, dict) and list(structured) == ["result"]:

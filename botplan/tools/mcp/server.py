@@ -9,11 +9,10 @@ import anyio
 from mcp import Client
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
 
-from botplan.core.errors import BotplanError, ToolError
+from botplan.core.errors import BotplanError, ToolError, UnfinishedError
 from botplan.tools.mcp.config import Declaration, Program
 from botplan.tools.mcp.connection import Connection, Listing, describe, never_connected
 from botplan.tools.mcp.http import HttpLink
-from botplan.tools.mcp.reporting import UnfinishedError
 from botplan.tools.mcp.results import short_error
 
 MAX_RESTARTS = 3
