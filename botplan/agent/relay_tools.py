@@ -1,0 +1,124 @@
+"""Tools that a client runs itself: what can be told from their definitions, and from what they return."""
+
+import ast
+import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, NoReturn
+
+from botplan.agent.checks.verbs import DEEDS
+from botplan.core.errors import ToolError
+from botplan.core.schema import parse_json
+from botplan.core.text import to_json
+from botplan.core.words import keywords, stem, words
+from botplan.tools.function_results import to_data
+from botplan.tools.tool import Effects, Tool
+
+_HARMLESS = frozenset(
+    keywords(
+        "get find search list look lookup read fetch query check show retrieve view describe count compare "
+        "calculate calculator compute convert translate extract classify parse summarize summarise"
+    )
+)
+_ALSO_NOUNS = frozenset(keywords("list view count check show query"))
+_LONGEST_LITERAL = 200_000  # Python's parser takes about a hundred times a text's size in memory
+_ANSWER_TOOL = re.compile(r"(?:\w+ )?final (?:answer|result|response|output)")
+_ERROR = re.compile(
+    r"(?:tool )?error(?::| (?=(?:executing|calling|invoking|running|while)\b))\s*"
+    r"|(?=[\w.]{0,80}(?:error|exception)[:(]|an error occurred\b)"
+    r"|traceback \(most recent call last\):.*\n",
+    re.IGNORECASE | re.DOTALL,
+)
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A tool's definition. `parameters` is its schema as JSON text."""
+
+    name: str
+    description: str = ""
+    parameters: str = "{}"
+
+    def as_tool(self) -> Tool:
+        """A tool that needs confirmation, so that the turn pauses at each call of it."""
+        schema = json.loads(self.parameters)
+        effects = effects_of(self.name, self.description)
+        return Tool.from_schema(self.name, self.description, schema, _not_here, effects=effects, confirm=True)
+
+
+def _not_here(**arguments: Any) -> NoReturn:
+    raise ToolError("only the client can run this tool.")
+
+
+def effects_of(name: str, description: str) -> Effects:
+    """The name's verb decides, else the description's. Doubt means a write."""
+    opening = words(re.split(r"[.\n]", description.strip()[:200])[0])
+    if opening[:1] == ["returns"]:
+        opening[0] = "get"
+    return _effects_in(words(name)) or _effects_in(opening) or "write"
+
+
+def _effects_in(said: list[str]) -> Effects | None:
+    stems = [stem(word) for word in said]
+    further = [after for word, after in pairwise(stems) if word in ("and", "or", "then")]
+    if stems[:2] in (["check", "in"], ["check", "out"]) or not DEEDS.isdisjoint(further):
+        return "write"
+    # The verb comes first or after a prefix. At the end, "list" is a noun: "purge_list".
+    for at, word in enumerate(stems[:2]):
+        if word in DEEDS:
+            return "write"
+        if word in _HARMLESS and not (word in _ALSO_NOUNS and at == len(stems) - 1 > 0):
+            return "read"
+    return None
+
+
+def is_answer_tool(name: str) -> bool:
+    """Whether this is how an agent framework wants the reply delivered, rather than a tool."""
+    return bool(_ANSWER_TOOL.fullmatch(" ".join(words(name))))
+
+
+def text_parameter(tool: Tool) -> str | None:
+    """The name of the tool's one parameter, if that takes any text."""
+    properties = tool.parameters["properties"]
+    for name, schema in properties.items() if len(properties) == 1 else ():
+        is_free = isinstance(schema, Mapping) and not {"enum", "const", "pattern", "$ref"} & schema.keys()
+        if is_free and "string" in schema.get("type", "string"):
+            return str(name)
+    return None
+
+
+def answer_text(arguments: Mapping[str, Any]) -> str:
+    values = list(arguments.values())
+    return values[0] if len(values) == 1 and isinstance(values[0], str) else to_json(arguments)
+
+
+def read_data(text: str) -> Any:
+    """What was printed as JSON or as a Python literal, as JSON data. Anything else stays text."""
+    if text in ("null", "None"):
+        return None
+    if text.startswith(("{", "[", '"')):
+        with suppress(ValueError):
+            return to_data(parse_json(text))
+        if len(text) <= _LONGEST_LITERAL:
+            with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError, OverflowError):
+                return to_data(ast.literal_eval(text))
+    return text
+
+
+def failure_in(result: Any) -> str | None:
+    """The cause, if the result reports an error. The protocol has no flag for that."""
+    if isinstance(result, str):
+        return (result[match.end() :] or result) if (match := _ERROR.match(result)) else None
+    if not isinstance(result, dict):
+        return None
+    error = result.get("error")
+    is_flagged = True in (result.get("is_error"), result.get("isError")) or error is True
+    # A record with many fields, such as a failed build's, tells of an error without being one.
+    if not is_flagged and not (error and isinstance(error, str | dict) and len(result) <= 3):
+        return None
+    told = error.get("message", error) if isinstance(error, dict) else error
+    cause = " ".join(part for part in (told, result.get("message")) if isinstance(part, str))
+    return cause or to_json(result)

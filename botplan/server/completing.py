@@ -1,0 +1,222 @@
+"""From a request to its choices: through the loop where tools are involved, else straight from the model."""
+
+import secrets
+import threading
+import time
+from collections.abc import Callable, Generator, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any, Literal, TypeVar
+
+from botplan.agent.events import TextDelta
+from botplan.agent.limits import Limits
+from botplan.agent.relay import Order, Relay
+from botplan.agent.relay_history import Asked, Called, Item
+from botplan.agent.relay_tools import Offer
+from botplan.agent.wording import NO_TOOL
+from botplan.core.errors import CancelledError, OutputError, SchemaError
+from botplan.core.text import to_json
+from botplan.core.usage import Usage
+from botplan.engines.engine import Engine, Message, Prompt, Reading
+from botplan.engines.typed import OutputType, generate_value
+from botplan.server.clipping import Clipper
+from botplan.server.conversation import read_conversation, system_text
+from botplan.server.errors import ApiError
+from botplan.server.instructions import without_calling_lessons
+from botplan.server.request import ChatRequest
+
+_PLAIN_REPLY_TOKENS = 1024
+_End = TypeVar("_End")
+
+
+@dataclass(frozen=True)
+class Piece:
+    """More of a choice's content."""
+
+    index: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Choice:
+    finish: Literal["stop", "length", "tool_calls"]
+    content: str | None = None
+    call: Called | None = None
+    refusal: str | None = None  # a question or a failure, where the content had to be JSON
+
+
+@dataclass(frozen=True)
+class Done:
+    choices: list[Choice]
+    usage: Usage
+
+
+Update = Reading | Piece | Done
+
+
+class Completer:
+    """`engines` are the planner's, translator's, observer's and responder's."""
+
+    def __init__(
+        self,
+        engines: Sequence[Engine],
+        instructions: str = "",
+        limits: Limits | None = None,
+        clock: Callable[[], datetime] = datetime.now,
+    ) -> None:
+        self._responder = engines[-1]
+        self._instructions = instructions.strip()
+        self._limits = limits or Limits()
+        self._relay = Relay(engines, self._limits, clock)
+
+    def prepare(self, request: ChatRequest) -> Callable[[threading.Event], Iterator[Update]]:
+        """Check what can be checked without a model, and return the work."""
+        conversation, system = read_conversation(request.messages), system_text(request.messages)
+        order = _with_tools(Order(conversation, output=_output(request)), request)
+        has_tools = bool(order.tools) or any(isinstance(item, Called) for item in conversation)
+        if has_tools:
+            system = without_calling_lessons(system, order.tools)
+        instructions = "\n\n".join(filter(None, [self._instructions, system]))
+        order = replace(order, instructions=instructions, reply_tokens=request.reply_tokens)
+        return lambda cancel: (self._with_loop if has_tools else self._plainly)(request, order, cancel)
+
+    def _with_loop(self, request: ChatRequest, order: Order, cancel: threading.Event) -> Iterator[Update]:
+        """The loop is greedy, so all choices are alike."""
+        clipper, indices = self._clipper(request, order.reply_tokens), range(request.n)
+        try:
+            move = yield from _clipped(self._relay.move(order, cancel), clipper, indices)
+        except SchemaError as error:
+            raise ApiError(str(error), "tools", "invalid_function_parameters") from error
+        if (
+            move.call
+            and not move.text
+            and self._is_too_long(to_json(move.call.arguments), order.reply_tokens)
+        ):
+            choices = [Choice("length", "")] * request.n  # half a call would be of no use
+        elif move.call:
+            choices = [Choice("tool_calls", call=self._relay.issue(move)) for _ in indices]
+        elif order.output is not None and not move.is_value:
+            self._relay.sent(move, move.text)
+            choices = [Choice("stop", refusal=move.text)] * request.n
+        else:
+            yield from _pieces(clipper.add("" if clipper.has_begun else move.text, is_last=True), indices)
+            self._relay.sent(move, clipper.text)
+            choices = [_ended(clipper, move.is_cut)] * request.n
+        yield Done(choices, move.usage)
+
+    def _plainly(self, request: ChatRequest, order: Order, cancel: threading.Event) -> Iterator[Update]:
+        deadline = time.monotonic() + self._limits.seconds
+        system = [Message("system", order.instructions)] if order.instructions else []
+        prompt = Prompt(
+            [*system, *map(_message, order.conversation)],
+            max_tokens=min(order.reply_tokens or _PLAIN_REPLY_TOKENS, self._responder.context_size),
+            temperature=request.temperature,
+            role="responder",
+            should_stop=lambda: cancel.is_set() or time.monotonic() > deadline,
+        )
+        seed = secrets.randbits(31) if request.seed is None and request.temperature else request.seed or 0
+        choices, usage = [], Usage()
+        for index in range(request.n):
+            seeded = replace(prompt, seed=(seed + index) % 2**31)
+            try:
+                choice, spent = yield from self._plain_choice(request, seeded, order.output, index)
+            except CancelledError:
+                if cancel.is_set():
+                    raise
+                took = f"The reply took more than {self._limits.seconds:g} seconds. Lower max_tokens."
+                raise ApiError(took, code="timeout", status=504) from None
+            choices.append(choice)
+            usage += Usage(tokens_generated=spent.tokens_generated) if index else spent
+        yield Done(choices, usage)
+
+    def _plain_choice(
+        self, request: ChatRequest, prompt: Prompt, output: Any, index: int
+    ) -> Generator[Update, None, tuple[Choice, Usage]]:
+        clipper = self._clipper(request, None)
+        if output is None:
+            stream = self._responder.stream(replace(prompt, stop=tuple(filter(None, request.stop))))
+            completion = yield from _clipped(stream, clipper, [index])
+            yield from _pieces(clipper.add("", is_last=True), [index])
+            return _ended(clipper, completion.finish == "length"), completion.usage
+        try:
+            generated = generate_value(self._responder, prompt, output)
+        except OutputError as error:
+            is_cut = "max_tokens" in str(error)
+            return Choice("length", "") if is_cut else Choice("stop", refusal=str(error)), Usage()
+        yield from _pieces(clipper.add(to_json(generated.value), is_last=True), [index])
+        return _ended(clipper, False), generated.usage
+
+    def _clipper(self, request: ChatRequest, most_tokens: int | None) -> Clipper:
+        return Clipper(request.stop, most_tokens, self._responder.count_tokens)
+
+    def _is_too_long(self, text: str, most_tokens: int | None) -> bool:
+        return most_tokens is not None and self._responder.count_tokens(text) > most_tokens
+
+
+def _clipped(
+    stream: Generator[Any, None, _End], clipper: Clipper, indices: Sequence[int]
+) -> Generator[Update, None, _End]:
+    try:
+        while True:
+            item = next(stream)
+            if isinstance(item, Reading):
+                yield item
+            else:
+                yield from _pieces(clipper.add(item.text if isinstance(item, TextDelta) else item), indices)
+    except StopIteration as end:
+        ending: _End = end.value
+        return ending
+    finally:
+        stream.close()
+
+
+def _pieces(text: str, indices: Sequence[int]) -> list[Piece]:
+    return [Piece(index, text) for index in indices if text]
+
+
+def _ended(clipper: Clipper, ran_out: bool) -> Choice:
+    return Choice(
+        "length" if clipper.is_cut or (ran_out and not clipper.is_stopped) else "stop", clipper.text
+    )
+
+
+def _message(item: Item) -> Message:
+    return Message("user" if isinstance(item, Asked) else "assistant", item.text)
+
+
+def _output(request: ChatRequest) -> OutputType | None:
+    wanted = request.response_format
+    if wanted.type == "text":
+        return None
+    if wanted.type == "json_object":
+        return OutputType.of({"type": "object"})
+    if wanted.json_schema is None:
+        param = "response_format.json_schema"
+        raise ApiError(f"'{param}' is required.", param, "missing_required_parameter")
+    try:
+        return OutputType.of(wanted.json_schema.definition)
+    except SchemaError as error:
+        raise ApiError(str(error), "response_format", "invalid_json_schema") from error
+
+
+def _with_tools(order: Order, request: ChatRequest) -> Order:
+    offers: dict[str, Offer] = {}
+    for index, function in enumerate(tool.function for tool in request.tools):
+        if function.name in offers or function.name == NO_TOOL:
+            why = "is used twice" if function.name in offers else "is kept for the planner"
+            param = f"tools[{index}].function.name"
+            raise ApiError(f"The name {function.name!r} {why}. Rename the tool.", param, "invalid_value")
+        offers[function.name] = Offer(function.name, function.description, to_json(function.parameters or {}))
+    choice = request.tool_choice
+    mode, chosen, named = choice.type, list(offers), None
+    if mode == "function" and choice.function:
+        mode, named = "required", choice.function.name
+    elif mode == "allowed_tools" and choice.allowed_tools:
+        mode, chosen = choice.allowed_tools.mode, [tool.function.name for tool in choice.allowed_tools.tools]
+    if mode in ("function", "allowed_tools"):
+        raise ApiError(f"'tool_choice.{mode}' is required.", "tool_choice", "missing_required_parameter")
+    if unknown := next((name for name in [named, *chosen] if name and name not in offers), None):
+        raise ApiError(f"'tool_choice' names {unknown!r}, which is not in 'tools'.", "tool_choice")
+    if mode == "required" and not chosen:
+        raise ApiError("'tool_choice' requires a call, but there are no 'tools'.", "tool_choice")
+    return replace(order, tools=[offers[name] for name in dict.fromkeys(chosen)], choice=mode, named=named)

@@ -1,0 +1,103 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from botplan.agent.relay_history import Asked, Called, Replied
+from botplan.agent.relay_notes import LONGEST_ID, Note, Recent, id_for, note_in
+from botplan.agent.relay_tools import effects_of, failure_in, read_data
+from botplan.core.transcript import Step
+from botplan.server.clipping import Clipper
+from botplan.server.conversation import read_conversation
+from botplan.server.instructions import without_calling_lessons
+from botplan.server.request import ChatMessage
+
+SENT_AT = "2027-03-02T09:30:00"
+
+
+@pytest.mark.parametrize(
+    ("name", "description", "effects"),
+    [
+        ("get_order_status", "", "read"),
+        ("github_list_issues", "", "read"),
+        ("web_search", "", "read"),
+        ("searchContacts", "Search by name or email.", "read"),
+        ("weather", "Returns the forecast.", "read"),
+        ("Person", "Correctly extracted `Person`.", "read"),
+        ("get_or_create_user", "", "write"),
+        ("check_out", "", "write"),
+        ("purge_list", "", "write"),
+        ("delete_search", "Search is deleted.", "write"),
+        ("cleaner", "Finds and deletes old files.", "write"),
+        ("frobnicate", "", "write"),
+    ],
+)
+def test_effects(name, description, effects):
+    assert effects_of(name, description) == effects
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("Error: no such city", "no such city"),
+        ("KeyError: 'x'", "KeyError: 'x'"),
+        ("Traceback (most recent call last):\n  File x\nOSError: full", "OSError: full"),
+        ("{'error': True, 'message': 'gone'}", "gone"),
+        ("Error rate is 3%", None),
+        ('{"error": null, "value": 1}', None),
+        ('{"error": 0.03, "value": 1}', None),
+        ('{"id": 1, "name": "build", "state": "red", "error": "tests failed"}', None),
+    ],
+)
+def test_error_results(text, cause):
+    assert failure_in(read_data(text)) == cause
+
+
+@given(st.text("[]{}'\":,1a (-\\\0"))
+def test_any_result_can_be_read(text):
+    data = read_data(text)
+    assert data == text or text.startswith(("[", "{", '"'))
+
+
+@given(
+    st.text(max_size=20), st.dictionaries(st.text(max_size=5), st.integers(), max_size=3), st.integers(1, 60)
+)
+def test_an_id_carries_its_note_or_nothing(task, arguments, cut):
+    note = Note(SENT_AT, task, (Step("Do it.", "book", arguments, "Not run.", "unsourced", missing=("a",)),))
+    assert note_in(id_for(note)) == note
+    assert note_in(id_for(note)[:-cut]) is None
+
+
+def test_an_id_is_bounded_and_so_is_the_memory():
+    held = Step("Do it.", "book", {"text": str(list(range(2000)))}, "Not run.", "invalid")
+    call_id = id_for(Note(SENT_AT, "Go.", (held,)))
+    assert len(call_id) <= LONGEST_ID
+    assert note_in(call_id).held[0].task == "Do it."
+    recent = Recent(2)
+    for key in "abac":
+        recent.put(key, key)
+    assert [recent.get(key) for key in "abc"] == ["a", None, "c"]
+
+
+@given(st.lists(st.text("ab ", max_size=4)), st.text("ab", min_size=1, max_size=3))
+def test_clipping_does_not_depend_on_the_pieces(pieces, stop):
+    clipper = Clipper([stop], None, len)
+    sent = "".join(map(clipper.add, pieces)) + clipper.add("", is_last=True)
+    assert sent == clipper.text == "".join(pieces).partition(stop)[0].strip()
+
+
+@given(st.lists(st.tuples(st.sampled_from(["system", "user", "assistant"]), st.text(max_size=3))))
+def test_any_order_of_roles_alternates_from_user_to_user(said):
+    items = read_conversation([ChatMessage(role=role, content=text) for role, text in said])
+    assert [type(item) for item in items] == [Asked, Replied] * (len(items) // 2) + [Asked]
+
+
+def test_calls_written_as_json_text():
+    written = 'Calls:\n[{"id": "1", "function": {"name": "f"}}, {"id": "2", "function": {"name": "g"}}]'
+    said = [("user", "Go"), ("assistant", written), ("user", "Observation:\na\nb")]
+    items = read_conversation([ChatMessage(role=role, content=text) for role, text in said])
+    assert items == [Asked("Go"), Called("1", "f", {}, "a"), Called("2", "g", {}, "b")]
+
+
+def test_instructions_that_show_no_call_stay_whole():
+    text = '1. Take no action without an observation.\n\n{"name": "Ada", "plan": "gold"}'
+    assert without_calling_lessons(text, []) == text

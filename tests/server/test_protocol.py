@@ -1,0 +1,124 @@
+"""Plain chat, models and error bodies."""
+
+import json
+
+import httpx
+import openai
+import pytest
+from pydantic import BaseModel
+
+from botplan.server.request import MAX_BODY_BYTES, MAX_TOOLS
+
+HI = [{"role": "user", "content": "Hi"}]
+JSON = {"content-type": "application/json"}
+
+
+def test_plain_chat_reaches_the_model_as_it_was_sent(serve):
+    served = serve("Hello!")
+    messages = [{"role": "system", "content": "Be kind."}, *HI, {"role": "assistant", "content": "Yes?"}, *HI]
+    response = served.ask(messages, temperature=0.5, seed=7, max_tokens=9, user="ignored")
+    assert (response.choices[0].message.content, response.model) == ("Hello!", "scripted")
+    (prompt,) = served.engine.prompts
+    assert [{"role": m.role, "content": m.content} for m in prompt.messages] == messages
+    assert (prompt.temperature, prompt.seed, prompt.max_tokens) == (0.5, 7, 9)
+
+
+def test_a_stream_of_two_choices_with_usage(serve):
+    served = serve("One\u2028two END no", "Łódź 🦊")
+    *chunks, last = served.ask("Hi", n=2, stop=["END"], stream=True, stream_options={"include_usage": True})
+    choices = [chunk.choices[0] for chunk in chunks]
+    said = ["".join(c.delta.content or "" for c in choices if c.index == index) for index in (0, 1)]
+    assert said == ["One\u2028two", "Łódź 🦊"]
+    assert [c.finish_reason for c in choices if c.finish_reason] == ["stop", "stop"]
+    assert len({chunk.id for chunk in [*chunks, last]}) == 1
+    assert (last.choices, last.usage.prompt_tokens, last.usage.completion_tokens) == ([], 1, 6)
+
+
+class City(BaseModel):
+    name: str
+
+
+def test_response_formats(serve):
+    served = serve('{"name": 3}', '{"name": "Oslo"}', '{"a": 1}', "yes")
+    parsed = served.client.chat.completions.parse(model="any", messages=HI, response_format=City)
+    assert parsed.choices[0].message.parsed == City(name="Oslo")
+    assert served.ask(HI, response_format={"type": "json_object"}).choices[0].message.content == '{"a": 1}'
+    choice = {"type": "json_schema", "json_schema": {"name": "c", "schema": {"enum": ["yes", "no"]}}}
+    assert served.ask(HI, response_format=choice).choices[0].message.content == '"yes"'
+
+
+def test_models(serve):
+    served = serve()
+    assert [model.id for model in served.client.models.list()] == ["scripted"]
+    assert served.client.models.retrieve("scripted").owned_by == "botplan"
+    with pytest.raises(openai.NotFoundError, match="only the model"):
+        served.client.models.retrieve("other")
+    with pytest.raises(openai.NotFoundError, match="There is no POST"):
+        served.client.embeddings.create(model="any", input="Hi")
+    assert httpx.get(f"{served.url}/chat/completions").status_code == 405
+
+
+def test_bad_requests_name_the_parameter(serve, tools):
+    call = {"role": "assistant", "tool_calls": [{"id": "a", "function": {"name": "f", "arguments": "{}"}}]}
+    result = {"role": "tool", "tool_call_id": "a", "content": "1"}
+    broken = {"name": "f", "parameters": {"properties": {"a": {"$ref": "#/nowhere"}}}}
+    served = serve()
+    for fields, param in [
+        ({"messages": None}, "messages"),
+        ({"messages": []}, "messages"),
+        ({"messages": [{"role": "robot"}]}, "messages[0].role"),
+        ({"messages": [{"role": "user", "content": [{"type": "image_url"}]}]}, "messages[0].content"),
+        ({"messages": [*HI, result]}, "messages[1].role"),
+        ({"messages": [*HI, call]}, "messages[1].tool_calls"),
+        ({"messages": [*HI, call, result, result]}, "messages[1]"),
+        ({"max_tokens": 0}, "max_tokens"),
+        ({"n": 100}, "n"),
+        ({"logprobs": True}, "logprobs"),
+        ({"tools": tools * MAX_TOOLS}, "tools"),
+        ({"tools": tools[:1] * 2}, "tools[1].function.name"),
+        ({"tools": [{"type": "function", "function": {"name": "a b"}}]}, "tools[0].function.name"),
+        ({"tools": [{"type": "function", "function": broken}]}, "tools"),
+        ({"tool_choice": "required"}, "tool_choice"),
+        ({"tool_choice": "function"}, "tool_choice"),
+        ({"tools": tools, "tool_choice": {"type": "function", "function": {"name": "f"}}}, "tool_choice"),
+        ({"response_format": {"type": "json_schema"}}, "response_format.json_schema"),
+        (
+            {"response_format": {"type": "json_schema", "json_schema": {"schema": broken["parameters"]}}},
+            "response_format",
+        ),
+    ]:
+        response = served.post(json={"messages": HI, **fields})
+        error = response.json()["error"]
+        assert (response.status_code, error["type"], error["param"]) == (400, "invalid_request_error", param)
+    assert not served.engine.prompts
+
+
+def test_bodies_that_cannot_be_read(serve):
+    served = serve("Hello!")
+    nested = json.dumps({"messages": HI})[:-1] + ', "x": ' + "[" * 70 + "]" * 70 + "}"
+    for body in (b"", b"[]", b"\xff", b"[" * 100_000, nested):
+        assert served.post(content=body, headers=JSON).json()["error"]["code"] == "invalid_json"
+    for body in (b" " * (MAX_BODY_BYTES + 1), iter([b" " * 1_000_000] * 9)):
+        assert served.post(content=body, headers=JSON).status_code == 413
+    odd = b'\xef\xbb\xbf{"messages": [{"role": "user", "content": "\\ud800"}], "tools": null}'
+    assert served.post(content=odd, headers=JSON).status_code == 200
+
+
+def test_an_engine_fault_before_and_within_a_stream(serve):
+    served = serve("Only one.")
+    with pytest.raises(openai.APIError, match="nothing left") as within:
+        list(served.ask(HI, n=2, stream=True))
+    assert within.value.code == "engine_error"
+    with pytest.raises(openai.InternalServerError):
+        served.ask(HI, stream=True)
+
+
+@pytest.mark.model
+def test_a_real_model_keeps_to_max_tokens_and_json(serve, model):
+    served = serve(engine=model)
+    response = served.ask("Tell me a long story.", max_tokens=5)
+    assert (response.choices[0].finish_reason, response.usage.completion_tokens) == ("length", 5)
+    response = served.ask(
+        "Give the name of Norway's capital as JSON.", response_format={"type": "json_object"}, max_tokens=60
+    )
+    assert isinstance(json.loads(response.choices[0].message.content), dict)
