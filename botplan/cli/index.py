@@ -18,8 +18,6 @@ from botplan.models.progress import StderrProgress, format_size
 from botplan.search.index import list_indexes, open_index, remove_index, update_index
 from botplan.search.index.folder import IndexFolder
 
-DEFAULT_EDITION = "en"
-
 
 @click.group()
 @click.pass_context
@@ -137,24 +135,26 @@ def remove(home: Home, name: str) -> None:
 
 
 @index.command()
-@click.argument("edition", default=DEFAULT_EDITION)
+@click.argument("edition", default="")
 @click.option("--name", default="wikipedia", show_default=True, help="The index to add it to.")
 @click.option("--mirror", metavar="URL", help="Another server than Kiwix's own.")
 @click.option("-y", "--yes", is_flag=True, help="Download without asking, whatever the size.")
 @home_option
 def wikipedia(home: Home, edition: str, name: str, mirror: str | None, yes: bool) -> None:
-    """Download a Wikipedia from Kiwix and make it searchable. Run it again to resume."""
-    from botplan.core.extras import import_extra
+    """Download a Wikipedia from Kiwix and make it searchable. Run it again to resume.
+
+    EDITION is simple (Simple English, the default), a language's code such as en or de, a fuller Kiwix
+    name such as en_top, or the address of a ZIM file or a dump.
+    """
     from botplan.search.download import download_wikipedia
 
     def confirm(file: str, size: int) -> bool:
-        offer = printable(f"{file} takes {format_size(size)}.")
+        offer = printable(f"{file}: {format_size(size)} to fetch.")
         if not yes and not sys.stdin.isatty():
             raise BotplanError(f"{offer} Add --yes to download it.")
         return yes or click.confirm(f"{offer} Download it?", default=True, err=True)
 
     IndexFolder(home.indexes, name).info()  # whatever would stop the indexing should show before the download
-    import_extra("libzim", "zim", "An offline Wikipedia")
     if home.settings.offline:
         raise BotplanError(
             "botplan.toml sets offline = true. Turn that off to download, or fetch a ZIM file yourself "

@@ -89,6 +89,10 @@ class Catalog:
             found.setdefault(value, []).append(Passage(*fields))
         return [passage for value in values for passage in found.get(value, ())]
 
+    def first_passage(self, document: int) -> int:
+        select = "SELECT first_passage FROM documents WHERE id = ?"
+        return int(self._database.execute(select, [document]).fetchone()[0])
+
     def known_names(self, names: Iterable[str]) -> set[str]:
         rows = self._database.execute(
             """SELECT value FROM json_each(?) WHERE EXISTS (SELECT 1 FROM documents WHERE name = value)
@@ -99,7 +103,7 @@ class Catalog:
 
     def documents_named(self, name: str, limit: int) -> list[Titled]:
         """By title or by redirect; "Paris" comes before "Paris (film)"."""
-        select = "SELECT id, title, first_passage FROM documents WHERE name = ? LIMIT 200"
+        select = "SELECT id, title, first_passage FROM documents WHERE name = ? LIMIT 1000"
         found = [Titled(*row) for row in self._database.execute(select, [name])]
         found.sort(key=lambda titled: len(titled.title))
         aliases = self._database.execute(

@@ -32,12 +32,21 @@ def find_mentions(words: list[str], known: Callable[[Iterable[str]], set[str]]) 
     """
     folded = [fold(word) for word in words]
     uses_capitals = any(word[0].isupper() for word in words[1:])
+    telling = [not is_common(word) and not (uses_capitals and word[0].islower()) for word in words]
+
+    def may_be_name(start: int, end: int) -> bool:
+        if end - start == len(words):
+            return True
+        if end - start == 1:
+            return telling[start] and len(words[start]) > 1 and not words[start].isdigit()
+        return any(telling[start:end]) or words[start + 1][0].isupper()  # "The Who", but not "The film"
+
     spans = [
         Mention(" ".join(folded[start:end]), start, end)
         for start, word in enumerate(words)
         if not (uses_capitals and word[0].islower())
         for end in range(min(len(words), start + _LONGEST_NAME), start, -1)
-        if end - start > 1 or (len(word) > 1 and not word.isdigit() and not is_common(word))
+        if may_be_name(start, end)
     ]
     names = known({span.name for span in spans})
     mentions: list[Mention] = []

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from botplan.core.words import Ranker
 from botplan.search.documents import Document
-from botplan.search.index.catalog import Catalog, Passage, Titled
-from botplan.search.index.names import find_mentions, title_key
+from botplan.search.index.catalog import Catalog, Passage
+from botplan.search.index.names import find_mentions
 from botplan.search.index.words import WordSearcher
 from botplan.search.passages import split_passages
 from botplan.search.reranking import Reranker, titled
@@ -20,7 +20,9 @@ _NAMESAKES = 3
 _FUSION_OFFSET = 5
 _MOST_TERMS = 64
 _HOP_FROM = 2
-_MOST_NAMES = 30
+_BEFORE_HOP = 3  # places that a second hop leaves alone
+_NAMES_FOLLOWED = 10
+_CUE_WORDS = 5
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ class Search:
         self._words = words
         self._reranker = reranker
         self._stages = stages
+        self._from_archives: list[Passage] = []
         self._terms = list(dict.fromkeys(terms(query) or all_terms(query)))
         if len(self._terms) > _MOST_TERMS:
             self._terms = sorted(self._terms, key=words.rarity)[-_MOST_TERMS:]
@@ -63,12 +66,13 @@ class Search:
     def best(self, depth: int, nearest: list[int], articles: list[list[Document]]) -> list[Passage]:
         """`nearest` are digests from the vectors, and `articles` what each ZIM file found."""
         by_words = self._by_words(depth) if self._stages.words else []
-        named = self._named() if self._stages.titles else []
+        named = self._named() if self._stages.titles else {}
+        votes = [[passage] for passage in named]
         lists = [by_words, self._catalog.passages_with_digests(nearest), *map(self._in_articles, articles)]
-        ranked = fuse([*lists, *([passage] for passage in named)])
+        ranked = fuse([*lists, *votes])
         if not ranked:
             return []
-        ranked = self._reranked(ranked, named)
+        ranked = sorted(self._reranked(ranked, votes), key=lambda passage: not named.get(passage))
         return self._with_second_hop(ranked) if self._stages.hop else ranked
 
     def _by_words(self, depth: int) -> list[Passage]:
@@ -88,38 +92,86 @@ class Search:
             for article in articles
             for position, text in enumerate(split_passages(article.text))
         ]
+        self._from_archives += passages
         scores = Ranker([2 * all_terms(p.title) + all_terms(p.text) for p in passages]).scores(self._terms)
         matching = [
             p for score, p in sorted(zip(scores, passages, strict=True), key=lambda s: -s[0]) if score
         ]
         return fuse([matching, [passage for passage in passages if passage.position == 0]])
 
-    def _named(self) -> list[Passage]:
-        """The best passage of each document that the query names by its title or a redirect."""
-        out = []
-        for mention in find_mentions(name_words(self._query), self._catalog.known_names)[:_MOST_NAMES]:
-            options = self._catalog.documents_named(mention.name, _NAMESAKES)
-            if options:
-                out.append(max((self._best_of(o, self._terms) for o in options), key=lambda s: s[0])[1])
-        return list(dict.fromkeys(out))
+    def _named(self) -> dict[Passage, bool]:
+        """The best passage of each document that the query names, and whether the name is all it asks."""
+        words = name_words(self._query)
+        mentions = find_mentions(words, self._catalog.known_names)
+        spelled = {m: all_terms(" ".join(words[m.start : m.end])) + all_terms(m.name) for m in mentions}
+        mentions.sort(key=lambda mention: -self._weight(spelled[mention]))
+        named = {}
+        for mention in mentions[:_NAMESAKES]:
+            rest = [term for term in self._terms if term not in spelled[mention]]
+            if options := self._passages_named(mention.name, rest):
+                named[max(options, key=options.__getitem__)] = not rest
+        return named
 
-    def _best_of(self, document: Titled, wanted: Sequence[str]) -> tuple[float, Passage]:
-        found = self._words.search(wanted, 1, document.document)
-        passage, score = found[0] if found else (document.first_passage, 0.0)
-        return score, self._catalog.passages([passage])[0]
+    def _weight(self, found: Iterable[str]) -> float:
+        """How much of the query these terms make up."""
+        return sum(map(self._words.rarity, sorted(set(found).intersection(self._terms))))
 
-    def _scores(self, query: str, passages: Sequence[Passage]) -> list[float] | None:
+    def _passages_named(self, name: str, wanted: Sequence[str]) -> dict[Passage, float]:
+        """From each document of that name, the passage that best matches `wanted`, or else its first."""
+        best = {}
+        for entry in self._catalog.documents_named(name, _NAMESAKES):
+            found = self._words.search(wanted, 1, entry.document) or [(entry.first_passage, 0.0)]
+            best |= dict.fromkeys(self._catalog.passages([found[0][0]]), found[0][1])
+        return best
+
+    def _logits(self, passages: Sequence[Passage]) -> dict[Passage, float]:
         texts = [titled(passage.title, passage.text) for passage in passages]
-        return self._reranker.scores(query, texts) if self._reranker else None
+        scores = self._reranker.scores(self._query, texts) if self._reranker else None
+        return dict(zip(passages, scores, strict=True)) if scores else {}
 
-    def _reranked(self, ranked: list[Passage], named: list[Passage]) -> list[Passage]:
-        head = ranked[:_RERANKED]
-        scores = self._scores(self._query, head)
-        if scores is None:
+    def _reranked(self, ranked: list[Passage], named: list[list[Passage]]) -> list[Passage]:
+        """The reranker has two votes. With all of them it loses one side of a comparison."""
+        logits = self._logits(ranked[:_RERANKED])
+        if not logits:
             return ranked
-        logits = dict(zip(head, scores, strict=True))
+        if self._stages.related:
+            related = self._related(max(logits, key=logits.__getitem__))
+            logits |= self._logits([passage for passage in related if passage not in logits][:_RELATED])
         order = sorted(logits, key=lambda passage: -logits[passage])
-        return list(dict.fromkeys([*order, *ranked]))
+        return fuse([order, order, ranked, *named])
+
+    def _related(self, best: Passage) -> list[Passage]:
+        """From the same document: what follows, its opening, and its other matches for the query."""
+        if isinstance(best.document, str):
+            own = [passage for passage in self._from_archives if passage.document == best.document]
+            return sorted(own, key=lambda passage: passage.position not in (0, best.position + 1))
+        first = self._catalog.first_passage(best.document)
+        matching = [passage for passage, _ in self._words.search(self._terms, _RERANKED, best.document)]
+        found = self._catalog.passages(list(dict.fromkeys([first + best.position + 1, first, *matching])))
+        return [passage for passage in found if passage.document == best.document]
 
     def _with_second_hop(self, ranked: list[Passage]) -> list[Passage]:
-        return ranked
+        """A question about the director of X shares no rare word with the page that X's page names."""
+        starts = ranked[:_HOP_FROM]
+        if set(all_terms(titled(starts[0].title, starts[0].text))).issuperset(self._terms):
+            return ranked
+        visited = {passage.document for passage in starts}
+        reached = [passage for start in starts if (passage := self._follow(start, visited))]
+        return list(dict.fromkeys([*ranked[:_BEFORE_HOP], *reached, *ranked]))
+
+    def _follow(self, start: Passage, visited: set[int | str]) -> Passage | None:
+        """The title named closest to the query's words, whose page has most of those that `start` lacks."""
+        words, in_title = name_words(start.text), set(all_terms(start.title))
+        present = in_title.union(all_terms(start.text))
+        lacking = [term for term in self._terms if term not in present]
+        cues: dict[str, float] = {}
+        for mention in find_mentions(words, self._catalog.known_names):
+            around = all_terms(" ".join(words[max(0, mention.start - _CUE_WORDS) : mention.end + _CUE_WORDS]))
+            cues[mention.name] = max(cues.get(mention.name, 0), self._weight(set(around) - in_title))
+        scores = {
+            passage: cues[name] + match
+            for name in sorted(cues, key=lambda name: -cues[name])[:_NAMES_FOLLOWED]
+            for passage, match in self._passages_named(name, lacking).items()
+            if passage.document not in visited
+        }
+        return max(scores, key=scores.__getitem__, default=None)
