@@ -91,12 +91,15 @@ def _body_inputs(whole: Parameter, body: Body, root: Node) -> Iterator[Parameter
     plain = resolve(whole.schema, root)
     if body.media_type == "text/plain":
         yield replace(whole, schema={"type": "string"})
-    elif "properties" not in plain or "anyOf" in plain or "oneOf" in plain:
-        yield whole
     elif (
-        not plain["properties"]
-        and plain.get("additionalProperties") is not False
-        and is_json(body.media_type)
+        "properties" not in plain
+        or "anyOf" in plain
+        or "oneOf" in plain
+        or (
+            not plain["properties"]
+            and plain.get("additionalProperties") is not False
+            and is_json(body.media_type)
+        )
     ):
         yield whole
     else:
