@@ -33,7 +33,10 @@ def check(constraint: Constraint, reply: str, cue: str, is_wrapped: bool) -> Che
     else:
         texts = [value for value in values if isinstance(value, str)]
         ordered = [*texts, *spellings] if is_wrapped else [*spellings, *texts]
-        readings = [_check_text(constraint, text) for text in ordered]
+        if cue:  # the text continues it, perhaps after a space
+            rests = [text.removeprefix(cue) for text in ordered]
+            ordered = [spelling for rest in rests for spelling in (rest, rest.strip(), f" {rest.strip()}")]
+        readings = [_check_text(constraint, text) for text in dict.fromkeys(ordered)]
     return next((reading for reading in readings if not reading.fault), readings[0])
 
 
@@ -43,11 +46,11 @@ def _spellings(reply: str, cue: str) -> Iterator[str]:
     with suppress(ValueError):
         parse_json(reply)
         return  # what looks like markup is inside its strings
-    text = reply.rpartition("</think>")[2]
+    text = whole = reply.rpartition("</think>")[2]
     if cue and cue in text:
         text = text.partition(cue)[2]
     yield text.strip()
-    if fenced := _FENCED.search(text):
+    if fenced := _FENCED.search(text) or _FENCED.search(whole):
         yield fenced[1].strip()
     # Only the first: a later one may be a part of it, or a result that the model went on to make up.
     if opening := re.search(r"[{\[]", text):

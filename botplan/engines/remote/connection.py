@@ -12,6 +12,7 @@ from botplan.core.errors import CancelledError, EngineError
 from botplan.core.secrets import without_secrets
 from botplan.core.settings import RemoteSettings
 from botplan.core.text import printable, shorten
+from botplan.engines.engine import Reading
 from botplan.engines.remote.faults import Fault
 from botplan.engines.remote.keys import KeyRing
 from botplan.engines.remote.transport import POLL_SECONDS, Event, Transport, UnreachableError
@@ -33,7 +34,7 @@ class Connection:
         self._has_answered = False  # until then, a refused connection is taken for a wrong URL
 
     def get(self, path: str) -> Event:
-        def only_event(events: Events) -> Generator[str, None, Event]:
+        def only_event(events: Events) -> Generator[Reading | str, None, Event]:
             yield from ()
             return next(iter(list(events)), {})
 
@@ -43,9 +44,9 @@ class Connection:
         self,
         path: str,
         body: Event | None,
-        read: Callable[[Events], Generator[str, None, T]],
+        read: Callable[[Events], Generator[Reading | str, None, T]],
         should_stop: Callable[[], bool],
-    ) -> Generator[str, None, T]:
+    ) -> Generator[Reading | str, None, T]:
         """Yield what `read` makes of the reply. Once it has yielded text, a fault is final."""
         send = partial(self._transport.events, path, body)
         attempts, pause = ATTEMPTS + len(self._keys) - 1, 0.0
@@ -57,7 +58,7 @@ class Connection:
                 with closing(send(key, should_stop)) as events, closing(read(events)) as reading:
                     while True:
                         piece = next(reading)
-                        has_spoken = True
+                        has_spoken |= isinstance(piece, str)
                         yield piece
             except StopIteration as end:
                 self._has_answered = True
@@ -121,7 +122,7 @@ class Connection:
             time.sleep(min(left, POLL_SECONDS))
 
 
-def outcome_of(work: Generator[str, None, T]) -> T:
+def outcome_of(work: Generator[Reading | str, None, T]) -> T:
     while True:
         try:
             next(work)

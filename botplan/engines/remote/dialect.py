@@ -10,12 +10,12 @@ from botplan.engines.engine import Prompt
 from botplan.engines.remote.discovery import LLAMA_SERVER, VLLM, Served
 from botplan.engines.remote.faults import Fault
 from botplan.engines.remote.forms import Form, forms_of
-from botplan.engines.remote.messages import chat_messages
+from botplan.engines.remote.messages import chat_messages, split_prefill
 from botplan.engines.remote.tokens import many_tokens
 from botplan.engines.remote.tool_calls import ToolFormat
 
 THINKING_TOKENS = 4_096
-_WRAPPER_TOKENS = 16
+_WRAPPER_TOKENS = 16  # for JSON around a value, or a repeated cue
 _MOST_STOPS = 4  # OpenAI's limit. The engine watches for all of them itself
 _MOST_REMEMBERED = 512
 _LIMITS = ("max_tokens", "max_completion_tokens")
@@ -34,7 +34,8 @@ class Attempt:
     prompt: Prompt
     forms: list[Form]
     advice: str = ""
-    left_out: set[str] = field(default_factory=set)
+    left_out: set[str] = field(default_factory=set)  # of this request alone
+    blamed: set[str] = field(default_factory=set)  # left out for good, if that turns out to help
 
     @property
     def form(self) -> Form:
@@ -54,7 +55,7 @@ class Dialect:
     def attempt(self, prompt: Prompt) -> Attempt:
         forms = [
             form
-            for form in forms_of(prompt.constraint, self._served.owner)
+            for form in forms_of(prompt.constraint, split_prefill(prompt.prefill)[1], self._served.owner)
             if form.kind not in self._refused and to_json(form.fields) not in self._refused_forms
         ]
         return Attempt(prompt, forms)
@@ -65,19 +66,20 @@ class Dialect:
         if isinstance(prompt.constraint, Choice):  # an option is never cut short
             limit = max(map(many_tokens, prompt.constraint.options)) + _WRAPPER_TOKENS
         thinking = max(prompt.think_tokens, THINKING_TOKENS if self.thinks else 0)
-        return limit + thinking + _WRAPPER_TOKENS * attempt.form.is_wrapped
+        return limit + thinking + _WRAPPER_TOKENS * bool(attempt.form.is_wrapped or prompt.prefill)
 
     def body(self, attempt: Attempt, tools: ToolFormat) -> dict[str, Any]:
         prompt, form = attempt.prompt, attempt.form
-        messages = chat_messages(prompt, form.instruction, attempt.advice, "system" not in self._refused)
+        refused = self._refused | attempt.blamed
+        messages = chat_messages(prompt, form.instruction, attempt.advice, "system" not in refused)
         body: dict[str, Any] = {
             "model": self._served.address.model,
             "messages": tools.turns(messages),
-            _LIMITS["max_tokens" in self._refused]: self.token_limit(attempt),
+            _LIMITS["max_tokens" in refused]: self.token_limit(attempt),
             "temperature": prompt.temperature,
             **form.fields,
         }
-        if "stream" not in self._refused:
+        if "stream" not in refused:
             body |= {"stream": True, "stream_options": {"include_usage": True}}
         if prompt.temperature:
             body["seed"] = abs(prompt.seed)
@@ -86,10 +88,15 @@ class Dialect:
             body["stop"] = prompt.stop[:_MOST_STOPS]
         if self._served.owner in (LLAMA_SERVER, VLLM):
             body["chat_template_kwargs"] = {"enable_thinking": prompt.think_tokens > 0}
+        if self._served.owner == LLAMA_SERVER:
+            body["return_progress"] = True  # or a CPU that reads a long prompt would seem dead
         if tools.definitions:
             body["tools"] = tools.definitions
-        unwanted = self._refused | attempt.left_out
+        unwanted = refused | attempt.left_out
         return {key: value for key, value in body.items() if key not in unwanted}
+
+    def confirm(self, attempt: Attempt) -> None:
+        self._refused |= attempt.blamed
 
     def adapt(self, attempt: Attempt, body: Mapping[str, Any], fault: Fault) -> bool:
         """Give up what the fault blames. False if it blames nothing that the request can do without."""
@@ -104,13 +111,13 @@ class Dialect:
         if has_system_turn and fault.mentions(
             r"system.{0,20}(role|message|turn)|role.{0,40}system|alternate"
         ):
-            self._refused.add("system")
+            attempt.blamed.add("system")
             return True
         blames_form = bool(attempt.form.fields) and fault.mentions(_ABOUT_FORM)
         named = [key for key in _OPTIONAL if key in body and fault.mentions(rf"\b{key}\b")]
         # A complaint about a schema may quote a field called "temperature".
         if named and not (blames_form and fault.mentions("response.format|schema|grammar|failed to parse")):
-            self._refused.add(named[0])
+            attempt.blamed.add(min(named, key=lambda key: f"{fault.message} {key}".index(key)))
             return True
         if not blames_form:
             return False

@@ -17,7 +17,7 @@ from botplan.engines.remote.dialect import Attempt, Dialect
 from botplan.engines.remote.discovery import discover, settings_for
 from botplan.engines.remote.faults import Fault
 from botplan.engines.remote.messages import split_prefill
-from botplan.engines.remote.reply import THOUGHT_END, THOUGHT_START, Opening, Reply
+from botplan.engines.remote.reply import THOUGHT_END, THOUGHT_START, Opening, Reply, progress_in
 from botplan.engines.remote.tokens import few_tokens, many_tokens
 from botplan.engines.remote.tool_calls import ToolFormat
 from botplan.engines.sampling import TextStream
@@ -102,7 +102,7 @@ class RemoteEngine(Engine):
             self.native_seconds += seconds
         return replace(completion, usage=replace(completion.usage, seconds=seconds))
 
-    def _valid_completion(self, prompt: Prompt) -> Generator[str, None, Completion]:
+    def _valid_completion(self, prompt: Prompt) -> Generator[Reading | str, None, Completion]:
         attempt, usage, constraint = self._dialect.attempt(prompt), Usage(), prompt.constraint
         for _ in range(REPLY_ATTEMPTS):
             answer = yield from self._request(attempt)
@@ -151,7 +151,7 @@ class RemoteEngine(Engine):
         while attempt.form.is_detailed and "valid JSON" in checked.fault:  # its grammar may have failed
             attempt.forms.pop(0)
 
-    def _request(self, attempt: Attempt) -> Generator[str, None, _Answer]:
+    def _request(self, attempt: Attempt) -> Generator[Reading | str, None, _Answer]:
         """One reply. Each round gives up something that the server refused, so the rounds are few."""
         prompt, tools = attempt.prompt, ToolFormat(attempt.prompt.native_tools)
         path = f"{self.served.address.path}/chat/completions"
@@ -160,14 +160,17 @@ class RemoteEngine(Engine):
             sent = "\n".join(message["content"] for message in body["messages"])
             read = partial(self._read, attempt, tools, sent)
             try:
-                return (yield from self._connection.exchange(path, body, read, prompt.should_stop))
+                answer = yield from self._connection.exchange(path, body, read, prompt.should_stop)
             except Fault as fault:
                 if not self._dialect.adapt(attempt, body, fault):
                     raise
+            else:
+                self._dialect.confirm(attempt)
+                return answer
 
     def _read(
         self, attempt: Attempt, tools: ToolFormat, sent: str, events: Events
-    ) -> Generator[str, None, _Answer]:
+    ) -> Generator[Reading | str, None, _Answer]:
         """Free text is yielded as it comes. Constrained text waits for its check."""
         prompt, reply = attempt.prompt, Reply()
         is_free = prompt.constraint is None
@@ -175,6 +178,7 @@ class RemoteEngine(Engine):
         text = TextStream(prompt.stop if is_free else ())
         longest = self._dialect.token_limit(attempt) * _LONGEST_TOKEN
         for event in events:
+            yield from progress_in(event)
             if (piece := text.add(opening.add(reply.add(event)).encode())) and is_free:
                 yield piece
             is_idling = not is_free and len(tail := reply.content[-_ENDLESS_SPACE:]) == _ENDLESS_SPACE

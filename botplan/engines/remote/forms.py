@@ -1,7 +1,8 @@
 """The ways of asking a server for a constraint, from the one that binds most down to words alone."""
 
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from botplan.core.schema import describe
@@ -9,8 +10,10 @@ from botplan.core.text import shorten, to_json
 from botplan.engines.constraints import Choice, Constraint, Json, Regex
 from botplan.engines.remote import schemas
 from botplan.engines.remote.discovery import LLAMA_SERVER, VLLM
+from botplan.engines.remote.patterns import gbnf, schema_pattern
 
 _LONGEST_DESCRIPTION = 2_000
+_LONGEST_PATTERN = 400
 
 
 @dataclass(frozen=True)
@@ -26,29 +29,50 @@ class Form:
         return response_format["type"] if response_format else next(iter(self.fields), "")
 
 
-def forms_of(constraint: Constraint | None, owner: str) -> list[Form]:
+def forms_of(constraint: Constraint | None, cue: str, owner: str) -> list[Form]:
+    """`cue` is the last line of the prefill. Running text repeats it, and a value answers it."""
+    start = f'(Start your reply with "{cue}")' if cue else ""
     if constraint is None:
-        return [Form()]
+        return [Form(start)]
+    if isinstance(constraint, Regex):
+        return _regex_forms(constraint.pattern, cue, start, owner)
     if isinstance(constraint, Json):
-        return _json_forms(constraint.schema)
-    if isinstance(constraint, Choice):
-        options = list(dict.fromkeys(option.strip() for option in constraint.options))
-        instruction = f"Reply with only one of: {', '.join(options)}"
-        own: dict[str, Any] = {"choice": options}
-        forms = _schema_forms({"type": "string", "enum": options})
-        if owner == LLAMA_SERVER:
-            forms.insert(0, Form(instruction, {"grammar": f"root ::= {' | '.join(map(to_json, options))}"}))
-    elif isinstance(constraint, Regex):
-        instruction = f"Reply with only text that matches the pattern {constraint.pattern}"
-        own = {"regex": constraint.pattern}
-        pattern = schemas.portable_pattern(constraint.pattern)
-        forms = _schema_forms({"type": "string", "pattern": pattern}, constraint.pattern) if pattern else []
-    else:  # never sent to llama-server, which aborts on a Lark grammar unless it was built with llguidance
+        forms = _json_forms(constraint.schema)
+    elif isinstance(constraint, Choice):
+        forms = _choice_forms(list(dict.fromkeys(option.strip() for option in constraint.options)), owner)
+    else:  # not for llama-server, which aborts on a Lark grammar unless it was built with llguidance
         instruction = f"Reply with only text that this Lark grammar accepts:\n{constraint.grammar}"
-        own, forms = {"grammar": constraint.grammar}, []
-    if owner == VLLM:
-        forms.insert(0, Form(instruction, {"structured_outputs": own}))
+        forms = [*_own_forms(instruction, owner, {"grammar": constraint.grammar}), Form(instruction)]
+    return [replace(form, instruction=f"{cue}\n{form.instruction}".strip()) for form in forms]
+
+
+def _choice_forms(options: list[str], owner: str) -> list[Form]:
+    instruction = f"Reply with only one of: {', '.join(options)}"
+    grammar = f"root ::= {' | '.join(map(to_json, options))}"
+    own = _own_forms(instruction, owner, {"choice": options}, grammar)
+    return [*own, *_schema_forms({"type": "string", "enum": options}), Form(instruction)]
+
+
+def _regex_forms(pattern: str, cue: str, start: str, owner: str) -> list[Form]:
+    # A long pattern says less to a model than the examples that come with it.
+    if len(pattern) > _LONGEST_PATTERN:
+        instruction, shown = start, {"type": "string"}
+    else:
+        rule = f"{'After that, write' if cue else 'Reply with'} only text that matches the pattern {pattern}"
+        instruction, shown = f"{start}\n{rule}".strip(), {"type": "string", "pattern": pattern}
+    whole = f"{re.escape(cue)}(?:{pattern})" if cue else pattern
+    forms = _own_forms(instruction, owner, {"regex": whole}, gbnf(whole))
+    if in_schema := schema_pattern(whole):
+        in_json = _instruction(schemas.wrapped(shown)) + (f'. The answer starts with "{cue}"' if cue else "")
+        bound = _schema_forms({"type": "string", "pattern": in_schema})
+        forms += [replace(form, instruction=in_json) for form in bound if form.is_detailed]
     return [*forms, Form(instruction)]
+
+
+def _own_forms(instruction: str, owner: str, for_vllm: Mapping[str, Any], grammar: str = "") -> list[Form]:
+    if owner == VLLM:
+        return [Form(instruction, {"structured_outputs": for_vllm})]
+    return [Form(instruction, {"grammar": grammar})] if owner == LLAMA_SERVER and grammar else []
 
 
 def _json_forms(schema: Mapping[str, Any]) -> list[Form]:
@@ -57,18 +81,17 @@ def _json_forms(schema: Mapping[str, Any]) -> list[Form]:
     return [*forms, any_object, Form(_instruction(schema))]
 
 
-def _schema_forms(schema: Mapping[str, Any], written_pattern: str = "") -> list[Form]:
+def _schema_forms(schema: Mapping[str, Any]) -> list[Form]:
     is_wrapped = schema.get("type") != "object"
-    shown = {**schema, "pattern": written_pattern} if written_pattern else schema
     if is_wrapped:
-        schema, shown = schemas.wrapped(schema), schemas.wrapped(shown)
+        schema = schemas.wrapped(schema)
     full, plain = schemas.portable(schema), schemas.structure_only(schema)
     bodies: list[dict[str, Any]] = [{"schema": full}]
     if schemas.suits_strict_mode(full):
         bodies.insert(0, {"schema": full, "strict": True})
     if plain != full:
         bodies.append({"schema": plain})
-    instruction = _instruction(shown)
+    instruction = _instruction(schema)
     return [
         Form(
             instruction,

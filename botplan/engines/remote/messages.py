@@ -13,10 +13,8 @@ def split_prefill(prefill: str) -> tuple[str, str]:
 
 
 def chat_messages(prompt: Prompt, instruction: str, advice: str, has_system_role: bool) -> list[Message]:
-    done, cue = split_prefill(prompt.prefill)
-    if cue and prompt.constraint is None:
-        cue = f'(Start your reply with "{cue}")'
-    request = "\n".join(filter(None, [cue, instruction, advice]))
+    done = split_prefill(prompt.prefill)[0]
+    request = "\n".join(filter(None, [instruction, advice]))
     joined: list[Message] = []
     for message in [
         *prompt.messages,

@@ -1,10 +1,10 @@
 """A reply, put together from its events and rid of what comes before the answer."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from botplan.core.text import to_json, well_formed
-from botplan.engines.engine import Prompt
+from botplan.engines.engine import Prompt, Reading
 from botplan.engines.remote.faults import Fault
 from botplan.engines.remote.messages import split_prefill
 from botplan.engines.remote.transport import DONE
@@ -118,6 +118,14 @@ class Opening:
                 self._held, self._has_echoed = text[len(start) :], True
             else:
                 self._skip_to = THOUGHT_END if start == THOUGHT_START else self._cue_line
+
+
+def progress_in(event: Mapping[str, Any]) -> Iterator[Reading]:
+    """llama-server tells how far it has read."""
+    progress = _object(event.get("prompt_progress"))
+    total, cached, done = (progress.get(key) for key in ("total", "cache", "processed"))
+    if isinstance(total, int) and isinstance(cached, int) and isinstance(done, int) and cached < done < total:
+        yield Reading(done - cached, total - cached)
 
 
 def _object(value: Any) -> Mapping[str, Any]:

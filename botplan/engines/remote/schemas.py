@@ -1,8 +1,9 @@
 """A schema as servers can take it. What is left out here is still described in the prompt, and validated."""
 
-import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
+
+from botplan.engines.remote.patterns import schema_pattern
 
 Node = dict[str, Any]
 
@@ -11,15 +12,13 @@ _BY_NAME = ("properties", "$defs", "patternProperties")
 _IN_LIST = ("anyOf", "oneOf", "allOf", "prefixItems")
 _SINGLE = ("items", "additionalProperties")
 _STRUCTURE = ("type", "properties", "required", "enum", "const", "anyOf", "$ref", "$defs", *_SINGLE)
-_SHORTHANDS = {"d": "0-9", "w": "0-9A-Za-z_", "s": " "}
-_PATTERN_PIECE = re.compile(r"\\.|\[\^?(?:\\.|[^\]\\])+\]|\(\?:?|.", re.DOTALL)
 _LONGEST_COUNT = 500  # llama-server spells a bound out as that many rules, and gives up at 2,000
 
 
 def portable(schema: Mapping[str, Any]) -> Node:
     def change(node: Node) -> Node:
         pattern = node.pop("pattern", "")
-        if pattern.startswith("^") and pattern.endswith("$") and (respelled := portable_pattern(pattern)):
+        if pattern.startswith("^") and pattern.endswith("$") and (respelled := schema_pattern(pattern)):
             node["pattern"] = respelled
         return {
             key: value
@@ -61,39 +60,6 @@ def suits_strict_mode(schema: Mapping[str, Any]) -> bool:
     )
 
 
-def portable_pattern(pattern: str) -> str:
-    """A pattern for a whole string in the few forms that llama-server compiles, or "" if it has others."""
-    pieces = _PATTERN_PIECE.findall(pattern)
-    pieces = pieces[pieces[:1] == ["^"] : -1 if pieces[-1:] == ["$"] else None]
-    respelled = [_respell(piece) for piece in pieces]
-    if not respelled or not all(respelled):
-        return ""
-    body = "".join(respelled)
-    return f"^({body})$" if "|" in pieces else f"^{body}$"
-
-
-def _respell(piece: str) -> str:
-    if piece in ("(?", "^", "$", '"', "\\"):
-        return ""
-    if piece == "(?:":
-        return "("
-    if piece == ".":  # its own dot runs on past the string's closing quote
-        piece = "[^\\n]"
-    if piece.startswith("\\"):
-        piece = f"[{piece}]"
-    if not piece.startswith("[") or len(piece) == 1:
-        return piece
-    escapes = re.findall(r"\\(.)", piece, re.DOTALL)
-    if any(not c.isascii() or (c.isalnum() and c not in "dwsnrt") for c in escapes):
-        return ""
-    inside = re.sub(r"\\(.)", lambda match: _in_class(match[1]), piece[1:-1], flags=re.DOTALL)
-    return f"[^\\x22\\x5C{inside[1:]}]" if inside.startswith("^") else f"[{inside}]"
-
-
-def _in_class(escaped: str) -> str:
-    return _SHORTHANDS.get(escaped) or (f"\\{escaped}" if escaped.isalpha() else f"\\x{ord(escaped):02X}")
-
-
 def _rebuilt(schema: Mapping[str, Any], change: Callable[[Node], Node]) -> Node:
     def part(value: Any) -> Any:
         return _rebuilt(value, change) if isinstance(value, Mapping) else value
@@ -109,7 +75,7 @@ def _rebuilt(schema: Mapping[str, Any], change: Callable[[Node], Node]) -> Node:
     return change(node)
 
 
-def _nodes(schema: Mapping[str, Any]) -> Iterator[Node]:
+def _nodes(schema: Mapping[str, Any]) -> list[Node]:
     found: list[Node] = []
 
     def note(node: Node) -> Node:
@@ -117,4 +83,4 @@ def _nodes(schema: Mapping[str, Any]) -> Iterator[Node]:
         return node
 
     _rebuilt(schema, note)
-    return iter(found)
+    return found
