@@ -6,7 +6,7 @@ LLAMA := $(shell grep -o 'llama-cpp-python[^"]*' pyproject.toml | head -1)
 
 .PHONY: run test lint install
 
-run: install
+run: $(VENV)/installed
 	$(BIN)/botplan --home . $(ARGS)
 
 test: install
@@ -17,7 +17,7 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-install: $(VENV)/installed
+install: $(VENV)/installed-dev
 
 # llama-cpp-python compiles for several minutes, so its wheel is kept outside the checkout.
 $(VENV)/installed: pyproject.toml
@@ -25,5 +25,10 @@ $(VENV)/installed: pyproject.toml
 	$(BIN)/pip install --quiet --no-index --no-deps --find-links "$(WHEELS)" "$(LLAMA)" 2>/dev/null || { \
 		echo "Building llama-cpp-python, once. This takes about ten minutes on two cores."; \
 		CMAKE_ARGS="-DLLAVA_BUILD=OFF $(CMAKE_ARGS)" $(BIN)/pip wheel --no-deps --wheel-dir "$(WHEELS)" "$(LLAMA)"; }
-	$(BIN)/pip install --quiet --find-links "$(WHEELS)" --editable ".[dev]"
+	$(BIN)/pip install --quiet --find-links "$(WHEELS)" --editable ".[mcp,zim]"
+	touch $@
+
+# The tests need the embeddings extra, and so torch. PINS can name a build of it, as in PINS=torch==2.13.0.
+$(VENV)/installed-dev: $(VENV)/installed
+	$(BIN)/pip install --quiet --find-links "$(WHEELS)" $(PINS) --editable ".[dev]"
 	touch $@

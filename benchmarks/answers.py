@@ -17,7 +17,7 @@ from pathlib import Path
 from botplan import Agent, load_model, search_tools
 from botplan.bench.statistics import estimate_rate
 from botplan.core.home import Home
-from botplan.core.numerals import NUMBER_WORDS
+from botplan.core.numerals import CARDINALS
 from botplan.core.words import words
 from botplan.search.index import update_index
 from botplan.tools.builtin import builtin_tools
@@ -27,7 +27,7 @@ TEST_SIZE = 50  # the first of the shuffled questions; --skip 50 gives others, t
 
 def plain(text: str) -> str:
     kept = [word for word in words(re.sub(r"(?<=\d),(?=\d{3})", "", text)) if word not in ("a", "an", "the")]
-    return f" {' '.join(str(NUMBER_WORDS.index(w)) if w in NUMBER_WORDS else w for w in kept)} "
+    return f" {' '.join(str(CARDINALS.get(word, word)) for word in kept)} "
 
 
 def is_right(reply: str, answers: list[str]) -> bool:

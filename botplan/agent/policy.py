@@ -7,17 +7,16 @@ from typing import Literal
 
 from botplan.agent.checks.progress import Progress
 from botplan.agent.checks.provenance import is_free_text, is_moment
-from botplan.agent.checks.requests import asks_for_facts, only_asks
+from botplan.agent.checks.requests import only_asks
 from botplan.agent.checks.review import AMBIGUOUS
 from botplan.agent.checks.verbs import DEEDS
-from botplan.agent.citing import passages_in
+from botplan.agent.looking_up import GUESSED, LookingUp
 from botplan.agent.planner import Brief, Plan
 from botplan.agent.relevance import Relevance, described, only_looks
 from botplan.agent.wording import one_line, parameter_list, parameter_schema
 from botplan.core.text import to_json
 from botplan.core.transcript import Step
 from botplan.core.words import keywords, words
-from botplan.tools.retrieval import RetrievalTool
 from botplan.tools.tool import Tool
 
 MOST_FAILURES = 3  # of one tool in one turn
@@ -39,6 +38,7 @@ class Policy:
         self._progress = progress
         self._tools = tools
         self._relevance = relevance
+        self._looking_up = LookingUp(progress, tools)
         self._usable = frozenset(
             name for name in tools if progress.count(name, "error", "invalid") < MOST_FAILURES
         )
@@ -50,14 +50,16 @@ class Policy:
         if last is None:
             if (condition := _OPENING_CONDITION.match(progress.request.text)) and self._readers():
                 return Brief(self._readers(), _KEEN, f"Check whether {one_line(condition[1])}")
-            if (libraries := self._libraries()) and asks_for_facts(progress.request.text):
-                return Brief(self._usable, 0.0, favoured=libraries, may_decline=False)
+            if brief := self._looking_up.opening(self._usable):
+                return brief
             best_fit = max(self._relevance.scores(keywords(progress.request.text)).values())
             return Brief(self._usable, _KEEN if best_fit >= 1 else _EAGER)
         if last.outcome in ("denied", "unknown") or (last.outcome == "invalid" and last.missing):
             return Stop()
-        if passages_in(last, self._tools) == [] and (untried := self._libraries()):
-            return Plan(last.task, min(untried))
+        if untried := self._looking_up.next_searches(last):
+            return Plan(last.task, untried[0])
+        if last.observation == GUESSED:
+            return Stop()
         if last.outcome == "ok":
             return self._after_success(last)
         if last.outcome == "unsourced":
@@ -119,15 +121,8 @@ class Policy:
         """The tools that change something, and that neither the request nor an error points to."""
         texts = [request.text for request in self._progress.requests if not only_asks(request.text)]
         texts += [step.observation for step in self._progress.blocked if step.outcome == "error"]
-        used = {step.tool for step in self._progress.job_steps}
+        used = {step.tool for step in self._progress.job_steps if step.outcome != "pending"}
         return self._usable - self._readers() - self._relevance.about(keywords(" ".join(texts))) - used
-
-    def _libraries(self) -> frozenset[str]:
-        """The searches not yet tried that keep the question on this machine."""
-        tools = (self._tools[name] for name in self._usable - {step.tool for step in self._progress.steps})
-        return frozenset(
-            tool.name for tool in tools if isinstance(tool, RetrievalTool) and tool.is_local_search
-        )
 
     def _readers(self) -> frozenset[str]:
         return frozenset(name for name in self._usable if only_looks(self._tools[name]))

@@ -9,7 +9,7 @@ from typing import Any
 from botplan.agent import wording
 from botplan.agent.checks.claims import Fault, ReplyCheck, is_refusal
 from botplan.agent.checks.progress import Progress
-from botplan.agent.checks.requests import asks_for_a_deed
+from botplan.agent.checks.requests import asks_for_a_deed, asks_for_facts
 from botplan.agent.checks.review import AMBIGUOUS, NOT_RUN
 from botplan.agent.citing import Evidence
 from botplan.agent.events import TextDelta
@@ -26,9 +26,10 @@ from botplan.tools.tool import Tool
 
 OUT_OF = "I ran out of"
 _CANNOT = "I can't do that: I have no tool for it."
+_LONGEST_REPEATED = 400  # characters of a request
 _SENTENCE = re.compile(r"\s*\S.*?(?:[.!?](?=\s)|[。！？]|(?=\n))", re.DOTALL)
 _LONG_STRETCH = re.compile(r".{60,}\S(?=\s+\S+\s+\S)", re.DOTALL)  # of a sentence that goes on and on
-_STEP_LINES = ("\nTask:", "\nTool:", "\nResult:", "\nAnswer:", "\nArguments:")
+_STEP_LINES = ("\nTask:", "\nTool:", "\nResult:", "\nAnswer:", "\nArguments:", "\nQuestion:", "\nSource:")
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,15 @@ class Wording:
     text: str  # the sentences that passed
     fault: Fault | None = None  # what was wrong with the next one
     is_cut: bool = False
+
+
+def with_question(page: Page, progress: Progress, tools: Mapping[str, Tool]) -> Page:
+    """After passages, a small model retells them or follows its own task unless it sees the question again."""
+    request = wording.one_line(progress.request.text)
+    if not Evidence(progress.steps, tools).passages or len(request) > _LONGEST_REPEATED:
+        return page
+    label = "Question" if asks_for_facts(request) else "Request"
+    return replace(page, prompt=replace(page.prompt, prefill=f"{page.prompt.prefill}{label}: {request}\n"))
 
 
 def respond(

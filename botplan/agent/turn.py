@@ -16,9 +16,17 @@ from botplan.agent.checks.sources import Sources
 from botplan.agent.citing import passages_in
 from botplan.agent.crew import Crew
 from botplan.agent.events import Calling, Event, Notice, Observed, Planned, TextDelta
+from botplan.agent.looking_up import GUESSED, LookingUp
 from botplan.agent.planner import ANSWER, Brief, Plan, plan
 from botplan.agent.policy import Policy, Stop
-from botplan.agent.responder import nothing_to_word, report, respond, rest_of_reply, typed_reply
+from botplan.agent.responder import (
+    nothing_to_word,
+    report,
+    respond,
+    rest_of_reply,
+    typed_reply,
+    with_question,
+)
 from botplan.agent.result import Result
 from botplan.agent.session import Session
 from botplan.agent.translator import Draft, translate
@@ -123,6 +131,9 @@ class Turn:
             return Step(choice.task, tool.name, {}, f"{NOT_RUN}{draft.fault}.", "invalid")
         sources = self._crew.sources(page, self._entries, lenient=tool.effects == "read")
         call = Step(choice.task, tool.name, draft.arguments)
+        looking_up = LookingUp(self._progress, self._crew.tools)
+        if not draft.is_trusted and looking_up.is_a_guess(call, sources):
+            return replace(call, outcome="invalid", observation=GUESSED)
         verdict = review(call, tool, self._progress, sources, draft.is_trusted)
         if verdict.dropped:
             yield Notice(f"Left out {wording.listing(verdict.dropped)}: nobody gave a value.")
@@ -176,7 +187,7 @@ class Turn:
             return reply
         if refusal := nothing_to_word(stop, progress, tools):
             return refusal
-        page = yield from self._page(view)
+        page = with_question((yield from self._page(view)), progress, tools)
         check = ReplyCheck(progress, tools, self._crew.sources(page, self._entries, lenient=True))
         worded = yield from respond(view, page, check, self._session, self._said)
         if worded.is_cut:

@@ -5,6 +5,8 @@ from typing import Any
 
 import click
 
+from botplan.cli.bench_restbench import restbench
+from botplan.cli.bench_retrieval import retrieval
 from botplan.cli.bench_running import (
     QUICK_LIMIT,
     RunOptions,
@@ -21,6 +23,10 @@ BFCL_CATEGORIES = ("simple_python", "multiple", "parallel", "irrelevance")
 @click.group()
 def bench() -> None:
     """Measure how well models use tools, and what they cost."""
+
+
+bench.add_command(restbench)
+bench.add_command(retrieval)
 
 
 @bench.command()

@@ -18,6 +18,7 @@ from botplan.cli.options import home_option
 from botplan.core.errors import BotplanError
 from botplan.core.home import Home
 from botplan.core.text import printable, shorten
+from botplan.models.address import is_address
 from botplan.models.info import ModelInfo, read_info
 from botplan.models.native import INSTALL_HINT, broken_install, child_python
 from botplan.models.progress import format_size
@@ -142,6 +143,9 @@ def _check_models(home: Home, spec: str | None, load: bool) -> Iterator[Finding]
     except BotplanError:
         yield Finding("note", "Which model to try is unknown until botplan.toml is mended.")
         return
+    if is_address(spec):
+        yield _try_model(spec, home)
+        return
     chosen = find_model(spec, home)
     if chosen is None:
         yield Finding("note", f"{spec} is not installed yet. To fetch it now: botplan models pull {spec}")
@@ -150,7 +154,7 @@ def _check_models(home: Home, spec: str | None, load: bool) -> Iterator[Finding]
         yield from _check_file(chosen, info)
         yield from _check_template(info)
         if load:
-            yield _try_model(chosen, home)
+            yield _try_model(chosen.path, home)
 
 
 def _check_file(model: ModelFile, info: ModelInfo) -> Iterator[Finding]:
@@ -180,10 +184,10 @@ def _check_template(info: ModelInfo) -> Iterator[Finding]:
         yield Finding("ok", "Its chat template works")
 
 
-def _try_model(model: ModelFile, home: Home) -> Finding:
+def _try_model(model: str | Path, home: Home) -> Finding:
     from botplan.engines.loading import load_model
 
-    engine = load_model(model.path, home=home)
+    engine = load_model(model, home=home)
     try:
         engine.generate("Is ice cold?", output=bool)
     finally:

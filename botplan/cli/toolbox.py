@@ -101,17 +101,17 @@ def _mcp_tools(
     options: AssistantOptions, taken: list[str], warn: Callable[[str], None], opened: ExitStack
 ) -> list[Tool]:
     settings = options.home.settings
-    tools: list[Tool] = []
-    for path in dict.fromkeys([*(_in_home(options.home, name) for name in settings.mcp_files), *options.mcp]):
-        from botplan.tools.mcp import mcp_tools
+    paths = [*(_in_home(options.home, name) for name in settings.mcp_files), *options.mcp]
+    if not paths:
+        return []
+    from botplan.tools.mcp import mcp_tools
 
-        trust, reserved = [*settings.trusted_mcp_servers, *options.trust], [*taken, *(t.name for t in tools)]
-        try:
-            tools += opened.enter_context(
-                mcp_tools(path, trust=trust, offline=settings.offline, reserved=reserved)
-            )
-        except BotplanError as error:
-            if path in options.mcp:
-                raise
-            warn(f"Left out {path.name}: {error}")
-    return tools
+    trust = [*settings.trusted_mcp_servers, *options.trust]
+    try:
+        started = mcp_tools(list(dict.fromkeys(paths)), trust=trust, offline=settings.offline, reserved=taken)
+    except BotplanError as error:
+        if options.mcp:
+            raise
+        warn(f"Left out the MCP servers: {error}")
+        return []
+    return list(opened.enter_context(started))

@@ -18,6 +18,7 @@ _MOST_RERANKED = 20
 _RANK_PENALTY = 1.0  # in the reranker's logits, for each doubling of a passage's rank
 _WEIGHT_OF_WORDS = 4.0
 _REPEAT_PENALTY = 0.5  # for each sentence already taken from a passage
+_WIDEST_GAP = 7.0  # a sentence that scores further below the best one only distracts
 _OFF_TOPIC_LOGIT = -7.0
 _LEAST_SHARED_TERMS = 0.3
 _MOST_SUMMED_PASSAGES = 1500
@@ -108,7 +109,8 @@ def _shares_enough(wanted: Sequence[str], hit: Hit) -> bool:
 def _fill(scores: dict[_Sentence, float], title_costs: Sequence[float], tokens: float) -> list[_Sentence]:
     chosen: list[_Sentence] = []
     taken: Counter[int] = Counter()
-    waiting = list(scores)
+    least = max(scores.values()) - _WIDEST_GAP
+    waiting = [sentence for sentence in scores if scores[sentence] >= least]
     while waiting:
         best = max(waiting, key=lambda sentence: scores[sentence] - _REPEAT_PENALTY * taken[sentence.passage])
         waiting.remove(best)

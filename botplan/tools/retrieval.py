@@ -17,4 +17,4 @@ class RetrievalTool(Tool):
     """Returns a list of passages. A reply cites them, and no write rests on them alone without approval."""
 
     place: str = ""  # where it looks, as in "I found nothing in ..."
-    is_local_search: bool = False  # so a question may be looked up in it unasked
+    is_local: bool = False  # it searches an index, so a question may be put to it unasked

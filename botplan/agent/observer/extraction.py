@@ -13,6 +13,7 @@ from botplan.core.text import to_json
 from botplan.core.words import Ranker, fold, keywords
 
 COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_SHORT_CELL = 80  # characters
 _SAMPLE_ROWS = 5  # shown of rows that do not all fit
 
 
@@ -76,13 +77,21 @@ def fitting_rows(
     shown: list[Row] = []
     left = budget
     for row in rows:
-        cells = {name: row[name] for name in columns if row.get(name) is not None}
+        cells = {name: _named(row[name]) for name in columns if row.get(name) not in (None, "")}
         cells = _within(cells, query, budget // min(len(rows), 3), count)
         left -= count(to_json(cells)) + 1
         if left < 0 and shown:
             return shown[:_SAMPLE_ROWS]
         shown.append(cells)
     return shown
+
+
+def _named(cell: Any) -> Any:
+    """Of a long list of records inside a cell, only what says which they are."""
+    if not isinstance(cell, list) or not all(isinstance(item, dict) for item in cell):
+        return cell
+    naming = Table("", cell).naming if len(to_json(cell)) > _SHORT_CELL else []
+    return [{name: item.get(name) for name in naming} for item in cell] if naming else cell
 
 
 def _within(cells: Row, query: str, budget: int, count: Callable[[str], int]) -> Row:

@@ -23,6 +23,7 @@ def roots(text: str) -> set[str]:
 class Column:
     table: str
     name: str
+    example: object
     mentioned: list[str]  # its values that the query mentions
     contains: list[str]  # the query's words that its texts contain
     kinds: list[str]  # all its values, if it sorts the rows into a few kinds
@@ -101,7 +102,14 @@ class Outline:
         worth: float = 3 * (is_asked + bool(mentioned)) + 2 * (name in table.naming) - is_link
         worth -= (isinstance(cells[0], bool) + name.count(".")) / 2
         return Column(
-            table.name, name, mentioned, contains, kinds, f" ({quoted(examples)})" if examples else "", worth
+            table.name,
+            name,
+            cells[0],
+            mentioned,
+            contains,
+            kinds,
+            f" ({quoted(examples)})" if examples else "",
+            worth,
         )
 
 

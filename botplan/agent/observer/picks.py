@@ -65,8 +65,8 @@ def grammar(outline: Outline) -> Regex:
         if len(outline.tables[table].rows) == 1:
             forms.append(listed + source)
             continue
-        test = f"(?:{'|'.join(_conditions(columns, column, outline.query))})"
-        source += f"(?: WHERE {test}(?: AND {test}){{0,{_MOST_TESTS - 1}}})?"
+        if test := "|".join(_conditions(columns, column, outline.query)):
+            source += f"(?: WHERE (?:{test})(?: AND (?:{test})){{0,{_MOST_TESTS - 1}}})?"
         forms.append(rf"(?:COUNT\(\*\)|(?:SUM|AVG|MIN|MAX)\({column}\)){source}")
         forms.append(rf"(?:\*|{listed}){source}(?: ORDER BY {column}(?: ASC| DESC)?)?(?: LIMIT [1-9][0-9]?)?")
     return Regex(f" (?:{'|'.join(forms)});")
@@ -75,12 +75,15 @@ def grammar(outline: Outline) -> Regex:
 def _conditions(columns: Sequence[Column], any_column: str, query: str) -> Iterator[str]:
     """Left free, a small model tests a name from the request against whatever column comes to mind."""
     text, number = r"'[^'\n]{1,60}'", r"-?[0-9]{1,15}(?:\.[0-9]{1,6})?"
-    yield f"{any_column} (?:[<>]=? (?:{number}|'[0-9][^'\\n]{{0,30}}')|= (?:true|false))"
     if codes := re.findall(r"[\w-]{0,30}\d[\w-]{0,30}", query)[:_MOST_CODES]:
         written = [*(quoted([code]) for code in codes), *filter(str.isdigit, codes)]
         yield f"{any_column} !?= {_any_of(written)}"
     for column in columns:
         name = _any_of([column.name])
+        if isinstance(column.example, bool):
+            yield f"{name} = (?:true|false)"
+        elif re.match(r"-?\d", str(column.example)):
+            yield f"{name} [<>]=? (?:{number}|'[0-9][^'\\n]{{0,30}}')"
         if column.mentioned:
             yield f"{name} !?= {_any_of(quoted([value]) for value in column.mentioned)}"
         elif column.kinds and column.hint:

@@ -39,7 +39,7 @@ def search_tools(
         tools.append(_searching("search_wikipedia", about, finder.in_wikipedia, "Wikipedia", True))
     if finder.is_online:
         about = "Search the web or internet for news, prices, weather and the latest facts online."
-        tools.append(_searching("search_web", about, finder.on_the_web, "the web", False))
+        tools.append(_searching("search_web", about, finder.on_the_web, "a web search", False))
     if tools or folders.roots:
         tools.append(
             RetrievalTool(
@@ -59,5 +59,5 @@ def _searching(
     name: str, description: str, search: Callable[[str], list[Passage]], place: str, is_local: bool
 ) -> Tool:
     return RetrievalTool(
-        name, description, _QUERY, search, "read", translator=query_for, place=place, is_local_search=is_local
+        name, description, _QUERY, search, "read", translator=query_for, place=place, is_local=is_local
     )

@@ -25,6 +25,7 @@ _LEANS_ON_CONTEXT = re.compile(
     r"^\W*(?:and|what about|how about)\b|\b(?:he|she|it|they|him|them|that)\W*$", re.I
 )
 _PRONOUN = re.compile(r"\b(?:he|she|it|its|they|him|her|his|them|their|there|this|that)\b", re.IGNORECASE)
+_ASKING = re.compile(r"^(?:wh(?:o|at|en|ere|y|ich)|how)\b|[?？]$", re.IGNORECASE)
 _ONE_QUESTION = re.compile(r"[^\n?？]+[?？]?\s*")
 
 
@@ -37,7 +38,7 @@ def query_for(translation: Translation) -> dict[str, str]:
     stands_alone = not _LEANS_ON_CONTEXT.search(request) and not (
         _PRONOUN.search(request) and len(keywords(request)) < 4
     )
-    is_plain_question = request.endswith(("?", "？")) or request != translation.request.strip(' ."')
+    is_plain_question = _ASKING.search(request) or request != translation.request.strip(' ."')
     is_all = is_plain_question and _ONE_QUESTION.fullmatch(request) and len(request) <= _LONGEST_QUERY
     query = request if not task or (is_all and stands_alone and not has_found) else task
     return {"query": query[:_LONGEST_QUERY]}
