@@ -41,6 +41,8 @@ class ZimArchive:
             self.has_fulltext_index: bool = self._archive.has_fulltext_index
             self.article_count: int = self._archive.article_count
             self._prefix = "" if self._archive.has_new_namespace_scheme else "A/"
+            has_scraper = "Scraper" in self._archive.metadata_keys
+            self._is_wiki = has_scraper and b"mwoffliner" in self._archive.get_metadata("Scraper")
 
     def documents(self) -> Iterator[Document]:
         """Every article and redirect."""
@@ -67,7 +69,7 @@ class ZimArchive:
     def _reading(self) -> Iterator[None]:
         try:
             yield
-        except RuntimeError as error:
+        except (RuntimeError, LookupError, UnicodeError) as error:
             raise BotplanError(
                 f"{self._path} is damaged, cut short or not a ZIM file ({error}). Download it again."
             ) from error
@@ -92,11 +94,12 @@ class ZimArchive:
         return paths
 
     def _titled(self, title: str) -> str | None:
-        for spelling in dict.fromkeys((title[0].upper() + title[1:], title.title(), title.capitalize())):
-            if self._archive.has_entry_by_title(spelling):
-                return str(self._archive.get_entry_by_title(spelling).path)
+        spellings = (title, title[0].upper() + title[1:], title.title(), title.capitalize())
+        for spelling in dict.fromkeys(spellings):
             if self._archive.has_entry_by_path(path := self._prefix + spelling.replace(" ", "_")):
                 return path
+            if self._archive.has_entry_by_title(spelling):
+                return str(self._archive.get_entry_by_title(spelling).path)
         return None
 
     def _matching(self, query: str, count: int) -> Iterator[str]:
@@ -137,6 +140,9 @@ class ZimArchive:
             return Document(entry.path, entry.title, "", source, redirects_to=item.title)
         if item.size > MAX_HTML_BYTES:
             return None
+        if self._is_copy(entry):
+            alias = entry.path.removeprefix(self._prefix).replace("_", " ")
+            return Document(entry.path, alias, "", source, redirects_to=entry.title)
         page = bytes(item.content).decode(errors="replace")
         if len(page) < 2000 and (refresh := _REFRESH.search(page)):
             target = unquote(html.unescape(refresh[1])).replace("_", " ")
@@ -147,6 +153,14 @@ class ZimArchive:
         if (text := wiki_text(root)) is None:
             text = element_text(root)
         return Document(entry.path, entry.title, text, source) if text else None
+
+    def _is_copy(self, entry: Any) -> bool:
+        """Some of Kiwix's wikis hold a redirect as a whole copy of its target, under the target's title."""
+        own_path = self._prefix + entry.title.replace(" ", "_")
+        if not self._is_wiki or entry.path == own_path or not self._archive.has_entry_by_path(own_path):
+            return False
+        original = self._archive.get_entry_by_path(own_path)
+        return not original.is_redirect and bool(original.title == entry.title)
 
 
 def _subsets(rarest_first: list[str]) -> list[tuple[str, ...]]:

@@ -18,17 +18,29 @@ _LINES = frozenset("div li item dt dd br lb tr td th summary figcaption caption 
 _SPACE = re.compile(r"\s+")
 _HIDDEN = re.compile(r"display: ?none")
 _XML_DECLARATION = re.compile(r"\A\s*<\?xml[^>]*>")
+_NESTING_TAG = re.compile(r"</?(?!(?:script|style|title|head|body)\b)([a-z][\w:-]*+)[^<>]*+>", re.IGNORECASE)
 _LINE_BREAKS = re.compile(r"[,;]? ?\n+")
 _LONGEST_DATA_CELL = 1500
 
 
 def parse_html(text: str) -> Any:
-    """The page's root, without comments. The parser reads no entities, and stops at 256 levels."""
+    """The page's root, without comments. No entity that a page declares is expanded."""
     parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, collect_ids=False)
+    text = _XML_DECLARATION.sub("", text)
     try:
-        return html.document_fromstring(_XML_DECLARATION.sub("", text).encode(errors="replace"), parser)
+        root = html.document_fromstring(text.encode(errors="replace"), parser)
+        # The parser gives up at 256 levels, which a page reaches by leaving its tags open.
+        if any("depth" in error.message for error in parser.error_log):
+            root = html.document_fromstring(
+                _NESTING_TAG.sub(_flattened, text).encode(errors="replace"), parser
+            )
     except etree.ParserError:
         return html.Element("html")
+    return root
+
+
+def _flattened(tag: re.Match[str]) -> str:
+    return "<br>" if tag[1].lower() in _PARAGRAPHS | _LINES else ""
 
 
 def element_text(root: Any) -> str:

@@ -11,7 +11,7 @@ from typing import Any
 from botplan.core.errors import BotplanError
 from botplan.search.documents import Document
 from botplan.search.readers.elements import element_text, parse_html
-from botplan.search.readers.layout import one_line
+from botplan.search.readers.layout import one_line, span
 from botplan.search.readers.raw import guess_encoding, is_utf8, marked_encoding, read_bytes
 from botplan.search.readers.sections import is_appendix
 from botplan.search.readers.text import file_document
@@ -117,7 +117,8 @@ def _title_and_text(data: bytes, source: str, charset: str | None) -> tuple[str,
 def _main_text(root: Any) -> str:
     body = root.find("body")
     whole = "" if body is None else element_text(body)
-    if len(whole) < 4 * _SHORTEST_EXTRACT or root.xpath("count(.//*)") > MAX_EXTRACTED_ELEMENTS:
+    size = root.xpath("count(.//*)") + sum(map(span, root.xpath(".//@colspan | .//@rowspan")))
+    if len(whole) < 4 * _SHORTEST_EXTRACT or size > MAX_EXTRACTED_ELEMENTS:
         return whole
     warnings.filterwarnings("ignore", "SOCKS support in urllib3")  # about a downloader that is not used
     import trafilatura

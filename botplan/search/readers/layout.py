@@ -2,11 +2,17 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import NamedTuple
 
+from botplan.core.words import STOP_WORDS
+
 MAX_COLUMNS = 100
+MAX_REPEATED_CELLS = 4
 MAX_REPEATED_CHARACTERS = 100  # of a heading or a spanning cell, which every row below it repeats
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x9f\xad\u200b\u200e\u200f\u2060\ufeff\ud800-\udfff]")
+_INVISIBLE = re.compile(
+    "\x1b\\[[0-9;]{0,20}m|[\x00-\x08\x0e-\x1b\x7f-\x9f\xad\u200b\u200e\u200f\u2060\ufeff\ud800-\udfff]"
+)
 _BLANK_LINES = re.compile(r"\n\n\n+")
 _LIST_ITEM = re.compile(r"[-*•–]\s|\d+[.)]\s")
 _NARROWEST_WRAP = 40
@@ -37,7 +43,9 @@ def unwrap(text: str) -> str:
         is_open = len(previous) >= _NARROWEST_WRAP and line and not _LIST_ITEM.match(line)
         if is_open and previous[-1] == "-" and previous[-2].isalpha():
             pieces.append(line)
-        elif is_open and (line[0].islower() or previous[-1].islower() or previous[-1] == ","):
+        elif is_open and (
+            line[0].islower() or previous[-1] == "," or previous.rpartition(" ")[2] in STOP_WORDS
+        ):
             pieces.append(" " + line)
         else:
             pieces.append("\n" + line)
@@ -58,11 +66,7 @@ def table_text(rows: Iterable[Sequence[Cell]]) -> str:
     in_head = False
     for row in rows:
         placed = _place(row, above)
-        above = {
-            column: Cell(cell.text[:MAX_REPEATED_CHARACTERS], cell.is_heading, cell.rows - 1, cell.columns)
-            for column, cell in placed.items()
-            if cell.rows > 1
-        }
+        above = _reaching_down(placed)
         filled = {column: cell for column, cell in placed.items() if cell.text}
         is_head = len(filled) > 1 and all(cell.is_heading for cell in filled.values())
         if is_head:
@@ -82,6 +86,17 @@ def _place(row: Sequence[Cell], above: dict[int, Cell]) -> dict[int, Cell]:
         placed[column] = cell
         column += cell.columns
     return dict(sorted(placed.items())[:MAX_COLUMNS])
+
+
+def _reaching_down(cells: dict[int, Cell]) -> dict[int, Cell]:
+    """The cells that span the next row too. Only the first few repeat their text there."""
+    tall = ((column, cell) for column, cell in cells.items() if cell.rows > 1)
+    return {
+        column: cell._replace(
+            text=cell.text[:MAX_REPEATED_CHARACTERS] if count < MAX_REPEATED_CELLS else "", rows=cell.rows - 1
+        )
+        for count, (column, cell) in enumerate(islice(tall, 4 * MAX_REPEATED_CELLS))
+    }
 
 
 def _headings(cells: dict[int, Cell], upper: dict[int, str]) -> dict[int, str]:

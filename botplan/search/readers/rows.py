@@ -13,13 +13,14 @@ from typing import Any
 from botplan.core.errors import BotplanError
 from botplan.core.text import well_formed
 from botplan.search.documents import Document
-from botplan.search.readers.layout import one_line
+from botplan.search.readers.layout import one_line, tidy
 from botplan.search.readers.raw import stream_encoding
 
 MAX_ROW_CHARACTERS = 10_000_000
 MAX_WARNINGS = 10
 _SAMPLE_LINES = 50
 _SEPARATORS = ",;\t|"
+_PADDING = "[] \t\n"  # so that an array with an object on each line can be read too
 _ID = ("_id", "id")
 _TITLE = ("title", "name", "headline", "subject", "question")
 _TEXT = ("text", "content", "contents", "body")
@@ -32,7 +33,7 @@ Row = tuple[int, Fields | str]  # a line's number, with its fields or what is wr
 
 def read_json_lines(path: Path, warn: Warn) -> Iterator[Document]:
     with _lines(path) as lines:
-        rows = ((number, _json_fields(line)) for number, line in enumerate(lines, 1) if line.strip())
+        rows = ((number, _json_fields(line)) for number, line in enumerate(lines, 1) if line.strip(_PADDING))
         yield from _documents(path, rows, warn, keep_other_fields=False)
 
 
@@ -94,7 +95,7 @@ def _document(path: Path, number: int, fields: Fields, keep_other_fields: bool) 
     if not text:
         return None
     source = one_line(address) if address.startswith(("http://", "https://")) else str(path)
-    return Document(well_formed(id_) or f"{path.name}:{number}", one_line(title), well_formed(text), source)
+    return Document(well_formed(id_) or f"{path.name}:{number}", one_line(title), tidy(text), source)
 
 
 def _labelled(fields: Iterable[tuple[str, str]]) -> str:
@@ -103,7 +104,7 @@ def _labelled(fields: Iterable[tuple[str, str]]) -> str:
 
 def _json_fields(line: str) -> Fields | str:
     try:
-        row = json.loads(line, strict=False, parse_float=str, parse_int=str)
+        row = json.loads(line.strip().removesuffix(","), strict=False, parse_float=str, parse_int=str)
         if isinstance(row, str):
             return [("text", row)]
         if not isinstance(row, dict):
@@ -134,6 +135,9 @@ def _csv_rows(path: Path, lines: Iterator[str]) -> Iterator[Row]:
     else:
         choices = "\t" + _SEPARATORS if path.suffix.lower() == ".tsv" else _SEPARATORS
         separator = max(choices, key=lambda choice: _fit(_parsed(sample, choice)))
+        rows = _parsed(sample, separator)
+        if rows and len(rows[0]) == 1 and _fit(rows)[0] * 2 <= len(rows):  # one column of text with commas
+            separator = "\x1f"
     fullest = max((_filled(row) for row in _parsed(sample, separator)), default=0)
     # Tab-separated files seldom quote, so a quotation mark there may be just that.
     is_quoted = separator != "\t" or _quotes_pair_up(sample)

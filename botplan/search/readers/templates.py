@@ -25,17 +25,17 @@ def _names(written: str) -> list[str]:
     return [name.strip() for name in written.split(",")]
 
 
-_NAMED = re.compile(r"\s*+([\w -]{1,60}+)\s*+=")
+_NAMED = re.compile(r"\s*+([\w ()-]{1,60}+)\s*+=")
 _NUMBER = re.compile(r"[-−+]?[\d.,]++(?:[+/e]\d++)*+")
 _MONTHS = _names(
     "January, February, March, April, May, June, July, August, September, October, November, December"
 )
 _SILENT = re.compile(
     r"""(?:v?cite|citation|sfn|harv|efn|refn|ref\b|rp$|r$|note|ipa|respell|pronunc|audio|flagicon|flagdeco
-    |anchor|main\b|see\ also|further|legend|clarify|dead\ link|webarchive|wayback|navbox|sidebar|multiple
-    |cn$|fact$|pp-|use\ |update|listen|external\ |redirect|about$|other\ uses|which$|who$|by\ whom
-    |when$|dubious|inflation|commons|wikt?i|coord|hs$|sort\ key|clade|chart|bar\ |location\ map|portal|color\ box
-    |weather\ box|.*\ icon$|.*\ needed$|.*\ image$|\#|defaultsort|displaytitle)""",
+    |anchor|main\b|see\ also|further|legend|clarify|dead\ link|webarchive|wayback|navbox|sidebar
+    |multiple|cn$|fact$|pp-|use\ |update|listen|external\ |redirect|about$|other\ uses|which$|who$
+    |when$|dubious|inflation|commons|wikt?i|coord|hs$|sort\ key|clade|chart|bar\ |location\ map|portal
+    |color\ box|weather\ box|.*\ icon$|.*\ needed$|.*\ image$|\#|defaultsort|displaytitle)""",
     re.VERBOSE,
 )
 _PRESENTATION = re.compile(
@@ -95,7 +95,7 @@ def record(call: Call) -> str:
     """A line for each field that states a fact."""
     fields = ((name.replace("_", " "), value) for name, value in call.named.items() if value)
     return "\n".join(
-        name + ": " + value.replace("\n", "\v")
+        name.capitalize() + ": " + value.replace("\n", "\v")
         for name, value in fields
         if not _PRESENTATION.search(name) and not _FILE_NAME.search(value)
     )
@@ -129,7 +129,11 @@ def _convert(call: Call) -> str:
     words.append(_unit(call.value(place).strip()))
     if place + 2 < len(values) and _NUMBER.fullmatch(values[place + 1]) and values[place + 2].isalpha():
         words += [values[place + 1], _unit(values[place + 2])]  # 6 ft 4 in
-    return " ".join(words)
+    return " ".join(map(_grouped, words))
+
+
+def _grouped(number: str) -> str:
+    return f"{int(number):,}" if number.isdecimal() and 3 < len(number) < 20 else number
 
 
 def _unit(code: str) -> str:
@@ -174,6 +178,11 @@ def _glossed(call: Call) -> str:
     return f"{first} ({', '.join(others)})" if others else first
 
 
+def _marriage(call: Call) -> str:
+    end = f", until {call.value(2)}" if call.value(2) else ""
+    return f"{call.value(0)} (married {call.value(1)}{end})" if call.value(1) else call.value(0)
+
+
 def _work(call: Call) -> str:
     """A citation outside a footnote is an entry in a list of works."""
     year = call.field("year", "date")
@@ -188,7 +197,8 @@ _WRITERS: dict[str, Callable[[Call], str]] = {
         "frac, sfrac, fraction": _fraction,
         "val": _measurement,
         "quote, blockquote, cquote, quotation, quote box, bquote": _quotation,
-        "nihongo, marriage": _glossed,
+        "nihongo": _glossed,
+        "marriage": _marriage,
         "cite book": _work,
         """birth date, birth date and age, death date, death date and age, start date, start date and age,
         end date, film date, dts, date, bda, dob, birth-date, death-date""": _date,

@@ -34,6 +34,9 @@ _EMPHASIS = re.compile("''+")
 _SWITCH = re.compile("__[A-Z]+__")
 _STRAY_MARKUP = ("|", "!", "----")  # a rule, or the rows of a table that a template opened
 _CELL_BREAK = re.compile(r"\|\||!!")
+_ATTRIBUTES = re.compile(
+    r'(?:(?:style|class|v?align|bgcolor|width|rowspan|colspan) ?= ?(?:"[^"]*+"|\S*+) *+)++'
+)
 _SPAN = re.compile(r"(row|col)span\s*=\s*[\"']?(\d+)", re.IGNORECASE)
 # What is left of a bracket whose pronunciations were removed.
 _BRACKET_START = re.compile(r"\([ ,;]++")
@@ -112,7 +115,7 @@ def _link(inside: str, namespaces: Container[str]) -> str:
     prefix, colon, _ = target.strip().partition(":")
     if colon and prefix:
         is_other_language = not label and _LANGUAGE.fullmatch(prefix)
-        is_special = prefix.lower() in namespaces and (not label or "." in target or not label.strip())
+        is_special = prefix.lower() in namespaces and (not label.strip() or "." in target)
         if is_other_language or is_special or prefix.lower().strip() in _NOT_SHOWN:
             return ""
     return (label or target.lstrip(":")).replace("|", " ")
@@ -195,5 +198,7 @@ def _table(lines: Iterator[str]) -> str:
 
 def _cell(attributes: str, is_heading: bool, lines: list[str]) -> Cell:
     text = _on_one_line("\n".join(lines).replace("&nbsp;", " "))
+    if styled := _ATTRIBUTES.match(text):  # a template supplied the bar that should end them
+        attributes, text = attributes + styled[0], text[styled.end() :]
     spans = {kind.lower(): span(number) for kind, number in _SPAN.findall(attributes)} if attributes else {}
     return Cell(text, is_heading, spans.get("row", 1), spans.get("col", 1))

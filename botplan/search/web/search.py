@@ -37,7 +37,7 @@ class WebSearch:
         self._pages = Recent[list[Hit]]()
 
     def search(self, query: str, count: int = 5) -> list[Hit]:
-        """The best passages; [] if the engines know of no page. Raises Unavailable if they cannot be asked."""
+        """The best passages; [] if the engines know of no page, and Unavailable if they do not answer."""
         if self._settings.offline:
             raise Unavailable("Web search is unavailable: botplan is set to stay offline.")
         # To the engines, !word asks for a redirect to some other site.
