@@ -18,6 +18,8 @@ from botplan.models.progress import StderrProgress, format_size
 from botplan.search.index import list_indexes, open_index, remove_index, update_index
 from botplan.search.index.folder import IndexFolder
 
+DOWNLOADS = ".downloads"  # no index can have this name
+
 
 @click.group()
 @click.pass_context
@@ -132,6 +134,8 @@ def remove(home: Home, name: str) -> None:
     """Delete an index. The files that it was built from stay."""
     remove_index(home, name)
     click.echo(f"Removed the index {name}.")
+    if size := _size(home.indexes / DOWNLOADS):
+        click.echo(printable(f"Downloads are kept in {home.indexes / DOWNLOADS} ({format_size(size)})."))
 
 
 @index.command()
@@ -160,6 +164,6 @@ def wikipedia(home: Home, edition: str, name: str, mirror: str | None, yes: bool
             "botplan.toml sets offline = true. Turn that off to download, or fetch a ZIM file yourself "
             f"and run: botplan index add {name} FILE"
         )
-    path = download_wikipedia(edition, home.indexes / ".downloads", mirror, confirm)
+    path = download_wikipedia(edition, home.indexes / DOWNLOADS, mirror, confirm)
     click.echo(printable(f"Wikipedia is in {path}."))
     _add(home, name, (path,), embed=None, prune=False)

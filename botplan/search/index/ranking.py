@@ -135,8 +135,11 @@ class Search:
         if not logits:
             return ranked
         if self._stages.related:
-            related = self._related(max(logits, key=logits.__getitem__))
-            logits |= self._logits([passage for passage in related if passage not in logits][:_RELATED])
+            best = max(logits, key=logits.__getitem__)
+            logits |= self._logits([p for p in self._related(best) if p not in logits][:_RELATED])
+            better = [passage for passage in logits if logits[passage] > logits[best]]
+            place = ranked.index(best)  # few of the query's words led to them, so they inherit this
+            ranked = list(dict.fromkeys([*ranked[:place], *better, *ranked[place:]]))
         order = sorted(logits, key=lambda passage: -logits[passage])
         return fuse([order, order, ranked, *named])
 

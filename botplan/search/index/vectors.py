@@ -8,6 +8,7 @@ import json
 import os
 import secrets
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -120,10 +121,8 @@ class VectorStore:
         write_atomically(self._manifest_path, json.dumps(asdict(replace(manifest, count=count))))
         self._open()
         for path in set(self._folder.iterdir()) - {self._manifest_path, *(path for path, _, _ in files)}:
-            try:
+            with suppress(OSError):  # Windows keeps a file that a reader has mapped
                 path.unlink()
-            except PermissionError:  # Windows keeps a file that a reader has mapped
-                continue
 
 
 def _bits(vectors: Floats) -> NDArray[np.uint64]:
