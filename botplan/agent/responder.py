@@ -40,7 +40,7 @@ class Wording:
 
 
 def with_question(page: Page, progress: Progress, tools: Mapping[str, Tool]) -> Page:
-    """After passages, a small model retells them or follows its own task unless it sees the question again."""
+    """Unless it sees the question again, a small model retells the passages or follows its own task."""
     request = wording.one_line(progress.request.text)
     if not Evidence(progress.steps, tools).passages or len(request) > _LONGEST_REPEATED:
         return page

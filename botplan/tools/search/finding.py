@@ -22,7 +22,7 @@ WEB_NOTICE = (
     "A web search sends its query out of this machine. Use --offline, or offline = true, to prevent that."
 )
 _PASSAGES = 5
-_WEB_PASSAGES = 12
+_WEB_PASSAGES = 15
 
 
 class Finder:
