@@ -10,7 +10,7 @@ from typing import Any
 
 import httpx
 
-from botplan.core.errors import BotplanError, ToolError
+from botplan.core.errors import BotplanError, ToolError, UnfinishedError
 from botplan.core.secrets import without_secrets
 from botplan.core.text import printable, shorten
 from botplan.tools.openapi.credentials import Security, Token
@@ -21,6 +21,7 @@ from botplan.tools.openapi.transport import READING_METHODS, exchange, retry_aft
 
 MAX_RESPONSE_BYTES = 10_000_000
 _DETAIL_LENGTH = 180
+_INCONCLUSIVE = (302, 500, 502, 504)  # these do not say that a write was refused
 _MESSAGE_KEY = re.compile(r"(?i)message|msg|detail|error|description|reason|title")
 _PLACE_KEYS = ("loc", "field", "param", "parameter")
 
@@ -70,7 +71,10 @@ def call(
     reply = exchange(request, server.timeout_seconds, MAX_RESPONSE_BYTES, secret_query)
     if reply.is_success or reply.status_code == httpx.codes.SEE_OTHER:
         return _content(reply)
-    raise ToolError(_complaint(reply, has_token=bool(credentials)))
+    complaint = _complaint(reply, has_token=bool(credentials))
+    if operation.method not in READING_METHODS and reply.status_code in _INCONCLUSIVE:
+        raise UnfinishedError(f"{complaint} It may have taken effect.")
+    raise ToolError(complaint)
 
 
 def _content(reply: httpx.Response) -> Any:
@@ -93,8 +97,6 @@ def _complaint(reply: httpx.Response, has_token: bool) -> str:
         advice = "The token was refused." if has_token else "This needs a token, and none is set."
     elif (seconds := retry_after(reply)) is not None:
         advice = f"Try again in {math.ceil(seconds)} seconds."
-    elif reply.request.method not in READING_METHODS and (reply.is_server_error or reply.is_redirect):
-        advice = "It may have taken effect."
     else:
         advice = ""
     heading = f"HTTP {status} {httpx.codes.get_reason_phrase(status)}".strip()

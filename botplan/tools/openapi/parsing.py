@@ -13,6 +13,7 @@ MAX_DEPTH = 150
 MAX_ALIASED_VALUES = 1_000_000
 
 _CONSTANTS = {"true": True, "false": False, "null": None, "~": None, "": None}
+_YAML_HINT = "Use plain spaces, not tabs, and quote text that holds ': ' or starts with a sign"
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?([eE][-+]?[0-9]{1,3})?")
 
 
@@ -45,7 +46,7 @@ def too_deep(label: str) -> BotplanError:
 
 def _cause(error: yaml.YAMLError) -> str:
     if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
-        return f"{error.problem} in line {error.problem_mark.line + 1}"
+        return f"{error.problem} in line {error.problem_mark.line + 1}. {_YAML_HINT}"
     return str(error).partition("\n")[0]
 
 

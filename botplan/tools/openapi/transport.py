@@ -10,13 +10,12 @@ from functools import cache
 import httpx
 
 from botplan import __version__
-from botplan.core.errors import BotplanError, ToolError
+from botplan.core.errors import BotplanError, ToolError, UnfinishedError
 
 READING_METHODS = ("GET", "HEAD", "OPTIONS")
 _MOST_REDIRECTS = 5
 _MOST_RETRIES = 2
 _FIRST_PAUSE = 0.5
-_UNSURE = " It may have taken effect: check before trying again."
 
 
 def web_address(text: str) -> httpx.URL:
@@ -61,7 +60,9 @@ def exchange(
             except (httpx.HTTPError, httpx.InvalidURL, ToolError) as error:
                 was_sent = not isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
                 cause = _explain(error, request.url.host, seconds)
-                raise ToolError(cause + _UNSURE * (was_sent and not is_read)) from None
+                if was_sent and not is_read:
+                    raise UnfinishedError(f"{cause} It may have taken effect.") from None
+                raise ToolError(cause) from None
             if reply.has_redirect_location and (is_read or reply.status_code in (307, 308)):
                 redirects += 1
                 if redirects > _MOST_REDIRECTS:

@@ -229,3 +229,10 @@ def test_a_reply_is_bounded_after_unpacking(one, site, monkeypatch):
     site.reply(200, gzip.compress(b"0" * 5000), Content_Encoding="gzip")
     with pytest.raises(ToolError, match="larger than 1,000 bytes"):
         one("GET /t")()
+
+
+def test_the_agent_does_not_repeat_a_write_of_unknown_outcome(one, site):
+    site.reply(504)
+    engine = ScriptedEngine(Call("create_order"), Call("create_order"), "Done.")
+    result = Agent(engine, [one("POST /orders")], approve=lambda step: True).run("Create an order")
+    assert ([step.outcome for step in result.steps], len(site.requests)) == (["unknown"], 1)
