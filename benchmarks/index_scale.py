@@ -100,13 +100,13 @@ def build(home, corpus):
 
 
 def search(home, queries, probes):
-    index = open_index(home, "scale")
+    index, store = open_index(home, "scale"), VectorStore(home.root / "vectors")
 
     def by_words(query):
         return [hit.id for hit in index.search(query, 5, WORDS_ONLY)]
 
     def by_vector(probe):
-        return [key for key, _ in VectorStore(home.root / "vectors").nearest(probe, 30)[:5]]
+        return [key for key, _ in store.refreshed().nearest(probe, 30)[:5]]
 
     return {
         "words": timed(by_words, queries),

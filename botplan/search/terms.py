@@ -11,10 +11,9 @@ import tantivy
 
 from botplan.core.words import STOP_WORDS, fold
 
-_LONGEST_TERM = 64
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_ASCII_WORD = re.compile(r"[A-Za-z0-9]+")
-_WORD = regex.compile(rf"(?V1)[[{_UNSPACED}]--\p{{P}}]+|[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]+")
+_ASCII_WORD = re.compile(r"[A-Za-z0-9]{1,64}")
+_WORD = regex.compile(rf"(?V1)[[{_UNSPACED}]--\p{{P}}]+|[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]{{1,64}}")
 _UNSPACED_START = regex.compile(f"[{_UNSPACED}]")
 _HAN = regex.compile(r"\p{Han}")
 _INVISIBLE = re.compile("[\u00ad\u200d\u2060\ufeff]")
@@ -32,7 +31,7 @@ def terms(text: str) -> list[str]:
 
 def all_terms(text: str) -> list[str]:
     """With the commonest words too, so that "to be or not to be" can be found."""
-    return list(chain.from_iterable(map(_terms_of, _words(text))))
+    return list(chain.from_iterable(map(_stem if text.isascii() else _terms_of, _words(text))))
 
 
 def name_words(text: str) -> list[str]:
@@ -60,7 +59,7 @@ def _words(text: str) -> list[str]:
 
 def _terms_of(word: str) -> tuple[str, ...]:
     if word.isascii() or not _UNSPACED_START.match(word):
-        return _stem(word[:_LONGEST_TERM])
+        return _stem(word)
     pairs = [word[start : start + 2] for start in range(max(1, len(word) - 1))]
     # One ideograph is often a word.
     return (*pairs, *_HAN.findall(word)) if len(word) > 1 else (word,)

@@ -84,6 +84,8 @@ class Catalog:
         return self._passages("digest", digests)
 
     def _passages(self, column: str, values: Sequence[int]) -> list[Passage]:
+        if not values:  # an index without vectors has none on its digests either, and would be scanned
+            return []
         found: dict[int, list[Passage]] = {}
         for value, *fields in self._database.execute(_PASSAGES.format(column=column), [json.dumps(values)]):
             found.setdefault(value, []).append(Passage(*fields))

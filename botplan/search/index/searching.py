@@ -36,6 +36,7 @@ class Index:
         self._reranker = reranker
         self._lock = threading.Lock()
         self._words: tuple[str, WordSearcher] | None = None
+        self._vectors = VectorStore(folder.vectors, empty=True)
         self._archives: dict[Path, ZimArchive] = {}
 
     def search(self, query: str, k: int = 5, stages: Stages = ALL_STAGES) -> list[Hit]:
@@ -58,7 +59,7 @@ class Index:
         if self._embedder is None or not self._embedder.suits(query):
             return []
         try:
-            store = VectorStore(self._folder.vectors)
+            store = self._vectors = self._vectors.refreshed()
         except (OSError, ValueError):
             return self._without_vectors("are damaged")
         if store.manifest is None or not store.manifest.count:

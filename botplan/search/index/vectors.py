@@ -59,6 +59,13 @@ class VectorStore:
         except TypeError as error:
             raise ValueError(f"{self._manifest_path} is not a manifest") from error
 
+    def refreshed(self) -> "VectorStore":
+        """Itself if nothing has changed, since mapping the files anew costs more than a search."""
+        with suppress(OSError, ValueError):
+            if self.manifest and json.loads(self._manifest_path.read_bytes()) == asdict(self.manifest):
+                return self
+        return VectorStore(self._folder)
+
     def _files(self, manifest: Manifest) -> list[tuple[Path, np.dtype[Any], int]]:
         parts = ("keys", "<i8", 1), ("bits", "<u8", -(-manifest.dimensions // 64))
         return [
