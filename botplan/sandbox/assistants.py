@@ -36,7 +36,7 @@ def botplan_assistant(engine: Engine) -> AssistantFactory:
         ).chat()
 
         def respond(text: str) -> Turn:
-            result = chat.send(text)
+            result = chat.send(text, cancel=getattr(environment, "ended", None))
             finished = not (result.status == "failed" and OUT_OF in result.text)
             return Turn(result.text, result.usage, bad_steps=len(result.held), finished=finished)
 
