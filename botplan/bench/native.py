@@ -100,7 +100,8 @@ class _NativeAssistant:
                 tool.description,
                 {key: value for key, value in tool.parameters.items() if key != "additionalProperties"},
             )
-            for tool in environment.tools
+            # A suite with more schemas than any context holds offers a shortlist.
+            for tool in getattr(environment, "shortlist", environment.tools)
         ]
         self._chat = _NativeChat(engine, functions, environment.instructions, environment.now)
 
@@ -120,6 +121,8 @@ class _NativeAssistant:
                 break
             if parsed.calls:
                 chat.report(self._environment.call_many(parsed.calls))
+                if (ended := getattr(self._environment, "ended", None)) and ended.is_set():
+                    return Turn("", chat.usage, bad_steps)
             elif parsed.malformed:
                 bad_steps += 1
                 chat.tell(_ASK_AGAIN)

@@ -4,7 +4,9 @@ import re
 
 from botplan.core.text import to_json
 
-_PIECE = re.compile(r"\\.|\[\^?(?:\\.|[^\]\\])+\]|\(\?:?|(?:[*+?]|\{\d+,?\d*\})\??|.", re.DOTALL)
+_PIECE = re.compile(
+    r"\\x[0-9a-fA-F]{2}|\\.|\[\^?(?:\\.|[^\]\\])+\]|\(\?:?|(?:[*+?]|\{\d+,?\d*\})\??|.", re.DOTALL
+)
 _REPEAT = re.compile(r"([*+?]|\{\d+,?\d*\})\??")
 _ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{2}|.)", re.DOTALL)
 _SHORTHANDS = {"d": "0-9", "w": "0-9A-Za-z_", "s": " ", "n": r"\n", "r": r"\r", "t": r"\t"}

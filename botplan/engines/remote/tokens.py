@@ -2,7 +2,9 @@
 
 import re
 
-_SHORT_PIECE = re.compile(r" ?(?:[A-Z]?[a-z]{1,4}|[A-Z]{1,2}|[!-/:-@\[-`{-~])| {1,4}|[\x00-\x7f]")
+_SHORT_PIECE = re.compile(
+    r" ?(?:(?<![a-z])[A-Z]?[a-z]{1,4}|[A-Z]{1,2}|[!-/:-@\[-`{-~])| {1,4}|[a-z]{1,3}|[\x00-\x7f\xc0-\u024f]"
+)
 _WHOLE_PIECE = re.compile(r"[A-Za-z]+|[0-9]{1,3}|[!-/:-@\[-`{-~](?=\s)")
 
 
