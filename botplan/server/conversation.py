@@ -15,6 +15,7 @@ from botplan.server.request import MAX_MESSAGES, ChatMessage, ToolCall
 from botplan.tools.function_results import to_data
 
 _GO_ON = "Go on."
+_MOST_CALLS_IN_A_ROW = 128  # all stay in the prompt until their request is answered
 _CALL_LIST = re.compile(r"^\[\s*\{", re.MULTILINE)
 _CALLS = TypeAdapter(list[ToolCall])
 _RESULT_LABEL = re.compile(r"(?:call id: \S+\n)?(?:(?:observation|(?:tool )?result):\s*)?", re.IGNORECASE)
@@ -28,6 +29,7 @@ def system_text(messages: Sequence[ChatMessage]) -> str:
 def read_conversation(messages: Sequence[ChatMessage]) -> list[Item]:
     """Starts with the user, and ends with the user or a result. No role speaks twice in a row."""
     items: list[Item] = []
+    in_a_row = 0
     for item in _items(messages):
         last = items[-1] if items else None
         if last and not isinstance(item, Called) and type(item) is type(last):
@@ -36,6 +38,9 @@ def read_conversation(messages: Sequence[ChatMessage]) -> list[Item]:
             items[-1] = item  # words that only announce a call
         else:
             items.append(item)
+        in_a_row = in_a_row + 1 if isinstance(item, Called) else 0
+        if in_a_row > _MOST_CALLS_IN_A_ROW:
+            raise ApiError(f"More than {_MOST_CALLS_IN_A_ROW} calls follow one user message.", "messages")
         if len(items) > MAX_MESSAGES:
             raise ApiError(f"There are more than {MAX_MESSAGES} messages and calls.", "messages")
     if items and not isinstance(items[0], Asked):

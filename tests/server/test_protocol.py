@@ -71,6 +71,7 @@ def test_bad_requests_name_the_parameter(serve, tools):
         ({"messages": [*HI, result]}, "messages[1].role"),
         ({"messages": [*HI, call]}, "messages[1].tool_calls"),
         ({"messages": [*HI, call, result, result]}, "messages[1]"),
+        ({"messages": [*HI, *[call, result] * 129]}, "messages"),
         ({"max_tokens": 0}, "max_tokens"),
         ({"n": 100}, "n"),
         ({"logprobs": True}, "logprobs"),
@@ -114,6 +115,7 @@ def test_an_engine_fault_before_and_within_a_stream(serve):
 
 
 @pytest.mark.model
+@pytest.mark.filterwarnings("ignore:The output ran out of tokens")
 def test_a_real_model_keeps_to_max_tokens_and_json(serve, model):
     served = serve(engine=model)
     response = served.ask("Tell me a long story.", max_tokens=5)
