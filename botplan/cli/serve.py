@@ -34,7 +34,7 @@ _LONGEST_KEY_FILE = 4096
     "--key-file",
     metavar="FILE",
     type=click.Path(path_type=Path),
-    help="A file with the key that clients must send. Default: the value of BOTPLAN_API_KEY.",
+    help="A file with the key that clients must send. Default: the value of BOTPLAN_SERVER_KEY.",
 )
 @click.option("--instructions", metavar="TEXT", default="", help="Put before each client's system message.")
 @click.option("--max-steps", metavar="N", type=click.IntRange(min=1), help="Most calls for one user message.")

@@ -12,7 +12,7 @@ from botplan.server.completing import Completer
 from botplan.server.guard import is_loopback
 from botplan.server.jobs import Jobs
 
-KEY_VARIABLE = "BOTPLAN_API_KEY"
+KEY_VARIABLE = "BOTPLAN_SERVER_KEY"
 _GRACE_SECONDS = 3
 
 

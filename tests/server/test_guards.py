@@ -49,7 +49,7 @@ def test_a_key(serve):
 
 @pytest.mark.parametrize("host", ["0.0.0.0", "::", "", "box.example"])
 def test_another_address_needs_a_key(host, monkeypatch):
-    monkeypatch.setenv("BOTPLAN_API_KEY", " ")
+    monkeypatch.setenv("BOTPLAN_SERVER_KEY", " ")
     monkeypatch.setattr(socket, "create_server", lambda *_, **__: pytest.fail("it must not bind"))
     result = CliRunner().invoke(main, ["serve", "--host", host])
     assert (result.exit_code, "needs a key" in result.stderr) == (2, True)
