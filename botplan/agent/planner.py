@@ -71,8 +71,10 @@ def _weigh(odds: Mapping[str, float], view: View, task: str, brief: Brief) -> st
 
 def _menu(view: View, page: Page, brief: Brief, task: str) -> list[str]:
     # The task can bring back what a shortlist left out.
-    names = [*(tool.name for tool in page.tools), *view.relevance.matching(keywords(task))[:_TOOLS_BY_TASK]]
-    menu = [*dict.fromkeys(name for name in [*names, *sorted(brief.favoured)] if name in brief.allowed)]
+    matching = [name for name in view.relevance.matching(keywords(task)) if name in brief.allowed]
+    few_favoured = sorted(brief.favoured) if len(brief.favoured) <= _TOOLS_BY_TASK else []
+    names = [*(tool.name for tool in page.tools), *matching[:_TOOLS_BY_TASK], *few_favoured]
+    menu = [*dict.fromkeys(name for name in names if name in brief.allowed)]
     return [*menu, NO_TOOL] if brief.may_decline else menu or sorted(brief.allowed)
 
 

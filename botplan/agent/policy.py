@@ -9,7 +9,8 @@ from botplan.agent.checks.progress import Progress
 from botplan.agent.checks.provenance import is_free_text, is_moment
 from botplan.agent.checks.requests import only_asks
 from botplan.agent.checks.review import AMBIGUOUS
-from botplan.agent.checks.verbs import DEEDS
+from botplan.agent.checks.verbs import DEEDS, READING
+from botplan.agent.ids import Ids
 from botplan.agent.looking_up import GUESSED, LookingUp
 from botplan.agent.planner import Brief, Plan
 from botplan.agent.relevance import Relevance, described, only_looks
@@ -23,6 +24,7 @@ MOST_FAILURES = 3  # of one tool in one turn
 MOST_LOOKUPS = 2  # for one tool's values
 # The least odds of another task at which the planner is asked for one.
 _KEEN, _EAGER, _NEUTRAL, _WARY, _RELUCTANT = 0.01, 0.1, 0.4, 0.7, 0.93
+_EMPTY_WORDS = READING.union(keywords("give tell know"))
 _OPENING_CONDITION = re.compile(r"(?:only )?(?:if|unless) (?!you\b|possible)([^,]{1,120}),", re.IGNORECASE)
 _CONDITION = re.compile(r"\b(if|unless|provided|in case)\b", re.IGNORECASE)
 
@@ -34,7 +36,8 @@ class Stop:
 
 
 class Policy:
-    def __init__(self, progress: Progress, tools: Mapping[str, Tool], relevance: Relevance) -> None:
+    def __init__(self, progress: Progress, tools: Mapping[str, Tool], relevance: Relevance, ids: Ids) -> None:
+        self._ids = ids
         self._progress = progress
         self._tools = tools
         self._relevance = relevance
@@ -77,6 +80,13 @@ class Policy:
             return Brief(waiting, _NEUTRAL)
         return Stop()
 
+    def _next_in_chain(self, last: Step) -> frozenset[str]:
+        """The unused reads that take the id just found, if the request asks for more than was shown."""
+        if self._progress.unaddressed() <= {*keywords(last.observation), *_EMPTY_WORDS}:
+            return frozenset()
+        used = {step.tool for step in self._progress.steps}
+        return self._readers() & self._ids.users_of(last.tool) - used
+
     def waiting(self) -> frozenset[str]:
         """The unused tools that fit a part of the request which nothing has dealt with yet."""
         used = {step.tool for step in self._progress.steps if step.outcome == "ok"}
@@ -92,6 +102,8 @@ class Policy:
             return Brief(self._usable, _NEUTRAL)
         if progress.open_parts():
             threshold = 0.0
+        elif (chain := self._next_in_chain(last)) and self.waiting() <= self._readers():
+            return Brief(self._usable - {last.tool}, _KEEN, "Get the", self.unasked(), favoured=chain)
         elif self.waiting():
             threshold = _NEUTRAL if _CONDITION.search(progress.request.text) else _EAGER
         else:
@@ -142,8 +154,13 @@ class Policy:
         clues = self._beyond(tool.name)
         if is_moment(step.arguments.get(name)):  # words that went into the call say nothing about when
             clues -= DEEDS.union(keywords(f"make new {to_json(step.arguments)}"))
-        readers = self._readers() - waiting
+        readers = frozenset(
+            other
+            for other in self._readers() - waiting
+            if name not in self._tools[other].parameters.get("required", ())
+        )
         if not clues and "id" not in words(name):
             related = self._relevance.matching(keywords(name))
             readers &= {other for other in related if not self._tools[other].parameters["properties"]}
-        return Brief(readers, 0.0, f"Find the {name}") if readers else Stop()
+        suppliers = readers & self._ids.suppliers_for(tool.name) if "id" in words(name) else frozenset()
+        return Brief(readers, 0.0, f"Find the {name}", favoured=suppliers) if readers else Stop()

@@ -11,8 +11,8 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from heapq import nlargest
 
-from botplan.agent.checks.provenance import is_free_text
-from botplan.agent.relevance import Relevance, only_looks, things
+from botplan.agent.ids import Ids, finds_by_name
+from botplan.agent.relevance import Relevance
 from botplan.core.words import Ranker, keywords, words
 from botplan.tools.tool import Tool
 
@@ -27,11 +27,9 @@ _BRIDGE = 1.5  # a tool that leads from one kind of thing to another
 _SEARCH = 6.0  # among suppliers, one that finds a thing by its name
 _UNSEARCHABLE = 1.0  # against a tool whose id no search gives
 
-_ID = frozenset({"id", "uuid", "uri"})
 _FILLER = frozenset(keywords("give tell know most more many much few one"))
 _ASKS_FOR = {"who": "person", "whom": "person", "whose": "person", "when": "date", "where": "place location"}
 _ROOT_LENGTH = 5
-_FEWEST_SHARED_FIELDS = 3
 
 
 class Shortlist:
@@ -46,11 +44,11 @@ class Shortlist:
         said = set(keywords(f"{request} {previous}"))
         odds = _odds({name: fit[name] + self._leaning(name, said) for name in self._tools})
         demand: dict[str, float] = defaultdict(float)
-        for name, needs in self._ids.needs.items():
+        for name, needs in self.ids.needs.items():
             for thing in needs:
                 demand[thing] += odds[name]
         for thing, wanted in demand.items():
-            ease = {name: fit[name] / 2 + self._ease(name) for name in self._ids.suppliers[thing]}
+            ease = {name: fit[name] / 2 + self._ease(name) for name in self.ids.suppliers[thing]}
             for name, share in _odds(ease).items():
                 odds[name] += wanted * share
         sure = [name for name in nlargest(_SURE_PLACES, fit, key=fit.__getitem__) if fit[name] > 0]
@@ -71,7 +69,7 @@ class Shortlist:
     def _leaning(self, name: str, said: set[str]) -> float:
         further = self._tools[name].parameters.get("required", [])[1:]
         unmentioned = sum(said.isdisjoint(keywords(parameter)[:1]) for parameter in further)
-        ids = self._ids
+        ids = self.ids
         return (
             _OVERVIEW * (name in ids.overviews)
             + _BRIDGE * (name in ids.bridges)
@@ -80,7 +78,7 @@ class Shortlist:
         )
 
     def _ease(self, supplier: str) -> float:
-        return _SEARCH * _searches(self._tools[supplier]) - len(self._ids.needs[supplier])
+        return _SEARCH * finds_by_name(self._tools[supplier]) - len(self.ids.needs[supplier])
 
     @cached_property
     def _backgrounds(self) -> Ranker:
@@ -88,74 +86,12 @@ class Shortlist:
         for name, tool in self._tools.items():
             fields = (path[-1] for path in tool._background.fields)
             text = " ".join([tool.description, tool._background.text, *fields])
-            documents.append(_roots([*keywords(text), *self._ids.offers[name]]))
+            documents.append(_roots([*keywords(text), *self.ids.offers[name]]))
         return Ranker(documents)
 
     @cached_property
-    def _ids(self) -> "_Ids":
-        return _Ids(self._tools)
-
-
-class _Ids:
-    """Which tools need the ids of which things, and which can supply them."""
-
-    def __init__(self, tools: Mapping[str, Tool]) -> None:
-        self.needs = {name: _needed(tool) for name, tool in tools.items()}
-        readers = {name: tool for name, tool in tools.items() if only_looks(tool)}
-        self.overviews = {
-            name: thing
-            for name, tool in readers.items()
-            for thing in self.needs[name]
-            if things(name) - {"detail", "id"} == {thing} and len(tool.parameters["required"]) == 1
-        }
-        self._shapes = {thing: _records(tools[name]).get((), set()) for name, thing in self.overviews.items()}
-        wanted = set().union(*self.needs.values())
-        self.offers: dict[str, set[str]] = defaultdict(set)
-        self.suppliers: dict[str, list[str]] = defaultdict(list)
-        for name, tool in readers.items():
-            self.offers[name] = self._held_by(tool, wanted) - self.needs[name]
-            for thing in self.offers[name]:
-                self.suppliers[thing].append(name)
-        self.searchable = {thing for name in readers if _searches(tools[name]) for thing in self.offers[name]}
-        self.bridges = {name for name in readers if self.needs[name] and self.offers[name] & self.searchable}
-
-    def _held_by(self, tool: Tool, wanted: set[str]) -> set[str]:
-        named = things(tool.name) & wanted
-        records = _records(tool)
-        if not records or (named and _searches(tool)):
-            return named
-        held = set()
-        for path, fields in records.items():
-            if not _ID.isdisjoint(fields):
-                by_place = wanted.intersection(keywords(" ".join(path[-2:])))
-                held |= by_place or self._kind_of(fields - _ID) or named.difference(self._shapes)
-        return held
-
-    def _kind_of(self, fields: set[str]) -> set[str]:
-        """A record is taken for the thing whose overview has most of its fields, if it has enough."""
-        shared = {thing: len(fields & shape) for thing, shape in self._shapes.items()}
-        most = max(shared.values(), default=0)
-        return {thing for thing, count in shared.items() if count == most >= _FEWEST_SHARED_FIELDS}
-
-
-def _needed(tool: Tool) -> set[str]:
-    """An id stands for the word before "id", else for the first thing in its tool's name."""
-    own = things(tool.name)
-    subject = next((word for word in keywords(tool.name) if word in own), "")
-    parameters = (keywords(parameter) for parameter in tool.parameters.get("required", ()))
-    return {[subject, *parts][-2] for parts in parameters if parts and parts[-1] in _ID}
-
-
-def _records(tool: Tool) -> dict[tuple[str, ...], set[str]]:
-    """The names of the fields at each place in a tool's result."""
-    records = defaultdict(set)
-    for path in tool._background.fields:
-        records[path[:-1]].add(path[-1].lower())
-    return records
-
-
-def _searches(tool: Tool) -> bool:
-    return any(is_free_text(parameter, {}) for parameter in tool.parameters.get("required", ()))
+    def ids(self) -> Ids:
+        return Ids(self._tools)
 
 
 def _roots(stems: Iterable[str]) -> list[str]:

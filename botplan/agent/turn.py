@@ -209,7 +209,8 @@ class Turn:
 
     @property
     def _policy(self) -> Policy:
-        return Policy(self._progress, self._crew.tools, self._crew.planner.relevance)
+        view = self._crew.planner
+        return Policy(self._progress, self._crew.tools, view.relevance, view.shortlist.ids)
 
     def _report(self, stop: Stop) -> Reply:
         reply = report(stop, self._progress, self._crew.tools)

@@ -67,9 +67,9 @@ class View:
         self._room = size - fixed - min(self.output_tokens, size // 8) - self.parameter_tokens
         self._window_starts: dict[tuple[int, int], tuple[Request, int]] = {}
         self.relevance = Relevance(tools)
-        self._likeliest = Shortlist(tools, self.relevance)
+        self.shortlist = Shortlist(tools, self.relevance)
         self._hints_dates = any(_takes_a_date(tool) for tool in self._tools)
-        self._shortlist = lru_cache(maxsize=256)(self._best_tools)
+        self._shortlisted = lru_cache(maxsize=256)(self._best_tools)
 
     def opening(self) -> Prompt:
         """The fixed text alone."""
@@ -188,11 +188,11 @@ class View:
     def _offer_tools(self, kept: list[_Exchange], index: int) -> None:
         if self._shortlists:
             shown = {tool.name for earlier in kept[:index] for tool in earlier.tools}
-            wanted = self._shortlist(kept[index].request.text, kept[index].previous)
+            wanted = self._shortlisted(kept[index].request.text, kept[index].previous)
             kept[index].tools = [tool for tool in wanted if tool.name not in shown]
 
     def _best_tools(self, request: str, previous: str) -> list[Tool]:
-        best = self._likeliest.best(request, previous)
+        best = self.shortlist.best(request, previous)
         while len(best) > 1 and self.count(tool_list(best)) > self._room // 3:
             best.pop()
         return best

@@ -173,10 +173,11 @@ def _number_has_source(leaf: _Leaf, call: list[_Leaf], sources: Sources) -> bool
     number = leaf.value
     if abs(number) >= 2**53:  # past this, floats no longer tell neighbours apart
         return sources.quotes(str(number))
+    if _is_identifier(leaf):
+        labels = {word for other in call for word in other.name}.difference(leaf.name, ["number"])
+        return sources.has_id_number(number, labels)
     if numbers.is_among(number, sources.numbers):
         return True
-    if _is_identifier(leaf):
-        return False
     if isinstance(number, float) and numbers.is_among(number, (round(n, 2) for n in sources.numbers)):
         return True
     if number == 1:  # "a coffee"

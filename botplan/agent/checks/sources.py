@@ -37,9 +37,19 @@ class Sources:
 
     @cached_property
     def numbers(self) -> set[float]:
+        return {*numbers.stated_numbers(self.said), *self._numbers_seen, *self._conversions}
+
+    def has_id_number(self, number: float, other_labels: set[str]) -> bool:
+        """A number that the user gave as a rank, or for something else ("floor 3"), is no id."""
+        labels = "|".join(map(re.escape, [*other_labels, "top"]))
+        plain = re.sub(rf"\b(?:{labels})[ -]#?\d+|\d+(?:st|nd|rd|th)\b", " ", numbers.in_digits(self.said))
+        return numbers.is_among(number, {*map(abs, numbers.written_numbers(plain)), *self._numbers_seen})
+
+    @cached_property
+    def _numbers_seen(self) -> set[float]:
         # The pieces of a date in a result would vouch for most small numbers.
         undated = re.sub(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?)?", " ", self.seen)
-        return {*numbers.stated_numbers(self.said), *numbers.written_numbers(undated), *self._conversions}
+        return set(numbers.written_numbers(undated))
 
     @cached_property
     def _conversions(self) -> set[float]:

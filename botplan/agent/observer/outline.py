@@ -1,5 +1,6 @@
 """What the observer's model is told of a result: its tables and columns, and a few telling values."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -26,6 +27,7 @@ class Column:
     example: object
     mentioned: list[str]  # its values that the query mentions
     contains: list[str]  # the query's words that its texts contain
+    codes: list[str]  # the query's numbers and codes that it holds, or could
     kinds: list[str]  # all its values, if it sorts the rows into a few kinds
     hint: str
     worth: float
@@ -35,9 +37,10 @@ class Outline:
     """Where not all fits the budget, the columns that share least with the query are left out."""
 
     def __init__(self, tables: list[Table], query: str, budget: int, count: Callable[[str], int]) -> None:
-        self.query, self._asked = query, roots(query)
+        self._query, self._asked = query.lower(), roots(query)
         said = (word for word in words(query) if len(word) > 2 and word not in STOP_WORDS)
         self._words = list(dict.fromkeys(word.removesuffix("s") for word in said))[:_MOST_WORDS]
+        self._codes = re.findall(r"[\w-]{0,30}\d[\w-]{0,30}", query)[:_MOST_WORDS]
         self.tables = {table.name: table for table in tables}
         self._columns = {
             table.name: [self._column(table, name) for name in table.columns] for table in tables
@@ -84,9 +87,10 @@ class Outline:
             if isinstance(value, str) and 0 < len(value) <= _LONGEST_VALUE and value.isprintable()
         )
         # Among very many values only a literal mention is looked for, which is quick.
-        query = self.query.lower()
         near = (
-            values if len(values) <= _MOST_COMPARED else [value for value in values if value.lower() in query]
+            values
+            if len(values) <= _MOST_COMPARED
+            else [value for value in values if value.lower() in self._query]
         )
         mentioned = [value for value in near if (own := roots(value)) and own <= self._asked]
         mentioned = sorted(mentioned, key=lambda value: (-len(roots(value)), len(value)))[:3]
@@ -98,6 +102,11 @@ class Outline:
         examples = mentioned or kinds * (
             len(kinds) <= _FEW_KINDS and (is_asked or name in ("status", "state"))
         )
+        held = set(map(str, cells)) if self._codes and isinstance(cells[0], int | str) else set()
+        could_hold = is_asked or name in table.naming[:1]
+        codes = [
+            c for c in self._codes if c in held or (could_hold and c.isdigit() == str(cells[0]).isdigit())
+        ]
         is_link = isinstance(cells[0], str) and cells[0].startswith(("/", "http"))
         worth: float = 3 * (is_asked + bool(mentioned)) + 2 * (name in table.naming) - is_link
         worth -= (isinstance(cells[0], bool) + name.count(".")) / 2
@@ -107,6 +116,7 @@ class Outline:
             cells[0],
             mentioned,
             contains,
+            codes,
             kinds,
             f" ({quoted(examples)})" if examples else "",
             worth,

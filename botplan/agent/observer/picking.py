@@ -150,6 +150,8 @@ class _Extractor:
         """A value that nobody gave is invented, unless it is the data's own word for a kind of row."""
         if self._was_given(condition):
             return True
+        if condition.value == "0":  # as in "in stock"; where it excludes nothing, it is only noise
+            return 0 < len(rows_meeting(condition, table.rows)) < len(table.rows)
         if condition.operator not in ("=", "!=") or len(pick.conditions) > 1:
             return False
         kinds = self._outline.column(table.name, condition.column).kinds
@@ -163,7 +165,7 @@ class _Extractor:
             if re.match(r"\d{4}-\d\d-\d\d", value):
                 day = date.fromisoformat(value[:10])
                 return sources.has_day(day) or is_among(day.year, sources.numbers)
-            return float(value) == 0 or is_among(float(value), sources.numbers)
+            return is_among(float(value), sources.numbers)
         return False
 
     def _why_empty(self, pick: Pick, table: Table, heading: str) -> _NoRowsError:

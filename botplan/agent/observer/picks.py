@@ -12,7 +12,6 @@ from botplan.engines.constraints import Regex
 
 _MOST_COLUMNS = 5
 _MOST_TESTS = 3
-_MOST_CODES = 6
 _LONGEST_PICK = 1000
 _NAME = r"[\w.]+"
 _VALUE = r"'(?:[^']|'')*'|\"[^\"]*\"|-?\d+(?:\.\d+)?|true|false"
@@ -65,19 +64,16 @@ def grammar(outline: Outline) -> Regex:
         if len(outline.tables[table].rows) == 1:
             forms.append(listed + source)
             continue
-        if test := "|".join(_conditions(columns, column, outline.query)):
+        if test := "|".join(_conditions(columns)):
             source += f"(?: WHERE (?:{test})(?: AND (?:{test})){{0,{_MOST_TESTS - 1}}})?"
         forms.append(rf"(?:COUNT\(\*\)|(?:SUM|AVG|MIN|MAX)\({column}\)){source}")
         forms.append(rf"(?:\*|{listed}){source}(?: ORDER BY {column}(?: ASC| DESC)?)?(?: LIMIT [1-9][0-9]?)?")
     return Regex(f" (?:{'|'.join(forms)});")
 
 
-def _conditions(columns: Sequence[Column], any_column: str, query: str) -> Iterator[str]:
+def _conditions(columns: Sequence[Column]) -> Iterator[str]:
     """Left free, a small model tests a name from the request against whatever column comes to mind."""
     text, number = r"'[^'\n]{1,60}'", r"-?[0-9]{1,15}(?:\.[0-9]{1,6})?"
-    if codes := re.findall(r"[\w-]{0,30}\d[\w-]{0,30}", query)[:_MOST_CODES]:
-        written = [*(quoted([code]) for code in codes), *filter(str.isdigit, codes)]
-        yield f"{any_column} !?= {_any_of(written)}"
     for column in columns:
         name = _any_of([column.name])
         if isinstance(column.example, bool):
@@ -88,6 +84,9 @@ def _conditions(columns: Sequence[Column], any_column: str, query: str) -> Itera
             yield f"{name} !?= {_any_of(quoted([value]) for value in column.mentioned)}"
         elif column.kinds and column.hint:
             yield f"{name} !?= {text}"
+        if column.codes:
+            written = [*(quoted([code]) for code in column.codes), *filter(str.isdigit, column.codes)]
+            yield f"{name} !?= {_any_of(written)}"
         if column.contains:
             yield f"{name} LIKE {_any_of(quoted([f'%{word}%']) for word in column.contains)}"
 
