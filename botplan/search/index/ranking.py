@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from botplan.core.words import Ranker
 from botplan.search.documents import Document
@@ -68,8 +69,9 @@ class Search:
         by_words = self._by_words(depth) if self._stages.words else []
         named = self._named() if self._stages.titles else {}
         votes = [[passage] for passage in named]
-        lists = [by_words, self._catalog.passages_with_digests(nearest), *map(self._in_articles, articles)]
-        ranked = fuse([*lists, *votes])
+        if any(articles):
+            by_words = self._with_articles(by_words, articles)
+        ranked = fuse([by_words, self._catalog.passages_with_digests(nearest), *votes])
         if not ranked:
             return []
         ranked = sorted(self._reranked(ranked, votes), key=lambda passage: not named.get(passage))
@@ -85,19 +87,21 @@ class Search:
                 return passages[:depth]
             count *= 4
 
-    def _in_articles(self, articles: list[Document]) -> list[Passage]:
-        """The passages' own match counts, and so does the ZIM file's order of the articles."""
-        passages = [
+    def _with_articles(self, by_words: list[Passage], articles: list[list[Document]]) -> list[Passage]:
+        """A ZIM file gives no scores, so its passages and the word index's are scored again, together."""
+        self._from_archives = [
             Passage(article.source, position, article.id, article.title, text, article.source)
-            for article in articles
+            for article in chain.from_iterable(articles)
             for position, text in enumerate(split_passages(article.text))
         ]
-        self._from_archives += passages
-        scores = Ranker([2 * all_terms(p.title) + all_terms(p.text) for p in passages]).scores(self._terms)
-        matching = [
-            p for score, p in sorted(zip(scores, passages, strict=True), key=lambda s: -s[0]) if score
-        ]
-        return fuse([matching, [passage for passage in passages if passage.position == 0]])
+        passages = list(dict.fromkeys([*by_words, *self._from_archives]))
+        ranker = Ranker([2 * all_terms(passage.title) + all_terms(passage.text) for passage in passages])
+        scores = dict(zip(passages, ranker.scores(self._terms), strict=True))
+        matching = sorted(filter(scores.__getitem__, passages), key=lambda passage: -scores[passage])
+        openings = [passage for passage in self._from_archives if passage.position == 0]
+        if by_words or len(articles) > 1:
+            return list(dict.fromkeys([*matching, *openings]))
+        return fuse([matching, openings])  # the order of the only source counts too
 
     def _named(self) -> dict[Passage, bool]:
         """The best passage of each document that the query names, and whether the name is all it asks."""
@@ -118,7 +122,7 @@ class Search:
 
     def _passages_named(self, name: str, wanted: Sequence[str]) -> dict[Passage, float]:
         """From each document of that name, the passage that best matches `wanted`, or else its first."""
-        best = {}
+        best: dict[Passage, float] = {}
         for entry in self._catalog.documents_named(name, _NAMESAKES):
             found = self._words.search(wanted, 1, entry.document) or [(entry.first_passage, 0.0)]
             best |= dict.fromkeys(self._catalog.passages([found[0][0]]), found[0][1])

@@ -85,7 +85,7 @@ class _Update:
             if before.get(path) == stamp:
                 self.report.files_unchanged += 1
             else:
-                self._read(path, stamp, named=path in roots)
+                self._read(path, stamp, named=path in roots or path in before)
         self._drop_deleted([path for path in before if path not in survey.stamps], roots, survey)
         if is_new and self.writer.is_empty():
             raise BotplanError(

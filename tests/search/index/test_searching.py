@@ -113,3 +113,10 @@ def test_a_zim_file_is_searched_in_place(library, public_data):
     path.unlink()
     with pytest.raises(BotplanError, match=r"ray\.zim.*put it back"):
         library.search("Ray Charles")
+
+
+def test_a_zim_file_and_other_sources_are_ranked_together(library, public_data):
+    library.rows({"Road": "Jack took a walk.", "Albedo": "Fresh snow has a high albedo."})
+    library.add(library.folder, public_data / "wikipedia/wikipedia_en_ray_charles_mini_2020-03.zim")
+    assert library.titles("who wrote hit the jack")[0] == "Hit the Road Jack"
+    assert library.titles("Is fresh snow high?")[0] == "Albedo"
