@@ -14,11 +14,12 @@ from botplan.agent.limits import Limits
 from botplan.agent.planner import Plan
 from botplan.agent.policy import Stop
 from botplan.agent.relay_history import Asked, Called, Heard, History, Item, digest
-from botplan.agent.relay_notes import Note, Recent
+from botplan.agent.relay_notes import Note
 from botplan.agent.relay_tools import Offer, answer_text, failure_in, is_answer_tool, text_parameter
 from botplan.agent.result import Result
 from botplan.agent.turn import Turn
 from botplan.core.errors import CancelledError, ContextOverflowError, ToolError
+from botplan.core.recent import Recent
 from botplan.core.schema import problems
 from botplan.core.text import to_json
 from botplan.core.transcript import Entry, Request, Step

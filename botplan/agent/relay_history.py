@@ -11,8 +11,9 @@ from typing import Any
 from botplan.agent import wording
 from botplan.agent.checks.review import NOT_RUN
 from botplan.agent.events import Reading, TextDelta
-from botplan.agent.relay_notes import Note, Recent, id_for, note_in
+from botplan.agent.relay_notes import Note, id_for, note_in
 from botplan.agent.relay_tools import read_data
+from botplan.core.recent import Recent
 from botplan.core.secrets import without_secrets
 from botplan.core.text import shorten
 from botplan.core.transcript import Entry, Reply, Request, Step
@@ -21,6 +22,7 @@ from botplan.tools.tool import Tool
 _QUESTIONS = ("What should I use?", "What should I use instead?", "Which one do you mean?")
 _APPENDED_ERROR = re.compile(r"\nError:\n")
 _MOST_SPLITS = 8
+_MOST_REMEMBERED = 4096
 
 
 @dataclass(frozen=True)
@@ -53,9 +55,9 @@ class History:
     """A place in a conversation is named by a digest of all before it. Ids have no part in that."""
 
     def __init__(self) -> None:
-        self._notes: Recent[Note] = Recent()
-        self._observed: Recent[Step] = Recent()
-        self._issued: Recent[Called] = Recent()
+        self._notes: Recent[Note] = Recent(_MOST_REMEMBERED)
+        self._observed: Recent[Step] = Recent(_MOST_REMEMBERED)
+        self._issued: Recent[Called] = Recent(_MOST_REMEMBERED)
 
     def record_reply(self, place: str, text: str, note: Note) -> None:
         self._notes.put(_after(place, Replied(text)), note)

@@ -2,12 +2,10 @@
 
 import base64
 import secrets
-import threading
 import zlib
-from collections import OrderedDict
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
@@ -18,10 +16,8 @@ LONGEST_ID = 512
 _PREFIX = "call_bp1"  # the digit is the format's version; any other id is taken as somebody else's
 _NONCE_LENGTH = 12
 _MOST_UNPACKED = 20_000
-_MOST_REMEMBERED = 4096
 _Held = tuple[str, str, dict[str, Any], str, Literal["invalid", "unsourced", "repeated"], tuple[str, ...]]
 _PAYLOAD: TypeAdapter[tuple[str, str, list[_Held]]] = TypeAdapter(tuple[str, str, list[_Held]])
-_Value = TypeVar("_Value")
 
 
 @dataclass(frozen=True)
@@ -59,25 +55,3 @@ def note_in(call_id: str) -> Note | None:
         return None
     held = tuple(Step(*row[:5], missing=row[5]) for row in rows)
     return Note(sent_at, task, held) if is_sound else None
-
-
-class Recent(Generic[_Value]):
-    """The most recently used values. Safe to share between threads."""
-
-    def __init__(self, size: int = _MOST_REMEMBERED) -> None:
-        self._size = size
-        self._values: OrderedDict[str, _Value] = OrderedDict()
-        self._lock = threading.Lock()
-
-    def get(self, key: str) -> _Value | None:
-        with self._lock:
-            if key in self._values:
-                self._values.move_to_end(key)
-            return self._values.get(key)
-
-    def put(self, key: str, value: _Value) -> None:
-        with self._lock:
-            self._values[key] = value
-            self._values.move_to_end(key)
-            if len(self._values) > self._size:
-                self._values.popitem(last=False)

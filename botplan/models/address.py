@@ -1,12 +1,12 @@
 """A model on a server, named as URL or URL#model."""
 
-import ipaddress
 import re
 from dataclasses import dataclass
 from typing import TypeGuard
 from urllib.parse import unquote, urlsplit
 
 from botplan.core.errors import ModelError
+from botplan.core.network import is_loopback
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _FORM = "Write it as http://HOST:PORT/v1, or as http://HOST:PORT/v1#MODEL."
@@ -60,11 +60,7 @@ class Address:
 
     @property
     def is_loopback(self) -> bool:
-        host = urlsplit(self.origin).hostname or ""
-        try:
-            return ipaddress.ip_address(host).is_loopback
-        except ValueError:
-            return host == "localhost"
+        return is_loopback(urlsplit(self.origin).hostname)
 
     def __str__(self) -> str:
         return f"{self.url}#{self.model.replace('%', '%25')}" if self.model else self.url

@@ -2,22 +2,14 @@
 
 import hashlib
 import hmac
-import ipaddress
 import re
 
 from starlette.datastructures import Headers
 
+from botplan.core.network import is_loopback
 from botplan.server.errors import ApiError
 
 _HOST = re.compile(r"(?:\[([0-9a-fA-F:.]+)\]|([^:]+))(?::\d+)?")
-
-
-def is_loopback(host: str) -> bool:
-    """Names are not looked up: whoever owns one can point it anywhere."""
-    try:
-        return host.lower() == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False
 
 
 def check_caller(headers: Headers, key: str | None) -> None:

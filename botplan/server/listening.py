@@ -7,9 +7,9 @@ import socket
 import uvicorn
 
 from botplan.core.errors import BotplanError
+from botplan.core.network import is_loopback
 from botplan.server.app import make_app
 from botplan.server.completing import Completer
-from botplan.server.guard import is_loopback
 from botplan.server.jobs import Jobs
 
 KEY_VARIABLE = "BOTPLAN_SERVER_KEY"

@@ -3,8 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from botplan.agent.relay_history import Asked, Called, Replied
-from botplan.agent.relay_notes import LONGEST_ID, Note, Recent, id_for, note_in
+from botplan.agent.relay_notes import LONGEST_ID, Note, id_for, note_in
 from botplan.agent.relay_tools import effects_of, failure_in, read_data
+from botplan.core.recent import Recent
 from botplan.core.transcript import Step
 from botplan.server.clipping import Clipper
 from botplan.server.conversation import read_conversation

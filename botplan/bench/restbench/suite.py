@@ -11,10 +11,10 @@ from botplan.bench.restbench.replay import Replay
 from botplan.bench.restbench.trial import Trial
 from botplan.bench.suite import Item, Player, digest
 from botplan.core.errors import ContextOverflowError
+from botplan.core.network import web_address
 from botplan.engines.engine import Engine
 from botplan.sandbox.interface import BusMessage, Match, Outcome, Turn
 from botplan.tools.openapi.calling import Server
-from botplan.tools.openapi.transport import web_address
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,7 @@
 """What a server's errors mean. Servers agree on neither statuses nor bodies, so the words count too."""
 
-import math
 import re
-import time
 from collections.abc import Mapping
-from email.utils import parsedate_to_datetime
 from typing import Any
 
 from botplan.core.text import to_json
@@ -66,19 +63,3 @@ class Fault(Exception):
     def may_pass(self) -> bool:
         is_passing = self.status in (0, 200, 408, 409) or self.status >= 500
         return is_passing and not (self.is_overflow or self.blames_request)
-
-
-def retry_after(headers: Mapping[str, str]) -> float | None:
-    """Seconds, from a header that holds a number or a date."""
-    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
-        text = headers.get(name, "")
-        try:
-            seconds = float(text) * unit
-        except ValueError:
-            try:
-                seconds = parsedate_to_datetime(text).timestamp() - time.time()
-            except (ValueError, OverflowError):
-                continue
-        if math.isfinite(seconds):
-            return max(0.0, seconds)
-    return None

@@ -6,23 +6,11 @@ import socket
 import httpx
 
 from botplan.core.errors import BotplanError
-from botplan.core.text import printable, shorten
 
 # IPv6 addresses in these ranges stand for the IPv4 address in their last 32 bits.
 _CARRYING_IPV4 = (ipaddress.ip_network("::ffff:0:0/96"), ipaddress.ip_network("64:ff9b::/96"))
 _GLOBAL_IPV6 = ipaddress.ip_network("2000::/3")
 _PROTOCOL_ASSIGNMENTS = ipaddress.ip_network("192.0.0.0/24")  # older Pythons call most of it global
-
-
-def web_address(written: str, base: httpx.URL | None = None) -> httpx.URL:
-    """Parse an http or https address, which may be relative to `base`."""
-    try:
-        url = base.join(written.strip()) if base else httpx.URL(written.strip())
-        if url.scheme in ("http", "https") and url.host and 0 < (url.port or 1) < 65536:
-            return url
-    except (httpx.InvalidURL, ValueError):
-        pass
-    raise BotplanError(f"{shorten(printable(written), 200)!r} is not an http or https address.")
 
 
 def shown(url: httpx.URL) -> str:

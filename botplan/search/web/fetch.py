@@ -1,20 +1,19 @@
 """One GET request, within limits on time, size and redirects."""
 
 import socket
-import ssl
 import threading
 import time
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import httpx
 
 from botplan.core.errors import BotplanError
-from botplan.search.web.addresses import resolve, shown, web_address
+from botplan.core.network import certificates, web_address
+from botplan.search.web.addresses import resolve, shown
 
 MAX_REDIRECTS = 5
 CONNECT_SECONDS = 4.0  # for each of a host's addresses
@@ -62,11 +61,6 @@ def fetch(address: str, allow_private: bool, seconds: float, max_bytes: int) -> 
     raise BotplanError(f"{shown(web_address(address))} redirects more than {MAX_REDIRECTS} times.")
 
 
-@cache
-def _certificates() -> ssl.SSLContext:
-    return httpx.create_ssl_context()
-
-
 def _remaining(deadline: float) -> float:
     if (seconds := deadline - time.monotonic()) <= 0:
         raise TimeoutError
@@ -79,7 +73,7 @@ def _response(
 ) -> Iterator[httpx.Response]:
     """Ask the first address that answers, under the host's name. No proxy: it would look the name up anew."""
     named = httpx.Request("GET", url, headers=_HEADERS, cookies=cookies)
-    with httpx.HTTPTransport(verify=_certificates()) as transport, _Watchdog(deadline) as watchdog:
+    with httpx.HTTPTransport(verify=certificates()) as transport, _Watchdog(deadline) as watchdog:
         if url.userinfo:
             named = next(httpx.BasicAuth(url.username, url.password).auth_flow(named))
         for address in addresses:

@@ -4,8 +4,8 @@ import threading
 import time
 from collections.abc import Callable
 from math import ceil
-from typing import Generic, TypeVar
 
+from botplan.core.recent import Recent
 from botplan.search.web.providers import MisconfiguredError, Result, Unavailable
 
 PAUSE_SECONDS = 2.0
@@ -14,34 +14,13 @@ LONGEST_REST_SECONDS = 300.0
 FRESH_SECONDS = 900.0
 MAX_REMEMBERED = 64
 
-T = TypeVar("T")
-
-
-class Recent(Generic[T]):
-    """The latest values, while they are fresh. Kept in memory, so that no query is left on disk."""
-
-    def __init__(self) -> None:
-        self._values: dict[str, tuple[float, T]] = {}
-        self._lock = threading.Lock()
-
-    def get(self, key: str) -> T | None:
-        entry = self._values.get(key)
-        return entry[1] if entry and time.monotonic() - entry[0] < FRESH_SECONDS else None
-
-    def put(self, key: str, value: T) -> None:
-        with self._lock:
-            self._values.pop(key, None)
-            self._values[key] = (time.monotonic(), value)
-            if len(self._values) > MAX_REMEMBERED:
-                del self._values[next(iter(self._values))]
-
 
 class PacedProvider:
     """Spaces queries out, tries a failed one once more, and then rests for ever longer."""
 
     def __init__(self, ask: Callable[[str], list[Result]]) -> None:
         self._ask = ask
-        self._recent = Recent[list[Result]]()
+        self._recent = Recent[list[Result]](MAX_REMEMBERED, FRESH_SECONDS)
         self._turn = threading.Lock()
         self._next_query = self._rest_ends = float("-inf")
         self._rest = 0.0

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from botplan.core.errors import BotplanError
+from botplan.core.network import web_address
 from botplan.core.text import shorten
 from botplan.search.readers.layout import one_line
-from botplan.search.web.addresses import shown, web_address
+from botplan.search.web.addresses import shown
 from botplan.search.web.fetch import RefusedError, fetch
 
 MAX_RESULTS = 10

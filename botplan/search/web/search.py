@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from botplan.core.errors import BotplanError
+from botplan.core.recent import Recent
 from botplan.core.settings import Settings
 from botplan.core.words import Ranker
 from botplan.search.documents import Hit
@@ -14,7 +15,7 @@ from botplan.search.passages import split_passages
 from botplan.search.readers.layout import one_line
 from botplan.search.terms import terms
 from botplan.search.web.fetch import fetch
-from botplan.search.web.pacing import PacedProvider, Recent
+from botplan.search.web.pacing import FRESH_SECONDS, MAX_REMEMBERED, PacedProvider
 from botplan.search.web.pages import document_from_reply
 from botplan.search.web.providers import Result, Unavailable, ask_ddgs, ask_searxng
 
@@ -34,7 +35,7 @@ class WebSearch:
         self._settings = settings
         server = settings.searxng_url
         self._provider = PacedProvider(partial(ask_searxng, server) if server else ask_ddgs)
-        self._pages = Recent[list[Hit]]()
+        self._pages = Recent[list[Hit]](MAX_REMEMBERED, FRESH_SECONDS)
 
     def search(self, query: str, count: int = 5) -> list[Hit]:
         """The best passages; [] if the engines know of no page, and Unavailable if they do not answer."""

@@ -1,7 +1,6 @@
 """Servers as the `mcpServers` files of Claude Desktop and Cursor, and VS Code's `servers`, declare them."""
 
 import io
-import ipaddress
 import json
 import os
 import re
@@ -16,6 +15,7 @@ from urllib.parse import urlsplit
 from botplan.core.errors import BotplanError
 from botplan.core.extras import import_extra
 from botplan.core.files import read_text
+from botplan.core.network import is_loopback
 from botplan.tools.mcp.files import MAX_CONFIG_BYTES, read_json
 from botplan.tools.mcp.reporting import warn
 from botplan.tools.mcp.values import expand, keep_secrets, options_in
@@ -54,11 +54,7 @@ class Address:
 
     @property
     def is_loopback(self) -> bool:
-        host = urlsplit(self.url).hostname or ""
-        try:
-            return ipaddress.ip_address(host).is_loopback
-        except ValueError:
-            return host == "localhost"
+        return is_loopback(urlsplit(self.url).hostname)
 
 
 @dataclass(frozen=True)

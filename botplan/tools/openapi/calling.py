@@ -11,13 +11,14 @@ from typing import Any
 import httpx
 
 from botplan.core.errors import BotplanError, ToolError, UnfinishedError
+from botplan.core.network import retry_after
 from botplan.core.secrets import without_secrets
 from botplan.core.text import printable, shorten
 from botplan.tools.openapi.credentials import Security, Token
 from botplan.tools.openapi.encoding import encode, escaped
 from botplan.tools.openapi.operations import Operation, is_json
 from botplan.tools.openapi.signature import Signature
-from botplan.tools.openapi.transport import READING_METHODS, exchange, retry_after
+from botplan.tools.openapi.transport import READING_METHODS, exchange
 
 MAX_RESPONSE_BYTES = 10_000_000
 _DETAIL_LENGTH = 180
@@ -95,7 +96,7 @@ def _complaint(reply: httpx.Response, has_token: bool) -> str:
     detail = shorten(printable(" ".join("; ".join(texts).split())), _DETAIL_LENGTH).rstrip(".")
     if status == httpx.codes.UNAUTHORIZED:
         advice = "The token was refused." if has_token else "This needs a token, and none is set."
-    elif (seconds := retry_after(reply)) is not None:
+    elif (seconds := retry_after(reply.headers)) is not None:
         advice = f"Try again in {math.ceil(seconds)} seconds."
     else:
         advice = ""

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from botplan.core.errors import BotplanError
+from botplan.core.network import is_loopback, web_address
 from botplan.core.schema.normalizing import warn
 from botplan.core.text import printable
 from botplan.tools.openapi.background import background_of
@@ -19,7 +20,7 @@ from botplan.tools.openapi.operations import Operation, main_server, operations_
 from botplan.tools.openapi.schemas import FileNeededError
 from botplan.tools.openapi.signature import Signature, signature_of
 from botplan.tools.openapi.spec import Spec
-from botplan.tools.openapi.transport import READING_METHODS, is_loopback, is_same_site, web_address
+from botplan.tools.openapi.transport import READING_METHODS, is_same_site
 from botplan.tools.tool import Tool
 
 
@@ -52,7 +53,7 @@ def openapi_tools(
     if not address:
         raise BotplanError(f"{source.label} does not say where the API is. Give its address as base_url.")
     main = Server(web_address(address), token, timeout_seconds)
-    if token and main.url.scheme == "http" and not is_loopback(main.url):
+    if token and main.url.scheme == "http" and not is_loopback(main.url.host):
         _warn(f"The token goes to {main.url.host} unencrypted. Give an https address as base_url.")
     tools = []
     for endpoint in endpoints:

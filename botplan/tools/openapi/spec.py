@@ -12,9 +12,10 @@ import httpx
 
 from botplan.core.errors import BotplanError, ToolError
 from botplan.core.files import read_text
+from botplan.core.network import web_address
 from botplan.core.text import shorten
 from botplan.tools.openapi.parsing import children, parse
-from botplan.tools.openapi.transport import exchange, is_same_site, web_address
+from botplan.tools.openapi.transport import exchange, is_same_site
 
 MAX_SPEC_BYTES = 50_000_000  # of all its documents together
 MAX_DOCUMENTS = 5_000

@@ -1,32 +1,17 @@
 """One HTTP exchange, bounded in time and size, that never leaves its origin."""
 
-import ipaddress
-import ssl
 import time
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
-from functools import cache
 
 import httpx
 
 from botplan import __version__
-from botplan.core.errors import BotplanError, ToolError, UnfinishedError
+from botplan.core.errors import ToolError, UnfinishedError
+from botplan.core.network import certificates, is_loopback, retry_after
 
 READING_METHODS = ("GET", "HEAD", "OPTIONS")
 _MOST_REDIRECTS = 5
 _MOST_RETRIES = 2
 _FIRST_PAUSE = 0.5
-
-
-def web_address(text: str) -> httpx.URL:
-    try:
-        url = httpx.URL(text.strip())
-        if url.scheme in ("http", "https") and url.host and (url.port or 0) < 2**16:
-            return url
-    except (httpx.InvalidURL, ValueError):
-        pass
-    shown = text.partition("?")[0].rpartition("@")[2][:200]
-    raise BotplanError(f"{shown!r} is not a web address. Write it as https://HOST/PATH.")
 
 
 def is_same_site(start: httpx.URL, other: httpx.URL) -> bool:
@@ -35,13 +20,6 @@ def is_same_site(start: httpx.URL, other: httpx.URL) -> bool:
     return (start.host, start.port) == (other.host, other.port) and (
         start.scheme == other.scheme or is_upgrade
     )
-
-
-def is_loopback(url: httpx.URL) -> bool:
-    try:
-        return ipaddress.ip_address(url.host).is_loopback
-    except ValueError:
-        return url.host == "localhost"
 
 
 def exchange(
@@ -53,7 +31,7 @@ def exchange(
     request.read()  # so that it can be sent again
     request.headers.update({"Accept-Encoding": "gzip", "User-Agent": f"botplan/{__version__}"})
     redirects = retries = 0
-    with httpx.Client(verify=_certificates(), trust_env=not is_loopback(request.url)) as client:
+    with httpx.Client(verify=certificates(), trust_env=not is_loopback(request.url.host)) as client:
         while True:
             try:
                 reply = _send(client, request, deadline, max_bytes)
@@ -76,28 +54,12 @@ def exchange(
             time.sleep(pause)
 
 
-def retry_after(reply: httpx.Response) -> float | None:
-    value = reply.headers.get("Retry-After", "").strip()
-    try:
-        if value.replace(".", "", 1).isdigit():
-            return min(float(value), 1e9)
-        moment = parsedate_to_datetime(value)
-        return max(0.0, (moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.now(UTC)).total_seconds())
-    except (ValueError, OverflowError):
-        return None
-
-
 def _pause_before_retry(reply: httpx.Response, is_read: bool, retries: int) -> float | None:
     """A write is sent again only when the server says that it refused it, and when to come back."""
     if retries == _MOST_RETRIES or reply.status_code not in ((429, 502, 503, 504) if is_read else (429,)):
         return None
-    asked = retry_after(reply)
+    asked = retry_after(reply.headers)
     return _FIRST_PAUSE * 2**retries if asked is None and is_read else asked
-
-
-@cache
-def _certificates() -> ssl.SSLContext:
-    return httpx.create_ssl_context()
 
 
 def _send(client: httpx.Client, request: httpx.Request, deadline: float, max_bytes: int) -> httpx.Response:

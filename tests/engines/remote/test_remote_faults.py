@@ -7,9 +7,9 @@ import pytest
 from chat_server import WAIT, ChatServer, Raw, Stream, delta, error, says
 
 from botplan.core.errors import CancelledError, ContextOverflowError, EngineError, ModelError
+from botplan.core.network import retry_after
 from botplan.engines.engine import Message, Prompt, Reading
 from botplan.engines.remote import connection, transport
-from botplan.engines.remote.faults import retry_after
 
 HELLO = [Message("user", "Hello")]
 

@@ -12,8 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from botplan.core.errors import BotplanError
+from botplan.core.network import web_address
 from botplan.search.web import addresses, fetch, fetch_document
-from botplan.search.web.addresses import is_public, resolve, web_address
+from botplan.search.web.addresses import is_public, resolve
 
 PAGE = "<title>Tides</title><p>High water is at noon.</p>"
 
@@ -43,7 +44,7 @@ def test_ipv6_does_not_disguise_an_ipv4_address(address):
     ["file:///a.txt", "ftp://site.test/", "site.test", "http://", "http://a:99999/", "http://a\n.b/"],
 )
 def test_only_web_addresses(address):
-    with pytest.raises(BotplanError, match="not an http or https address"):
+    with pytest.raises(BotplanError, match="not a web address"):
         web_address(address)
 
 

@@ -26,6 +26,7 @@ def clock(monkeypatch):
     clock = SimpleNamespace(now=0.0, monotonic=lambda: clock.now)
     clock.sleep = lambda seconds: setattr(clock, "now", clock.now + seconds)
     monkeypatch.setattr(pacing, "time", clock)
+    monkeypatch.setattr("botplan.core.recent.time", clock)
     return clock
 
 
