@@ -13,8 +13,9 @@ from typing import Any
 import httpx
 
 from botplan.core.errors import CancelledError, EngineError, ModelError
+from botplan.core.network import retry_after
 from botplan.core.text import to_json
-from botplan.engines.remote.faults import Fault, retry_after
+from botplan.engines.remote.faults import Fault
 from botplan.models.address import Address
 
 MAX_REPLY_BYTES = 50_000_000
