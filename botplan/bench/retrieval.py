@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
+from math import ceil
 from pathlib import Path
 from statistics import median
 
@@ -89,9 +90,9 @@ def _read_qrels(path: Path) -> dict[str, set[str]]:
             separator = next((mark for mark in "\t,;" if mark in line), " ")
             cells = [cell.strip() for cell in next(csv.reader([line], delimiter=separator)) if cell.strip()]
             query, *_, document, score = cells
-            if float(score) > 0:
+            if ceil(float(score)) > 0:  # which refuses NaN
                 relevant.setdefault(query, set()).add(document)
-        except (ValueError, csv.Error):
+        except (ValueError, OverflowError, csv.Error):
             if place:  # the first row may be a header
                 raise BotplanError(
                     f"{path}, line {number}: expected a query's id, a document's id and a score, "

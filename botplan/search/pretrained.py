@@ -2,6 +2,7 @@
 
 import threading
 import warnings
+from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -53,11 +54,9 @@ def _load(kind: str, name: str, settings: Settings) -> Any:
         folder = Path(name).expanduser()
         if folder.is_absolute():
             return _construct(kind, str(folder), settings, download=False)
-        if _is_downloaded(name):
-            try:
-                return _construct(kind, name, settings, download=False)
-            except OSError:
-                pass  # a download that was cut short
+        if downloaded := _downloaded_folder(name):
+            with suppress(OSError, ValueError, TypeError):  # a download that was cut short
+                return _construct(kind, str(downloaded), settings, download=False)
         if settings.offline or not _hub_answers():
             cause = "botplan is offline" if settings.offline else "the model hub cannot be reached"
             raise ModelError(
@@ -75,10 +74,12 @@ def _load(kind: str, name: str, settings: Settings) -> Any:
         ) from error
 
 
-def _is_downloaded(name: str) -> bool:
+def _downloaded_folder(name: str) -> Path | None:
+    """Given the name, the hub's client would go online even when told to use local files only."""
     from huggingface_hub import try_to_load_from_cache
 
-    return isinstance(try_to_load_from_cache(name, "config.json"), str)
+    config = try_to_load_from_cache(name, "config.json")
+    return Path(config).parent if isinstance(config, str) else None
 
 
 @cache

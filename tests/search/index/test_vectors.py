@@ -79,7 +79,7 @@ def test_without_the_hub_search_goes_by_words_with_one_warning(
     library, fresh_models, monkeypatch, settings, cause
 ):
     library.configure(settings)
-    monkeypatch.setattr(pretrained, "_is_downloaded", lambda name: False)
+    monkeypatch.setattr(pretrained, "_downloaded_folder", lambda name: None)
     monkeypatch.setattr(pretrained, "_hub_answers", lambda: bool(settings) and pytest.fail("asked the hub"))
     library.rows({"x": "car"})
     with warnings.catch_warnings(record=True) as caught:
