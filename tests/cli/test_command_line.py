@@ -6,11 +6,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
-from botplan.cli.main import main
-from botplan.core.errors import ModelError
-from botplan.testing import Call, ScriptedEngine
+from botplan.testing import Call
 
 CHECKOUT = Path(__file__).parents[2]
 TOOLS = '''
@@ -33,26 +30,6 @@ def post(message: str):
 '''
 SUM = [Call("calculate", {"expression": "17 * 23"}, "Multiply 17 by 23"), "It is 391."]
 POST = Call("post", {"message": "hello all"})
-
-
-@pytest.fixture
-def botplan(monkeypatch):
-    """Runs the command on a model that follows `script`. The models that it loaded are in `.engines`."""
-
-    def invoke(*arguments, script=(), stdin=None):
-        def load_model(name, home):
-            if name == "missing":
-                raise ModelError("There is no such model.")
-            engine = engines[name] = ScriptedEngine(*(script[name] if isinstance(script, dict) else script))
-            return engine
-
-        engines = {}
-        monkeypatch.setattr("botplan.cli.assistant.load_model", load_model)
-        result = CliRunner().invoke(main, list(map(str, arguments)), input=stdin, catch_exceptions=False)
-        result.engines = engines
-        return result
-
-    return invoke
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@ import pytest
 from botplan.core.errors import BotplanError
 from botplan.core.files import read_text, replacing
 from botplan.core.home import Home
+from botplan.core.settings import read_settings
 
 TEXT = 'Model = "smollm2-360m"\n\ninstructions = "Réponds en français, très brièvement."\nthreads = 3\n'
 
@@ -43,3 +44,31 @@ def test_a_failed_write_leaves_the_old_file_alone(tmp_path):
         scratch.write_text("half")
         raise KeyboardInterrupt
     assert [(file.name, read_text(file)) for file in path.parent.iterdir()] == [("file.txt", "old")]
+
+
+def test_tables_and_switches(tmp_path):
+    path = tmp_path / "botplan.toml"
+    path.write_text(
+        'Offline = true\n[[OpenAPI]]\nSpec = "a.yaml"\noperations = "pets"\n[remote]\nurl = "http://x"'
+    )
+    settings = read_settings(path)
+    assert (settings.offline, settings.openapi[0].operations, settings.remote[0].url) == (
+        True,
+        ("pets",),
+        "http://x",
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('offline = "yes"', "true or false"),
+        ('openapi = "a.yaml"', r"Start it with a line \[\[openapi"),
+        ('[[openapi]]\nbase_url = "x"', "needs a setting 'spec'"),
+        ('[[remote]]\nurl = "x"\nkey_envs = "K"', "Did you mean 'key_env'"),
+    ],
+)
+def test_a_faulty_table_or_switch_is_named(tmp_path, text, message):
+    (tmp_path / "botplan.toml").write_text(text)
+    with pytest.raises(BotplanError, match=message):
+        read_settings(tmp_path / "botplan.toml")

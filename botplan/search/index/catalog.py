@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from hashlib import blake2b
 from pathlib import Path
 
-from botplan.search.index.names import title_key
+from botplan.search.index.names import short_name, title_key
 
 SCHEMA = """
 CREATE TABLE state (revision, kind, passages, documents, files, next_document, next_passage);
@@ -94,6 +94,15 @@ class Catalog:
     def first_passage(self, document: int) -> int:
         select = "SELECT first_passage FROM documents WHERE id = ?"
         return int(self._database.execute(select, [document]).fetchone()[0])
+
+    def text_of(self, key: str, title: str, source: str) -> str:
+        rows = self._database.execute(
+            """SELECT p.text FROM documents d JOIN passages p
+            ON p.id >= d.first_passage AND p.id < d.first_passage + d.passages
+            WHERE d.name = ? AND d.key = ? AND d.source = ? ORDER BY p.id""",
+            [short_name(title), key, source],
+        )
+        return "\n\n".join(text for (text,) in rows)
 
     def known_names(self, names: Iterable[str]) -> set[str]:
         rows = self._database.execute(

@@ -54,6 +54,14 @@ class Index:
                 )
         return [Hit(p.key, p.title, p.text, p.source, 1 / rank) for rank, p in enumerate(best[:k], 1)]
 
+    def document_of(self, hit: Hit) -> Document:
+        """The whole document that a hit is a passage of."""
+        with self._snapshot() as (catalog, _):
+            text = catalog.text_of(hit.id, hit.title, hit.source)
+            found = [] if text else self._articles(catalog.archives(), hit.title, _ARTICLES)
+        articles = (article for articles in found for article in articles if article.source == hit.source)
+        return next(articles, Document(hit.id, hit.title, text or hit.text, hit.source))
+
     def nearest(self, query: str, count: int) -> list[tuple[int, float]]:
         """The digests of the passages closest in meaning, with their cosines."""
         if self._embedder is None or not self._embedder.suits(query):
