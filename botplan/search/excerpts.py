@@ -9,6 +9,7 @@ from itertools import groupby
 from botplan.core.text import shorten
 from botplan.core.words import Ranker
 from botplan.search.documents import Hit
+from botplan.search.index.names import short_name
 from botplan.search.passages import sentences, split_passages
 from botplan.search.reranking import Reranker, titled
 from botplan.search.terms import terms
@@ -18,7 +19,8 @@ _MOST_RERANKED = 20
 _RANK_PENALTY = 1.0  # in the reranker's logits, for each doubling of a passage's rank
 _WEIGHT_OF_WORDS = 4.0
 _REPEAT_PENALTY = 0.5  # for each sentence already taken from a passage
-_WIDEST_GAP = 7.0  # a sentence that scores further below the best one only distracts
+_REACHED_BONUS, _LEAD_BONUS = 12.0, 2.0
+_WIDEST_GAP = 5.0  # a sentence that scores further below the best one only distracts
 _OFF_TOPIC_LOGIT = -7.0
 _LEAST_SHARED_TERMS = 0.3
 _MOST_SUMMED_PASSAGES = 1500
@@ -60,7 +62,7 @@ def answering_sentences(query: str, hits: Sequence[Hit], reranker: Reranker | No
         scores = {s: scores[s] + logit / 2 for s, logit in zip(likeliest, logits, strict=True)}
     elif not any(_shares_enough(wanted, hit) for hit in hits):
         return []
-    chosen = _fill(scores, [estimated_tokens(hit.title) + 3 for hit in hits], tokens)
+    chosen = _fill(scores, query, [hit.title for hit in hits], tokens)
     order = dict.fromkeys(sentence.passage for sentence in chosen)
     return [replace(hits[at], text=_joined(s for s in chosen if s.passage == at)) for at in order]
 
@@ -106,20 +108,39 @@ def _shares_enough(wanted: Sequence[str], hit: Hit) -> bool:
     return len(asked.intersection(terms(titled(hit.title, hit.text)))) >= _LEAST_SHARED_TERMS * len(asked)
 
 
-def _fill(scores: dict[_Sentence, float], title_costs: Sequence[float], tokens: float) -> list[_Sentence]:
+def _fill(
+    scores: dict[_Sentence, float], query: str, titles: Sequence[str], tokens: float
+) -> list[_Sentence]:
+    """An answer often lies one step on: in a document that the query, or a chosen sentence, names."""
+    names = [set(terms(short_name(title))) for title in titles]
+
+    def named_in(text: str) -> set[int]:
+        said = set(terms(text))
+        return {
+            titles.index(title) for title, name in zip(titles, names, strict=True) if name and name <= said
+        }
+
+    asked = named_in(query)
+    leads = {s: named_in(s.text) - asked - {titles.index(titles[s.passage])} for s in scores}
     chosen: list[_Sentence] = []
     taken: Counter[int] = Counter()
+
+    def worth(sentence: _Sentence) -> float:
+        is_reached = sentence.passage in asked or any(sentence.passage in leads[other] for other in chosen)
+        bonus = _REACHED_BONUS * is_reached / (1 + taken[sentence.passage]) + _LEAD_BONUS * bool(
+            leads[sentence]
+        )
+        return scores[sentence] + bonus * bool(chosen) - _REPEAT_PENALTY * taken[sentence.passage]
+
     least = max(scores.values()) - _WIDEST_GAP
-    waiting = [sentence for sentence in scores if scores[sentence] >= least]
-    while waiting:
-        best = max(waiting, key=lambda sentence: scores[sentence] - _REPEAT_PENALTY * taken[sentence.passage])
-        waiting.remove(best)
-        cost = estimated_tokens(best.text) + (0 if taken[best.passage] else title_costs[best.passage])
-        if cost > tokens and chosen:
+    while waiting := [s for s in scores if s not in chosen and worth(s) >= least]:
+        best = max(waiting, key=worth)
+        tokens -= estimated_tokens(best.text)
+        tokens -= 0 if taken[best.passage] else estimated_tokens(titles[best.passage]) + 3
+        if tokens < 0 and chosen:
             break
         chosen.append(best)
         taken[best.passage] += 1
-        tokens -= cost
     return chosen
 
 
