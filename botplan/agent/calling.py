@@ -42,7 +42,7 @@ def run_call(crew: Crew, step: Step, session: Session) -> tuple[Step, bool]:
         return _failed(step, without_secrets(cause)), False
     step = replace(step, outcome="ok", result=without_secrets(result))
     passages = passages_in(step, crew.tools)
-    text = as_text(step.result) if passages is None else shown(passages)
+    text = as_text(step.result) if passages is None else shown(step, passages)
     is_long = not _fits(crew, text)
     return replace(step, observation=shorten(text, crew.observation_tokens) if is_long else text), is_long
 
@@ -59,7 +59,7 @@ def observe(crew: Crew, entries: Sequence[Entry], session: Session) -> Generator
         crew.observation_tokens,
     )
     passages = passages_in(step, crew.tools)
-    data = _parsed(step.result) if passages is None else shown(passages)
+    data = _parsed(step.result) if passages is None else shown(step, passages)
     text = yield from distil(data, need, crew.observer.engine, session)
     if not _fits(crew, text):
         text = excerpt(text, need.query, need.budget, crew.observer.engine.count_tokens)

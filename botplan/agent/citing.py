@@ -1,16 +1,17 @@
 """Retrieved passages: how the model sees them, and how a reply names them as its sources."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from botplan.agent.wording import listing, one_line
-from botplan.core.text import shorten
+from botplan.core.text import shorten, to_json
 from botplan.core.transcript import Step
 from botplan.core.words import keywords
-from botplan.tools.retrieval import Passage, RetrievalTool
+from botplan.tools.retrieval import NOTHING_FOUND, Passage, RetrievalTool
 from botplan.tools.tool import Tool
 
-NOTHING_FOUND = "Nothing was found."
 _MOST_SOURCES = 3
+_LEANS_ON_TITLE = re.compile(r"(?:^|… )(?:He|She|It|They|His|Her|Its|Their)\b")
 
 
 def passages_in(step: Step, tools: Mapping[str, Tool]) -> list[Passage] | None:
@@ -19,9 +20,28 @@ def passages_in(step: Step, tools: Mapping[str, Tool]) -> list[Passage] | None:
     return step.result if is_search and isinstance(step.result, list) else None
 
 
-def shown(passages: Sequence[Passage]) -> str:
+def shown(step: Step, passages: Sequence[Passage]) -> str:
     """Without paths and addresses, which cost many tokens and which code adds to the reply."""
-    return " ".join(f"[{shorten(p['title'], 80)}] {p['text']}" for p in passages) or NOTHING_FOUND
+    asked = set(keywords(to_json([*step.arguments.values()])))
+
+    def titled(passage: Passage) -> str:
+        # A title that has no bearing on the question is easily taken for its answer.
+        own = set(keywords(passage["title"]))
+        has_bearing = 2 * len(own & asked) > len(own) or _LEANS_ON_TITLE.search(passage["text"])
+        return f"[{shorten(passage['title'], 80)}] " * bool(has_bearing) + passage["text"]
+
+    return " | ".join(map(titled, passages)) or NOTHING_FOUND
+
+
+def search_lines(step: Step) -> str:
+    """The query stands in for the task, which often blurs the question and then misleads the responder."""
+    query = one_line(" ".join(map(str, step.arguments.values())))
+    return f"Task: Look up: {query}\nTool: {step.tool}\nResult: {one_line(step.observation)}\n"
+
+
+def without_sources(reply: str) -> str:
+    """A model that sees them in its earlier replies starts to make up its own."""
+    return reply.partition("\nSource: ")[0]
 
 
 class Evidence:

@@ -49,7 +49,7 @@ class LookingUp:
         others = [tool for tool in self._tools.values() if tool not in self._searches]
         if is_a_sum or any(map(self._is_pointed_at, others)):
             return Brief(usable, 0.0, may_decline=False)
-        return Brief(usable, 0.0, "Look up", favoured=frozenset(local), may_decline=False)
+        return Brief(usable, 0.0, "Find out", favoured=frozenset(local), may_decline=False)
 
     def is_a_guess(self, call: Step, sources: Sources) -> bool:
         """Whether a question of fact is being put to a tool that neither its words nor its values suit."""

@@ -12,6 +12,7 @@ from itertools import islice
 
 from botplan.agent import demonstrations
 from botplan.agent.checks.dates import date_hints
+from botplan.agent.citing import passages_in, search_lines, without_sources
 from botplan.agent.limits import Limits
 from botplan.agent.relevance import Relevance
 from botplan.agent.shortlist import Shortlist
@@ -51,6 +52,7 @@ class View:
     def __init__(self, engine: Engine, tools: Mapping[str, Tool], instructions: str, limits: Limits) -> None:
         self.engine = engine
         self.count = lru_cache(maxsize=1024)(engine.count_tokens)
+        self._by_name = tools
         self._tools = list(tools.values())
         size = engine.context_size
         self.observation_tokens = int(min(limits.observation_tokens, size // 8))
@@ -79,7 +81,10 @@ class View:
         exchanges, notices = self._fit(entries)
         messages = []
         for exchange in exchanges:
-            messages += [Message("user", self._asked(exchange)), Message("assistant", _answered(exchange))]
+            messages += [
+                Message("user", self._asked(exchange)),
+                Message("assistant", "".join(self._parts(exchange))),
+            ]
         prefill = messages.pop().content
         offered = {tool.name: tool for exchange in exchanges for tool in exchange.tools}
         tools = list(offered.values()) if self._shortlists else self._tools
@@ -108,7 +113,7 @@ class View:
         return listed + request.text + (f" ({hints})" if hints else "")
 
     def _size(self, exchange: _Exchange) -> int:
-        parts = [self._asked(exchange), *_parts(exchange)]
+        parts = [self._asked(exchange), *self._parts(exchange)]
         return sum(map(self.count, parts)) + _MARKUP_TOKENS
 
     def _fit(self, entries: Sequence[Entry]) -> tuple[list[_Exchange], list[str]]:
@@ -197,23 +202,21 @@ class View:
             best.pop()
         return best
 
-
-def _parts(exchange: _Exchange) -> list[str]:
-    parts = []
-    for index, entry in enumerate(exchange.entries):
-        if isinstance(entry, Reply):
-            parts.append(f"Answer: {shorten(entry.text, 80) if index < exchange.cut else entry.text}")
-        elif entry.outcome == "repeated":
-            continue  # seeing itself repeat only teaches a model to do it again
-        elif index < exchange.cut:
-            parts.append(step_lines(replace(entry, observation=_CUT, outcome="unsourced")))
-        else:
-            parts.append(step_lines(entry))
-    return parts
-
-
-def _answered(exchange: _Exchange) -> str:
-    return "".join(_parts(exchange))
+    def _parts(self, exchange: _Exchange) -> list[str]:
+        parts = []
+        for index, entry in enumerate(exchange.entries):
+            if isinstance(entry, Reply):
+                text = without_sources(entry.text)
+                parts.append(f"Answer: {shorten(text, 80) if index < exchange.cut else text}")
+            elif entry.outcome == "repeated":
+                continue  # seeing itself repeat only teaches a model to do it again
+            elif index < exchange.cut:
+                parts.append(step_lines(replace(entry, observation=_CUT, outcome="unsourced")))
+            else:
+                parts.append(
+                    step_lines(entry) if passages_in(entry, self._by_name) is None else search_lines(entry)
+                )
+        return parts
 
 
 def _takes_a_date(tool: Tool) -> bool:

@@ -5,6 +5,8 @@ from typing import TypedDict
 
 from botplan.tools.tool import Tool
 
+NOTHING_FOUND = "Nothing was found."
+
 
 class Passage(TypedDict):
     title: str

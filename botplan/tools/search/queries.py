@@ -3,6 +3,7 @@
 import re
 
 from botplan.core.words import keywords
+from botplan.tools.retrieval import NOTHING_FOUND
 from botplan.tools.tool import Translation
 
 ADDRESS = re.compile(r"https?://[^\s<>\"']*[^\s<>\"'.,;:!?]", re.IGNORECASE)
@@ -34,7 +35,7 @@ def query_for(translation: Translation) -> dict[str, str]:
     task, request = (
         _SEARCHING.sub("", text).strip(' ."') for text in (translation.task, translation.request)
     )
-    has_found = any(text.startswith("[") for text in translation.observations)
+    has_found = any(text != NOTHING_FOUND for text in translation.observations)
     stands_alone = not _LEANS_ON_CONTEXT.search(request) and not (
         _PRONOUN.search(request) and len(keywords(request)) < 4
     )
