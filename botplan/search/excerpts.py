@@ -21,7 +21,7 @@ _WEIGHT_OF_WORDS = 4.0
 _REPEAT_PENALTY = 0.5  # for each sentence already taken from a passage
 _REACHED_BONUS, _LEAD_BONUS = 12.0, 2.0
 _WIDEST_GAP = 5.0  # a sentence that scores further below the best one only distracts
-_OFF_TOPIC_LOGIT = -7.0
+_OFF_TOPIC_LOGIT = -2.5
 _LEAST_SHARED_TERMS = 0.3
 _MOST_SUMMED_PASSAGES = 1500
 
@@ -57,7 +57,7 @@ def answering_sentences(query: str, hits: Sequence[Hit], reranker: Reranker | No
     likeliest = sorted(found, key=lambda sentence: -scores[sentence])[:_MOST_RERANKED]
     texts = [titled(hits[sentence.passage].title, sentence.text) for sentence in likeliest]
     if logits := reranker.scores(query, texts) if reranker else None:
-        if max(logits) < _OFF_TOPIC_LOGIT:
+        if max(logits) < _OFF_TOPIC_LOGIT and not any(set(terms(text)).issuperset(wanted) for text in texts):
             return []
         scores = {s: scores[s] + logit / 2 for s, logit in zip(likeliest, logits, strict=True)}
     elif not any(_shares_enough(wanted, hit) for hit in hits):

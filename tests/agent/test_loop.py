@@ -334,3 +334,24 @@ def test_a_secret_in_a_result_or_an_error_reaches_no_prompt(monkeypatch):
     result = Agent(engine, [settings, fetch]).run("Show the settings and fetch")
     assert "key=[secret]" in result.text
     assert "sk-123456789" not in f"{result} {engine.prompts}"
+
+
+def test_an_id_is_looked_up_with_a_tool_that_does_not_need_it():
+    looked_up = []
+    tools = [
+        tool(lambda name: [{"id": 41, "name": name}], name="search_show", effects="read"),
+        tool(lambda show_id: {}, name="get_show", effects="read"),
+        tool(lambda show_id, season: looked_up.append(show_id), name="get_show_season", effects="read"),
+    ]
+    engine = ScriptedEngine(
+        Call("get_show_season", {"show_id": 3, "season": 3}),
+        Call("search_show", {"name": "Dunes"}),
+        Call("get_show_season", {"show_id": 41, "season": 3}),
+        "Here it is.",
+    )
+    Agent(engine, tools).run("Show me season 3 of Dunes")
+    assert looked_up == [41]
+    menu = [p for p in engine.prompts if p.role == "planner"][1].constraint.schema["properties"]["tool"][
+        "enum"
+    ]
+    assert menu == ["search_show", "none"]

@@ -14,6 +14,7 @@ from botplan.search.documents import Hit
 from botplan.search.excerpts import answering_sentences, estimated_tokens, summary
 from botplan.search.index import update_index
 from botplan.testing import Call, ScriptedEngine
+from botplan.tools.builtin import builtin_tools
 from botplan.tools.search.queries import query_for, subject_for
 
 SETTINGS = 'embedder = "none"\nreranker = "none"\n'
@@ -235,3 +236,28 @@ def test_a_summary_is_short_and_never_empty(text):
     short = summary(text * 20, 60)
     assert bool(short) == bool(text.strip())
     assert estimated_tokens(short) <= 100
+
+
+def test_a_calculation_on_made_up_numbers_becomes_a_search(notes):
+    guess = Call("calculate", {"expression": "1000 + 887"})
+    result = ask("When was Tarn Bridge built?", guess, "In 1887.", extra=builtin_tools())
+    assert [step.tool for step in result.steps] == ["search_documents", "search_wikipedia"]
+    assert result.text.startswith("In 1887.\nSource: Tarn Bridge")
+
+
+def test_a_sum_and_small_talk_are_not_searched(notes):
+    result = ask(
+        "What is twice 17?", Call("calculate", {"expression": "2 * 17"}), "34.", extra=builtin_tools()
+    )
+    assert ([step.tool for step in result.steps], result.text) == (["calculate"], "34.")
+    assert ask("How are you?", "Fine.").text == "Fine."
+
+
+def test_a_sentence_of_the_document_that_the_best_one_names_is_kept():
+    hits = [
+        Hit("1", "Salt Road", "Salt Road is a film. Salt Road was directed by Edda Voss.", "a"),
+        Hit("2", "Salt", "Cooks like it. " * 3 + "It is white.", "b"),
+        Hit("3", "Edda Voss", "She grew up in Holm.", "c"),
+    ]
+    chosen = answering_sentences("Who directed Salt Road, and where is that person from?", hits, None, 60)
+    assert "She grew up in Holm." in [hit.text for hit in chosen]
