@@ -11,6 +11,7 @@ from botplan.tools.retrieval import NOTHING_FOUND, Passage, RetrievalTool
 from botplan.tools.tool import Tool
 
 _MOST_SOURCES = 3
+_LONGEST_QUERY = 300
 _LEANS_ON_TITLE = re.compile(r"(?:^|… )(?:He|She|It|They|His|Her|Its|Their)\b")
 
 
@@ -35,7 +36,7 @@ def shown(step: Step, passages: Sequence[Passage]) -> str:
 
 def search_lines(step: Step) -> str:
     """The query stands in for the task, which often blurs the question and then misleads the responder."""
-    query = one_line(" ".join(map(str, step.arguments.values())))
+    query = shorten(one_line(" ".join(map(str, step.arguments.values()))), _LONGEST_QUERY)
     return f"Task: Look up: {query}\nTool: {step.tool}\nResult: {one_line(step.observation)}\n"
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from botplan.agent.checks.numbers import is_among, stated_numbers, written_numbers
 from botplan.agent.checks.progress import Progress
-from botplan.agent.checks.requests import asks_for_facts
+from botplan.agent.checks.requests import asks_for_facts, is_about_the_chat
 from botplan.agent.checks.review import NOT_RUN
 from botplan.agent.checks.sources import Sources
 from botplan.agent.citing import Evidence, passages_in
@@ -17,17 +17,25 @@ from botplan.tools.retrieval import RetrievalTool
 from botplan.tools.tool import Tool
 
 GUESSED = f"{NOT_RUN}its values were made up."
+_MOST_RECALLED = 50  # requests
 _SHORT_QUESTION = 4  # keywords
 
 
 class LookingUp:
-    def __init__(self, progress: Progress, tools: Mapping[str, Tool]) -> None:
+    def __init__(self, progress: Progress, tools: Mapping[str, Tool], instructions: str) -> None:
         self._progress = progress
         self._tools = tools
         self._request = progress.request.text
         self._asked = set(keywords(self._request))
         self._searches = [t for t in tools.values() if isinstance(t, RetrievalTool) and t.is_local]
-        self._is_for_facts = bool(self._searches) and asks_for_facts(self._request)
+        self._is_for_facts = (
+            bool(self._searches) and asks_for_facts(self._request) and not self._was_told(instructions)
+        )
+
+    def barred(self) -> set[str]:
+        """No search can tell what was said in this chat."""
+        retrieving = {name for name, tool in self._tools.items() if isinstance(tool, RetrievalTool)}
+        return retrieving if retrieving and is_about_the_chat(self._request) else set()
 
     def next_searches(self, step: Step) -> list[str]:
         """Where to look after a step that led nowhere."""
@@ -64,6 +72,18 @@ class LookingUp:
         if numbers and not any(is_among(number, sources.numbers) for number in numbers):
             return not any(map(sources.quotes, values)) and not sources.days
         return not values and bool(tool.parameters["properties"]) and not self._shares_a_word(tool, call.task)
+
+    def _was_told(self, instructions: str) -> bool:
+        """Whether the user's own statements hold nearly all words of the question."""
+        *before, question = re.split(r"(?<=[a-z\d)][.!]) +|\n+", self._request)
+        statements = [
+            text for text in self._progress.all_requests[-_MOST_RECALLED:-1] if not asks_for_facts(text)
+        ]
+        asked = set(keywords(question)) - {"mani", "much"}
+        told = (set(keywords(text)) for text in [instructions, " ".join(before), *statements])
+        return is_about_the_chat(self._request) or any(
+            3 * len(asked & words) > 2 * len(asked) for words in told
+        )
 
     def _untried(self) -> list[str]:
         used = {step.tool for step in self._progress.steps}

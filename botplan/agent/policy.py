@@ -1,7 +1,6 @@
 """What code decides about the next step, before any model is asked."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,15 +9,14 @@ from botplan.agent.checks.provenance import is_free_text, is_moment
 from botplan.agent.checks.requests import only_asks
 from botplan.agent.checks.review import AMBIGUOUS
 from botplan.agent.checks.verbs import DEEDS, READING
-from botplan.agent.ids import Ids
+from botplan.agent.crew import Crew
 from botplan.agent.looking_up import GUESSED, LookingUp
 from botplan.agent.planner import Brief, Plan
-from botplan.agent.relevance import Relevance, described, only_looks
+from botplan.agent.relevance import described, only_looks
 from botplan.agent.wording import one_line, parameter_list, parameter_schema
 from botplan.core.text import to_json
 from botplan.core.transcript import Step
 from botplan.core.words import keywords, words
-from botplan.tools.tool import Tool
 
 MOST_FAILURES = 3  # of one tool in one turn
 MOST_LOOKUPS = 2  # for one tool's values
@@ -36,15 +34,14 @@ class Stop:
 
 
 class Policy:
-    def __init__(self, progress: Progress, tools: Mapping[str, Tool], relevance: Relevance, ids: Ids) -> None:
-        self._ids = ids
+    def __init__(self, progress: Progress, crew: Crew) -> None:
         self._progress = progress
-        self._tools = tools
-        self._relevance = relevance
-        self._looking_up = LookingUp(progress, tools)
-        self._usable = frozenset(
-            name for name in tools if progress.count(name, "error", "invalid") < MOST_FAILURES
-        )
+        self._tools = crew.tools
+        self._relevance = crew.planner.relevance
+        self._ids = crew.planner.shortlist.ids
+        self.looking_up = LookingUp(progress, crew.tools, crew.instructions)
+        working = (name for name in crew.tools if progress.count(name, "error", "invalid") < MOST_FAILURES)
+        self._usable = frozenset(working) - self.looking_up.barred()
 
     def next_move(self) -> Brief | Plan | Stop:
         progress, last = self._progress, self._progress.last
@@ -53,13 +50,13 @@ class Policy:
         if last is None:
             if (condition := _OPENING_CONDITION.match(progress.request.text)) and self._readers():
                 return Brief(self._readers(), _KEEN, f"Check whether {one_line(condition[1])}")
-            if brief := self._looking_up.opening(self._usable):
+            if brief := self.looking_up.opening(self._usable):
                 return brief
             best_fit = max(self._relevance.scores(keywords(progress.request.text)).values())
             return Brief(self._usable, _KEEN if best_fit >= 1 else _EAGER)
         if last.outcome in ("denied", "unknown") or (last.outcome == "invalid" and last.missing):
             return Stop()
-        if untried := self._looking_up.next_searches(last):
+        if untried := self.looking_up.next_searches(last):
             return Plan(last.task, untried[0])
         if last.observation == GUESSED:
             return Stop()

@@ -44,8 +44,11 @@ def with_question(page: Page, progress: Progress, tools: Mapping[str, Tool]) -> 
     request = wording.one_line(progress.request.text)
     if not Evidence(progress.steps, tools).passages or len(request) > _LONGEST_REPEATED:
         return page
-    label = "Question" if asks_for_facts(request) else "Request"
-    return replace(page, prompt=replace(page.prompt, prefill=f"{page.prompt.prefill}{label}: {request}\n"))
+    if asks_for_facts(request):
+        reminder = f"Question: {request} Answer in a full sentence, with the words of the Result.\n"
+    else:
+        reminder = f"Request: {request} Answer in two or three short sentences.\n"
+    return replace(page, prompt=replace(page.prompt, prefill=page.prompt.prefill + reminder))
 
 
 def respond(

@@ -16,7 +16,7 @@ from botplan.agent.checks.sources import Sources
 from botplan.agent.citing import passages_in
 from botplan.agent.crew import Crew
 from botplan.agent.events import Calling, Event, Notice, Observed, Planned, TextDelta
-from botplan.agent.looking_up import GUESSED, LookingUp
+from botplan.agent.looking_up import GUESSED
 from botplan.agent.planner import ANSWER, Brief, Plan, plan
 from botplan.agent.policy import Policy, Stop
 from botplan.agent.responder import (
@@ -131,8 +131,7 @@ class Turn:
             return Step(choice.task, tool.name, {}, f"{NOT_RUN}{draft.fault}.", "invalid")
         sources = self._crew.sources(page, self._entries, lenient=tool.effects == "read")
         call = Step(choice.task, tool.name, draft.arguments)
-        looking_up = LookingUp(self._progress, self._crew.tools)
-        if not draft.is_trusted and looking_up.is_a_guess(call, sources):
+        if not draft.is_trusted and self._policy.looking_up.is_a_guess(call, sources):
             return replace(call, outcome="invalid", observation=GUESSED)
         verdict = review(call, tool, self._progress, sources, draft.is_trusted)
         if verdict.dropped:
@@ -209,8 +208,7 @@ class Turn:
 
     @property
     def _policy(self) -> Policy:
-        view = self._crew.planner
-        return Policy(self._progress, self._crew.tools, view.relevance, view.shortlist.ids)
+        return Policy(self._progress, self._crew)
 
     def _report(self, stop: Stop) -> Reply:
         reply = report(stop, self._progress, self._crew.tools)

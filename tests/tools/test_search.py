@@ -261,3 +261,40 @@ def test_a_sentence_of_the_document_that_the_best_one_names_is_kept():
     ]
     chosen = answering_sentences("Who directed Salt Road, and where is that person from?", hits, None, 60)
     assert "She grew up in Holm." in [hit.text for hit in chosen]
+
+
+@pytest.mark.parametrize(
+    ("said", "question", "is_searched"),
+    [
+        ("My cat is called Tarn.", "What is my cat called?", False),
+        ("Hello.", "Bo has 3 cats. How many cats does Bo have?", False),
+        ("Hello.", "What did I just say?", False),
+        ("Hello.", "When does the shop open?", False),
+        ("My cat is called Tarn.", "Who built Tarn Bridge?", True),
+    ],
+)
+def test_what_the_user_has_told_is_not_looked_up(notes, said, question, is_searched):
+    engine = ScriptedEngine("I see.", "That is so.")
+    chat = Agent(engine, search_tools(offline=True), "The shop opens at nine.").chat()
+    chat.send(said)
+    chat.send(question)
+    menu = [p for p in engine.prompts if p.role == "planner"][1].constraint.schema["properties"]["tool"][
+        "enum"
+    ]
+    assert ("(answer)" not in menu) == is_searched
+
+
+@pytest.mark.filterwarnings("ignore:A web search")
+def test_a_summary_sends_no_query_but_can_return_to_a_page_that_was_found(site):
+    tools = search_tools()
+
+    def summarized(request):
+        return Agent(ScriptedEngine(SUMMARIZE, "It is short."), tools).run(request).text
+
+    assert summarized(f"Summarize this: {FILLER[:400]} See notes.txt.").endswith(
+        "Source: Your text (this chat)"
+    )
+    assert summarized("Summarize the island ferry").startswith("I found nothing")
+    assert site.asked == []
+    Agent(ScriptedEngine(WEB, "At 07:40."), tools).run("When does the ferry leave?")
+    assert summarized("Summarize the island ferry").endswith(f"({site.address}/ferry)")

@@ -27,9 +27,8 @@ class Progress:
         job = entries[max(ends, default=-1) + 1 :]
         self.requests = [entry for entry in job if isinstance(entry, Request)]
         self.request = self.requests[-1]
-        self._recent = [entry.text for entry in entries if isinstance(entry, Request)][
-            -len(self.requests) - 1 :
-        ]
+        self.all_requests = [entry.text for entry in entries if isinstance(entry, Request)]
+        self._recent = self.all_requests[-len(self.requests) - 1 :]
         self.all_steps = [entry for entry in entries if isinstance(entry, Step)]
         self.job_steps = [entry for entry in job if isinstance(entry, Step)]
         self.steps = [entry for entry in entries[turn:] if isinstance(entry, Step)]

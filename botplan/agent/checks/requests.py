@@ -15,7 +15,15 @@ _FOR_WORDS = re.compile(
 _PERSONAL = re.compile(
     r"(?<!do )(?<!can )(?<!could )\b(?:you|your)\b|\bwhat's up\b|\bhow(?:'s| is) it going\b"
 )
+_THE_CHAT = re.compile(
+    r"\b(?:our|this) (?:chat|conversation)\b"
+    r"|\b(?:i|we|you) (?:just )?(?:say|said|ask|asked|discuss|discussed)\b"
+)
 _FOR_FACTS = re.compile(r"[?？]\s*$|^\W*(?:tell me (?:about|wh|how)|explain|describe|define|name)")
+
+
+def is_about_the_chat(request: str) -> bool:
+    return bool(_THE_CHAT.search(request.lower()))
 
 
 def asks_for_facts(request: str) -> bool:

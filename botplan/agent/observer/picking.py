@@ -23,7 +23,7 @@ from botplan.agent.observer.picks import Condition, Pick, PickError, grammar, pa
 from botplan.agent.observer.tables import ROOT, Row, Table, tables_of
 from botplan.agent.session import Session
 from botplan.agent.wording import one_line
-from botplan.core.errors import ContextOverflowError, OutputError
+from botplan.core.errors import ContextOverflowError, OutputError, SchemaError
 from botplan.core.text import shorten, to_json
 from botplan.core.words import keywords
 from botplan.engines.engine import Engine, Message, Prompt, Reading
@@ -100,7 +100,7 @@ def _ask(
     )
     try:
         return (yield from session.ask(engine, prompt)).text.strip()
-    except (OutputError, ContextOverflowError):
+    except (OutputError, ContextOverflowError, SchemaError):
         return ""
 
 

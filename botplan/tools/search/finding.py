@@ -32,18 +32,25 @@ class Finder:
         self.indexes: dict[str, list[str]] = {"documents": [], "wikipedia": []}
         for info in list_indexes(home):
             self.indexes[info.kind] += [info.name] * bool(info.passages)
+        self._found_on_the_web: list[Hit] = []
         self._open = cache(lambda name: open_index(home, name))
 
     def in_documents(self, query: str) -> list[Passage]:
-        return self._passages(query, self.local_hits(query, self.indexes["documents"]))
+        return self._passages(query, self._local_hits(query, self.indexes["documents"]))
 
     def in_wikipedia(self, query: str) -> list[Passage]:
-        return self._passages(query, self.local_hits(query, self.indexes["wikipedia"]))
+        return self._passages(query, self._local_hits(query, self.indexes["wikipedia"]))
 
     def on_the_web(self, query: str) -> list[Passage]:
-        return self._passages(query, self.web_hits(query))
+        hits = self._web_hits(query)
+        self._found_on_the_web = [*hits[:_PASSAGES], *self._found_on_the_web][: 4 * _PASSAGES]
+        return self._passages(query, hits)
 
-    def local_hits(self, query: str, names: Sequence[str]) -> list[Hit]:
+    def page_found_earlier(self, subject: str) -> Hit | None:
+        """No new search is made: what someone wants summarized may well be private."""
+        return next(iter(self._on_topic(subject, self._found_on_the_web)), None)
+
+    def _local_hits(self, query: str, names: Sequence[str]) -> list[Hit]:
         """One index that cannot be read does not hide the others."""
         from botplan.search.reranking import rerank
 
@@ -63,13 +70,13 @@ class Finder:
     def document_about(self, subject: str) -> Document | None:
         """The whole of the indexed document that fits best."""
         for name in chain.from_iterable(self.indexes.values()):
-            hits = self.local_hits(subject, [name])
+            hits = self._local_hits(subject, [name])
             named = [hit for hit in hits if Path(hit.source).name.lower() == subject.lower()]
-            if best := named or self.on_topic(subject, hits):
+            if best := named or self._on_topic(subject, hits):
                 return self._open(name).document_of(best[0])
         return None
 
-    def web_hits(self, query: str) -> list[Hit]:
+    def _web_hits(self, query: str) -> list[Hit]:
         from botplan.search.reranking import rerank
 
         try:
@@ -77,14 +84,15 @@ class Finder:
         except BotplanError as error:
             raise ToolError(str(error)) from error
 
-    def on_topic(self, query: str, hits: Sequence[Hit]) -> list[Hit]:
+    def _on_topic(self, query: str, hits: Sequence[Hit]) -> list[Hit]:
         from botplan.search.excerpts import answering_sentences
 
-        return answering_sentences(query, hits[:_PASSAGES], self._reranker, EXCERPT_TOKENS)
+        return answering_sentences(query, hits, self._reranker, EXCERPT_TOKENS)
 
     def _passages(self, query: str, hits: Sequence[Hit]) -> list[Passage]:
         return [
-            Passage(title=hit.title, source=hit.source, text=hit.text) for hit in self.on_topic(query, hits)
+            Passage(title=hit.title, source=hit.source, text=hit.text)
+            for hit in self._on_topic(query, hits[:_PASSAGES])
         ]
 
     @cached_property

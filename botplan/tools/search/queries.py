@@ -2,12 +2,13 @@
 
 import re
 
-from botplan.core.words import keywords
+from botplan.core.words import keywords, words
 from botplan.tools.retrieval import NOTHING_FOUND
 from botplan.tools.tool import Translation
 
 ADDRESS = re.compile(r"https?://[^\s<>\"']*[^\s<>\"'.,;:!?]", re.IGNORECASE)
 _LONGEST_QUERY = 300
+_SHORTEST_TEXT = 40  # words
 _PLACE = r"(?:(?:the|my|our|user's|own) )*(?:wikipedia|web|internet|online|documents?|docs|notes|files)"
 _SEARCHING = re.compile(
     rf"^(?:(?:please|can you|could you) )*(?:search|look ?up|look|find out|find|get|check)"
@@ -21,6 +22,7 @@ _SUMMARIZING = re.compile(
     r"(?: (?:the|this|that|my))?(?: (?:file|page|article|document)(?: (?:on|about|at))?\b)?",
     re.IGNORECASE,
 )
+_PASTING = re.compile(r"^[^\n:]{0,100}(?::\s|\n)\s*")
 _FILE_NAME = re.compile(r"[\"'`“]([^\"'`”\n]+\.[A-Za-z]\w{1,4})[\"'`”]|([^\s\"'`“]+\.[A-Za-z]\w{1,4})\b")
 _LEANS_ON_CONTEXT = re.compile(
     r"^\W*(?:and|what about|how about)\b|\b(?:he|she|it|they|him|them|that)\W*$", re.I
@@ -48,6 +50,8 @@ def query_for(translation: Translation) -> dict[str, str]:
 def subject_for(translation: Translation) -> dict[str, str]:
     """An address is taken only from the user: one that a model or a page wrote could carry data away."""
     task, request = translation.task, translation.request[-10_000:]
+    if is_a_text(pasted := _PASTING.sub("", translation.request.strip())):
+        return {"subject": pasted}
     addresses = [_balanced(address) for address in ADDRESS.findall(request)]
     names = [quoted or bare for quoted, bare in _FILE_NAME.findall(ADDRESS.sub(" ", request))]
     if given := [*addresses, *names]:
@@ -57,6 +61,11 @@ def subject_for(translation: Translation) -> dict[str, str]:
     is_named = named != request.strip(' .?!"') and keywords(named) and "\n" not in request
     subject = named if is_named else _SUMMARIZING.sub("", task)
     return {"subject": re.sub(r"(?i)https?://", " ", subject).strip(' ."')[:_LONGEST_QUERY]}
+
+
+def is_a_text(subject: str) -> bool:
+    """Whether this is the very text to be summarized, rather than its name."""
+    return len(words(ADDRESS.sub(" ", subject))) >= _SHORTEST_TEXT
 
 
 def is_file_name(subject: str) -> bool:

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from botplan.core.errors import BotplanError, ToolError
 from botplan.core.files import read_text
-from botplan.search.documents import Document, Hit
+from botplan.search.documents import Document
 from botplan.tools.builtin.files import AllowedFolders
 from botplan.tools.retrieval import Passage
 from botplan.tools.search.finding import Finder
-from botplan.tools.search.queries import ADDRESS, is_file_name
+from botplan.tools.search.queries import ADDRESS, is_a_text, is_file_name
 
 SUMMARY_TOKENS = 250
 MOST_CHARACTERS = 50_000_000
@@ -36,22 +36,17 @@ class Summarizer:
     def _document(self, subject: str) -> Document | None:
         if ADDRESS.fullmatch(subject):
             return self._page(subject)
+        if is_a_text(subject):
+            return Document("", "Your text", subject, "this chat")
         try:
             return _whole_file(self._allowed_file(subject))
         except ToolError as refusal:
             if document := self._finder.document_about(subject):
                 return document
-            if is_file_name(subject):  # and so nothing to ask the web about
+            if is_file_name(subject):
                 raise refusal from None
-        hits = (
-            self._finder.on_topic(subject, self._finder.web_hits(subject)) if self._finder.is_online else []
-        )
-        if not hits:
-            return None
-        try:
-            return self._page(hits[0].source)
-        except BotplanError:
-            return _as_document(hits[0])
+        found = self._finder.page_found_earlier(subject)
+        return self._page(found.source) if found else None
 
     def _allowed_file(self, name: str) -> Path:
         if not self._folders.roots:
@@ -88,7 +83,3 @@ def _joined(documents: Iterable[Document], path: Path) -> Document:
             )
     title = kept[0].title if len(kept) == 1 else path.name
     return Document("", title, "\n\n".join(document.text for document in kept), str(path))
-
-
-def _as_document(hit: Hit) -> Document:
-    return Document(hit.id, hit.title, hit.text, hit.source)
