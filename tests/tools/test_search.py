@@ -278,10 +278,8 @@ def test_what_the_user_has_told_is_not_looked_up(notes, said, question, is_searc
     chat = Agent(engine, search_tools(offline=True), "The shop opens at nine.").chat()
     chat.send(said)
     chat.send(question)
-    menu = [p for p in engine.prompts if p.role == "planner"][1].constraint.schema["properties"]["tool"][
-        "enum"
-    ]
-    assert ("(answer)" not in menu) == is_searched
+    plans = [prompt.constraint.schema["properties"] for prompt in engine.prompts if prompt.role == "planner"]
+    assert any("(answer)" not in plan["tool"]["enum"] for plan in plans) == is_searched
 
 
 @pytest.mark.filterwarnings("ignore:A web search")
