@@ -102,7 +102,9 @@ def test_the_reply_cites_its_source_and_the_model_reads_only_a_few_sentences(not
     assert str(notes) not in step.observation
 
 
-@pytest.mark.parametrize("invented", ["It was serviced by Bert Quill.", "It was serviced in 1999."])
+@pytest.mark.parametrize(
+    "invented", ["It was serviced by Bert Quill.", "It was serviced in 1999.", 'It was serviced by "KWX".']
+)
 def test_a_reply_that_the_source_does_not_bear_out_gives_way_to_a_quotation(notes, invented):
     text = ask("Who serviced the boiler?", DOCUMENTS, invented).text
     assert text.startswith("This is the closest that I found")

@@ -150,7 +150,7 @@ class ReplyCheck:
 
     def _names_hold(self, sentence: str) -> bool:
         """A reply that will cite its sources may name only what they, or the user, named."""
-        names = re.findall(r"(?<=[\w,;] )[A-Z][a-z]{2,}", sentence)
+        names = re.findall(r"(?<=[\w,;] )[\"“]?([A-Z][A-Za-z]{2,})", sentence)
         named = {word[:_NAME_ROOT] for word in self._sources.keywords | _PLACES_SEARCHED}
         return all(word[:_NAME_ROOT] in named for word in keywords(" ".join(names)))
 
