@@ -95,7 +95,7 @@ def test_the_certificate_is_checked_against_the_name(site, tmp_path, monkeypatch
     serving.load_cert_chain(path)
     trusting.load_verify_locations(path)
     site.get_request = lambda: (serving.wrap_socket(site.socket.accept()[0], server_side=True), ("", 0))
-    monkeypatch.setattr(fetch, "_certificates", lambda: trusting)
+    monkeypatch.setattr(fetch, "certificates", lambda: trusting)
     site.add("/", PAGE)
     assert fetch_document(f"https://site.test:{site.server_port}/", True).title == "Tides"
     with pytest.raises(BotplanError, match="CERTIFICATE_VERIFY_FAILED"):
@@ -108,7 +108,7 @@ def test_redirects_are_followed_with_cookies_and_limited(site):
     assert site.requests[-1].headers["cookie"] == "a=1"
     with pytest.raises(BotplanError, match="redirects more than 5"):
         fetch_document(site.add("/loop", "", 302, location="/loop"), True)
-    with pytest.raises(BotplanError, match="not an http"):
+    with pytest.raises(BotplanError, match="not a web address"):
         fetch_document(site.add("/out", "", 302, location="gopher://site.test/"), True)
 
 
