@@ -16,6 +16,7 @@ class Ids:
     def __init__(self, tools: Mapping[str, Tool]) -> None:
         self.needs = {name: _needed(tool) for name, tool in tools.items()}
         readers = {name: tool for name, tool in tools.items() if only_looks(tool)}
+        self._of_an_api = {name for name, tool in readers.items() if tool._background.text}
         self.overviews = {
             name: thing
             for name, tool in readers.items()
@@ -39,7 +40,9 @@ class Ids:
         return {name for thing in self.needs[tool] for name in self.suppliers[thing]}
 
     def users_of(self, supplier: str) -> set[str]:
-        """The tools for which this one gives every id."""
+        """The operations for which this one gives every id. Only an API is sure to be chained by ids."""
+        if supplier not in self._of_an_api:
+            return set()
         return {name for name, needed in self.needs.items() if needed and needed <= self.offers[supplier]}
 
     def _held_by(self, tool: Tool, wanted: set[str]) -> set[str]:

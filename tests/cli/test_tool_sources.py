@@ -85,3 +85,13 @@ def test_each_role_can_have_its_own_model_and_all_are_logged(botplan, tmp_path):
     assert result.stdout == "Good day.\n"
     assert [prompt.role for prompt in result.engines["voice"].prompts] == ["responder"]
     assert [json.loads(line)["role"] for line in log.read_text().splitlines()] == ["planner", "responder"]
+
+
+def test_after_a_search_of_an_api_the_planner_is_sent_on_to_use_the_id(botplan, online, home):
+    with runpy.run_path(str(SPEC.with_name("stand_in.py")))["serving"]() as address:
+        (home / "botplan.toml").write_text(f"[[openapi]]\nspec = '{SPEC}'\nbase_url = '{address}'")
+        script = [Call("search_movie", {"query": "Paper Comets"}), "I found Paper Comets."]
+        (engine,) = botplan("run", "Who directed Paper Comets?", script=script).engines.values()
+    second = [prompt for prompt in engine.prompts if prompt.role == "planner"][1]
+    menu = second.constraint.schema["properties"]["tool"]["enum"]
+    assert ("get_movie_credits" in menu, "search_movie" in menu) == (True, False)
