@@ -84,6 +84,12 @@ class Policy:
         used = {step.tool for step in self._progress.steps}
         return self._readers() & self._ids.users_of(last.tool) - used
 
+    def _reads_within_reach(self) -> frozenset[str]:
+        """The reads that the request points to and whose ids are at hand, unless it asks for a change too."""
+        supplied = {name for step in self._progress.steps for name in self._ids.users_of(step.tool)}
+        waiting = self.waiting() if supplied else frozenset()
+        return waiting & supplied if waiting <= self._readers() else frozenset()
+
     def waiting(self) -> frozenset[str]:
         """The unused tools that fit a part of the request which nothing has dealt with yet."""
         used = {step.tool for step in self._progress.steps if step.outcome == "ok"}
@@ -101,6 +107,8 @@ class Policy:
             threshold = 0.0
         elif (chain := self._next_in_chain(last)) and self.waiting() <= self._readers():
             return Brief(self._usable - {last.tool}, _KEEN, "Get the", self.unasked(), favoured=chain)
+        elif asked_for := self._reads_within_reach():
+            return Brief(asked_for, _KEEN)
         elif self.waiting():
             threshold = _NEUTRAL if _CONDITION.search(progress.request.text) else _EAGER
         else:

@@ -26,7 +26,7 @@ with ExitStack() as stack:
         tools, title = openapi_tools(SPEC, base_url=stack.enter_context(serving())), "The Salt Orchard"
 
     agent = Agent(model=sys.argv[1] if len(sys.argv) > 1 else None, tools=tools)
-    for question in sys.argv[2:] or [f"Who directed the movie {title}?", "What is the top rated movie?"]:
+    for question in sys.argv[2:] or [f"Who directed the movie {title}?", f"How long is the movie {title}?"]:
         print(f"\n> {question}")
         result = agent.run(question)
         for step in result.steps:
