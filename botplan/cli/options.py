@@ -38,7 +38,7 @@ class AssistantOptions:
     log: Path | None = None
 
 
-_ASSISTANT_OPTIONS = (
+_MODEL_OPTIONS = (
     click.option(
         "-m", "--model", metavar="MODEL", help="NAME[:QUANTIZATION], a .gguf file, hf:OWNER/REPO or a URL."
     ),
@@ -46,6 +46,8 @@ _ASSISTANT_OPTIONS = (
     click.option("--translator", metavar="MODEL", help="Another model to write the calls."),
     click.option("--observer", metavar="MODEL", help="Another model to pick from long results."),
     click.option("--responder", metavar="MODEL", help="Another model to word the reply."),
+)
+_ASSISTANT_OPTIONS = (
     click.option(
         "-t",
         "--tools",
@@ -90,6 +92,13 @@ _ASSISTANT_OPTIONS = (
 )
 
 
+def model_options(command: Command) -> Command:
+    """Give a command the arguments `model`, `planner`, `translator`, `observer` and `responder`."""
+    for option in reversed(_MODEL_OPTIONS):
+        command = option(command)
+    return command
+
+
 def assistant_options(command: Command) -> Command:
     """Give a command an `options: AssistantOptions` argument."""
 
@@ -102,4 +111,4 @@ def assistant_options(command: Command) -> Command:
     decorated: Command = gather
     for option in reversed(_ASSISTANT_OPTIONS):
         decorated = option(decorated)
-    return decorated
+    return model_options(decorated)

@@ -3,10 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from botplan.core.usage import Usage
 from botplan.engines.constraints import Constraint
+
+_Outcome = TypeVar("_Outcome")
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,16 @@ class Completion:
     odds: Mapping[str, float] = field(default_factory=dict)  # of each option, under a Choice
 
 
+def outcome_of(work: Generator[Reading | str, None, _Outcome]) -> _Outcome:
+    """Run a stream to its end, and give what it returns."""
+    while True:
+        try:
+            next(work)
+        except StopIteration as end:
+            outcome: _Outcome = end.value
+            return outcome
+
+
 class Engine(ABC):
     """A loaded model. Engines are safe to share between threads: their work is queued."""
 
@@ -67,13 +79,7 @@ class Engine(ABC):
     def count_tokens(self, text: str) -> int: ...
 
     def complete(self, prompt: Prompt) -> Completion:
-        stream = self.stream(prompt)
-        while True:
-            try:
-                next(stream)
-            except StopIteration as end:
-                completion: Completion = end.value
-                return completion
+        return outcome_of(self.stream(prompt))
 
     def generate(
         self,

@@ -12,7 +12,7 @@ from botplan.core.errors import CancelledError, EngineError
 from botplan.core.secrets import without_secrets
 from botplan.core.settings import RemoteSettings
 from botplan.core.text import printable, shorten
-from botplan.engines.engine import Reading
+from botplan.engines.engine import Reading, outcome_of
 from botplan.engines.remote.faults import Fault
 from botplan.engines.remote.keys import KeyRing
 from botplan.engines.remote.transport import POLL_SECONDS, Event, Transport, UnreachableError
@@ -120,12 +120,3 @@ class Connection:
             if should_stop():
                 raise CancelledError
             time.sleep(min(left, POLL_SECONDS))
-
-
-def outcome_of(work: Generator[Reading | str, None, T]) -> T:
-    while True:
-        try:
-            next(work)
-        except StopIteration as end:
-            result: T = end.value
-            return result

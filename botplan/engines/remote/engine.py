@@ -10,9 +10,9 @@ from botplan.core.settings import Settings
 from botplan.core.text import shorten, to_json
 from botplan.core.usage import Usage
 from botplan.engines.constraints import Choice
-from botplan.engines.engine import Completion, Engine, Message, Prompt, Reading
+from botplan.engines.engine import Completion, Engine, Message, Prompt, Reading, outcome_of
 from botplan.engines.remote.checking import Checked, check
-from botplan.engines.remote.connection import Connection, Events, outcome_of
+from botplan.engines.remote.connection import Connection, Events
 from botplan.engines.remote.dialect import Attempt, Dialect
 from botplan.engines.remote.discovery import discover, settings_for
 from botplan.engines.remote.faults import Fault
