@@ -61,10 +61,7 @@ class View:
         self._shortlists = self.count(tool_list(self._tools)) > size // 4
         self._examples = self._fitting_examples(size * 3 // 10)
         listed = [] if self._shortlists else [tool_list(self._tools) if tools else "Tools: none"]
-        self._opening = [
-            Message("user", "\n\n".join(filter(None, [demonstrations.HANDOVER, instructions, *listed]))),
-            Message("assistant", demonstrations.ACKNOWLEDGEMENT),
-        ]
+        self._opening = _opening("\n\n".join(filter(None, [instructions, *listed])), engine.is_tuned)
         fixed = sum(self.count(m.content) + _MARKUP_TOKENS // 2 for m in (*self._examples, *self._opening))
         self._room = size - fixed - min(self.output_tokens, size // 8) - self.parameter_tokens
         self._window_starts: dict[tuple[int, int], tuple[Request, int]] = {}
@@ -92,10 +89,13 @@ class View:
 
     def _prompt(self, messages: list[Message], prefill: str) -> Prompt:
         at = len(self._examples)
-        checkpoints = ((at, len(demonstrations.HANDOVER)), (at + len(self._opening), 0))
+        after_examples = [(at, len(demonstrations.HANDOVER))] if at else []
+        checkpoints = (*after_examples, (at + len(self._opening), 0))
         return Prompt([*self._examples, *self._opening, *messages], prefill, checkpoints=checkpoints)
 
     def _fitting_examples(self, budget: int) -> list[Message]:
+        if self.engine.is_tuned:
+            return []
         messages = [Message("system", demonstrations.PREAMBLE)]
         budget -= self.count(demonstrations.PREAMBLE)
         for index, (request, answer) in enumerate(demonstrations.EXCHANGES):
@@ -217,6 +217,15 @@ class View:
                     step_lines(entry) if passages_in(entry, self._by_name) is None else search_lines(entry)
                 )
         return parts
+
+
+def _opening(setting: str, is_tuned: bool) -> list[Message]:
+    if is_tuned:
+        return [Message("system", setting or "Tools are listed with each request.")]
+    return [
+        Message("user", f"{demonstrations.HANDOVER}\n\n{setting}".strip()),
+        Message("assistant", demonstrations.ACKNOWLEDGEMENT),
+    ]
 
 
 def _takes_a_date(tool: Tool) -> bool:

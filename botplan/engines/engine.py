@@ -70,6 +70,7 @@ class Engine(ABC):
     context_size: int
     has_logits = False  # whether small questions are cheap and come back with odds
     has_native_tools = False  # whether the chat template has a tool format of its own
+    is_tuned = False  # whether it was trained on the planner's prompt, and so needs no demonstrations
 
     @abstractmethod
     def stream(self, prompt: Prompt) -> Generator[Reading | str, None, Completion]:

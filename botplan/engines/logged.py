@@ -21,7 +21,7 @@ class LoggedEngine(Engine):
         self._engine = engine
         self._path = Path(path).expanduser().absolute()
         self.name, self.context_size = engine.name, engine.context_size
-        self.has_logits = engine.has_logits
+        self.has_logits, self.is_tuned = engine.has_logits, engine.is_tuned
         self._append("")
 
     def stream(self, prompt: Prompt) -> Generator[Reading | str, None, Completion]:
