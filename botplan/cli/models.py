@@ -11,7 +11,8 @@ from botplan.models.catalogue import CATALOGUE, QUANTIZATIONS
 from botplan.models.info import read_info
 from botplan.models.progress import StderrProgress, format_size
 from botplan.models.resolve import default_model, find_model, resolve_model
-from botplan.models.store import ModelFile, ModelStore
+from botplan.models.store import RECIPE, ModelFile, ModelStore
+from botplan.models.tuned import PROMPT_VERSION
 
 
 @click.group()
@@ -76,6 +77,7 @@ def remove(home: Home, names: tuple[str, ...]) -> None:
     """Delete models from the home.
 
     NAME:QUANTIZATION deletes one file, NAME:source what is kept for making more, and NAME all of these.
+    A tuned planner's NAME deletes it along with its data and checkpoints.
     """
     store = ModelStore(home)
     freed: dict[str, int] = {}
@@ -104,10 +106,17 @@ def _describe(model: ModelFile) -> str:
         info = read_info(model.path)
     except ModelError:
         return "damaged: see `botplan doctor`"
-    return f"{info.bits_per_weight:.1f} bits a weight, context of {info.context_length:,} tokens"
+    facts = f"{info.bits_per_weight:.1f} bits a weight, context of {info.context_length:,} tokens"
+    if info.prompt_version not in (0, PROMPT_VERSION):
+        return f"tuned planner for another version of botplan's prompt, {facts}"
+    return f"tuned planner, {facts}" if info.prompt_version else facts
 
 
 def _describe_kept(item: ModelFile) -> str:
+    if (item.path / RECIPE).exists():
+        return "the data and checkpoints of a tuned planner"
+    if (item.path / "weights").is_dir():
+        return "16-bit weights for tuning and more quantizations"
     return "16-bit weights for more quantizations" if any(item.path.glob("*.gguf")) else "unfinished download"
 
 

@@ -45,6 +45,10 @@ class Home:
         return self.root / "indexes"
 
     @property
+    def tuning(self) -> Path:
+        return self.root / "tuning"
+
+    @property
     def cache(self) -> Path:
         return self.root / "cache"
 

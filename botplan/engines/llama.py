@@ -17,6 +17,7 @@ from botplan.engines.sampling import Sampler, TextStream, softmax
 from botplan.engines.template import ChatFormat, Piece
 from botplan.engines.turnstile import Turnstile
 from botplan.engines.vocabulary import Vocabulary
+from botplan.models.tuned import require_current_prompt
 
 _MEGABYTE = 1 << 20
 _MOST_EXPANSIONS = 32
@@ -42,6 +43,9 @@ class LlamaEngine(Engine):
         self.path = path
         self._context = LlamaContext(path, settings.context_size, settings.threads, settings.gpu_layers)
         self.context_size = self._context.size
+        if version := self._context.prompt_version:
+            require_current_prompt(version, path)
+            self.is_tuned = True
         self._vocabulary = vocabulary = Vocabulary(self._context.model)
         self._format = ChatFormat.from_template(
             self._context.chat_template, vocabulary.spell(vocabulary.bos), vocabulary.spell(vocabulary.eos)
@@ -64,6 +68,12 @@ class LlamaEngine(Engine):
     def count_tokens(self, text: str) -> int:
         self._require_open()
         return len(self._vocabulary.continuation(text))
+
+    def tokens_of(self, prompt: Prompt, output: str) -> tuple[list[int], list[int]]:
+        """What the model reads for a prompt without thinking or native tools, and what spells `output`."""
+        self._require_open()
+        pieces = [*self._format.pieces(prompt.messages), Piece(prompt.prefill, False)]
+        return self._vocabulary.encode(pieces), self._vocabulary.continuation(output)
 
     def stream(self, prompt: Prompt) -> Generator[Reading | str, None, Completion]:
         return self._turnstile.admit(self._run(prompt), prompt.should_stop)

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from botplan.core.errors import EngineError, ModelError
 from botplan.models.native import import_llama_cpp, take_native_errors
+from botplan.models.tuned import PROMPT_VERSION_KEY
 
 Logits = NDArray[np.float32]
 State = NDArray[np.uint8]
@@ -82,6 +83,13 @@ class LlamaContext:
     def chat_template(self) -> str | None:
         template = self._llama.llama_model_chat_template(self.model, None)
         return template.decode(errors="replace") if template else None
+
+    @property
+    def prompt_version(self) -> int:
+        """Of the planner's prompt that the model was tuned for; 0 if it was not."""
+        value = ctypes.create_string_buffer(16)
+        self._llama.llama_model_meta_val_str(self.model, PROMPT_VERSION_KEY.encode(), value, len(value))
+        return int(value.value) if value.value.isdigit() else 0
 
     def length(self) -> int:
         return int(self._llama.llama_memory_seq_pos_max(self._memory, _LIVE)) + 1

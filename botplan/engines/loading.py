@@ -19,6 +19,7 @@ def load_model(
 ) -> Engine:
     """Load `name[:quantization]`, a GGUF file or `hf:OWNER/REPO[:quantization]`, fetching it if need be.
 
+    The name of a planner that `botplan tune` made loads that planner.
     `URL` or `URL#model` connects to an OpenAI-compatible server instead.
     Options that are left out come from the home's botplan.toml.
     """

@@ -16,6 +16,7 @@ from botplan.core.text import printable
 from botplan.models.checkpoint import Tensor, read_json, read_tensors
 from botplan.models.progress import Update
 from botplan.models.tokenizer import write_tokenizer
+from botplan.models.tuned import PROMPT_VERSION_KEY
 
 ARCHITECTURES = {
     "LlamaForCausalLM": gguf.MODEL_ARCH.LLAMA,
@@ -73,8 +74,11 @@ def check_convertible(folder: Path, name: str) -> None:
     _describe(folder, name)
 
 
-def convert(folder: Path, target: Path, name: str, update: Update) -> None:
+def convert(folder: Path, target: Path, name: str, update: Update, prompt_version: int = 0) -> None:
+    """A `prompt_version` marks the model as a tuned planner."""
     writer, config, architecture = _describe(folder, name)
+    if prompt_version:
+        writer.add_uint32(PROMPT_VERSION_KEY, prompt_version)
     tensors = _named_tensors(folder, config, architecture)
     factors = _rope_factors(config)
     if factors is not None:

@@ -14,6 +14,7 @@ from botplan.core.errors import BotplanError, ModelError
 from botplan.core.files import write_atomically
 from botplan.core.home import Home
 from botplan.core.text import printable
+from botplan.models.tuned import PROMPT_VERSION_KEY
 
 DIGEST_FORMAT_VERSION = 1
 MAX_ITEMS = 100_000  # tensors, and metadata keys
@@ -36,6 +37,7 @@ class ModelInfo:
     chat_template: str | None
     bos: str
     eos: str
+    prompt_version: int = 0  # above 0 in a tuned planner
 
 
 def read_info(path: Path) -> ModelInfo:
@@ -125,6 +127,7 @@ class _Header:
             chat_template=_typed(keys, "tokenizer.chat_template", "") or None,
             bos=self._token(keys, "bos"),
             eos=self._token(keys, "eos"),
+            prompt_version=_typed(keys, PROMPT_VERSION_KEY, 0),
         )
 
     def _number(self, code: str) -> Any:

@@ -28,6 +28,15 @@ def install(
         return _Installation(entry, store, progress, cleanup, offline).run(quantization)
 
 
+def install_weights(entry: Entry, store: ModelStore, progress: Progress, offline: bool = False) -> Path:
+    """The folder of the model's safetensors checkpoint, which is kept for tuning."""
+    folder = store.weights(entry)
+    with store.changing(entry.name, progress), ExitStack() as cleanup:
+        if not folder.is_dir():
+            _Installation(entry, store, progress, cleanup, offline).keep_checkpoint(folder)
+    return folder
+
+
 def published_quantizations(files: Mapping[str, RemoteFile]) -> dict[str, RemoteFile]:
     """A repository's single-file GGUF models by quantization. Of several, the plainest name wins."""
     published: dict[str, RemoteFile] = {}
@@ -89,6 +98,14 @@ class _Installation:
             )
         return model
 
+    def keep_checkpoint(self, folder: Path) -> None:
+        if not self._has_checkpoint():
+            raise ModelError(
+                f"{self.entry.source_repo} has no model.safetensors, which tuning starts from. "
+                "Name the repository that its GGUF files were made from."
+            )
+        self._fetch_checkpoint().replace(folder)
+
     def _local_source(self) -> Path | None:
         installed = self.store.quantizations(self.entry)
         candidates = [installed[tag].path for tag in ("f16", "bf16") if tag in installed]
@@ -137,16 +154,32 @@ class _Installation:
             outdated.unlink()
 
     def _convert(self, source: Path, quantization: str) -> None:
-        from botplan.models.checkpoint import SHARD_INDEX, WEIGHTS, weight_files
-        from botplan.models.convert import check_convertible, convert, explaining_faults
+        from botplan.models.convert import convert, explaining_faults
+
+        repo, kept = self.entry.source_repo, self.store.weights(self.entry)
+        if not (kept.is_dir() or self._has_checkpoint()):
+            raise self._nothing_usable(quantization)
+        folder = kept if kept.is_dir() else self._fetch_checkpoint()
+        label = f"Converting {repo} to GGUF"
+        with replacing(source) as scratch, self.progress.task(label) as update, explaining_faults(repo):
+            convert(folder, scratch, repo, update)
+        if folder != kept:
+            shutil.rmtree(folder)
+
+    def _has_checkpoint(self) -> bool:
+        from botplan.models.checkpoint import SHARD_INDEX, WEIGHTS
+
+        return not self.hub.files(self.entry.source_repo).keys().isdisjoint((WEIGHTS, SHARD_INDEX))
+
+    def _fetch_checkpoint(self) -> Path:
+        from botplan.models.checkpoint import SHARD_INDEX, weight_files
+        from botplan.models.convert import check_convertible, explaining_faults
         from botplan.models.tokenizer import TOKENIZER_FILES
 
         repo = self.entry.source_repo
         files = self.hub.files(repo)
-        if WEIGHTS not in files and SHARD_INDEX not in files:
-            raise self._nothing_usable(quantization)
         folder = self.kept / "checkpoint"
-        folder.mkdir(exist_ok=True)
+        folder.mkdir(parents=True, exist_ok=True)
         small = {folder / n: files[n] for n in ("config.json", SHARD_INDEX, *TOKENIZER_FILES) if n in files}
         self.hub.download(small, lambda _: None)
         try:
@@ -158,10 +191,7 @@ class _Installation:
             raise
         size = sum(file.size for file in weights.values())
         self._download(weights, repo, room_after=size)
-        label = f"Converting {repo} to GGUF"
-        with replacing(source) as scratch, self.progress.task(label) as update, explaining_faults(repo):
-            convert(folder, scratch, repo, update)
-        shutil.rmtree(folder)
+        return folder
 
     def _download(self, targets: Mapping[Path, RemoteFile], label: str, room_after: int = 0) -> None:
         total = sum(file.size for file in targets.values())

@@ -10,7 +10,8 @@ from botplan.models.address import is_address
 from botplan.models.catalogue import CATALOGUE, Entry, parse_name
 from botplan.models.info import read_info
 from botplan.models.progress import Progress, StderrProgress
-from botplan.models.store import ModelFile, ModelStore
+from botplan.models.store import RECIPE, ModelFile, ModelStore
+from botplan.models.tuned import is_tuned_name
 
 __all__ = ["ModelFile", "default_model", "find_model", "resolve_model"]
 
@@ -31,6 +32,10 @@ def resolve_model(spec: Spec | None, home: Home, progress: Progress | None = Non
         try:
             read_info(model.path)
         except ModelError:
+            if model == _find_tuned(spec, home):
+                raise ModelError(
+                    f"{model.path} is damaged. Make it again: botplan tune {model.name}"
+                ) from None
             if _is_file_name(spec):
                 raise
             progress.note(f"{model.path} is damaged, so it is being replaced")
@@ -50,6 +55,8 @@ def find_model(spec: Spec, home: Home) -> ModelFile | None:
             "A URL names a server, whose model is not kept here. For a model on Hugging Face, "
             "write hf:OWNER/REPO[:quantization]."
         )
+    if tuned := _find_tuned(spec, home):
+        return tuned
     if _is_file_name(spec):
         return _find_file(text, home)
     entry, quantization = parse_name(text)
@@ -101,6 +108,17 @@ def _is_file_name(spec: Spec) -> bool:
     return text.endswith(".gguf") or text.startswith((".", "/", "~")) or os.path.exists(spec)  # noqa: PTH110
 
 
+def _find_tuned(spec: Spec, home: Home) -> ModelFile | None:
+    if not isinstance(spec, str) or not is_tuned_name(name := spec.strip().lower()):
+        return None
+    model = ModelStore(home).tuned(name)
+    if model.path.is_file():
+        return model
+    if (home.tuning / name / RECIPE).is_file():
+        raise ModelError(f"The tuning of {name} is not finished. To go on with it: botplan tune {name}")
+    return None
+
+
 def _find_file(text: str, home: Home) -> ModelFile:
     path = Path(os.path.expanduser(text))  # noqa: PTH111
     for candidate in (path, home.models / path):
@@ -122,11 +140,12 @@ def _preferred(entry: Entry, store: ModelStore) -> ModelFile | None:
 
 
 def _can_chat(model: ModelFile) -> bool:
-    """False for damaged files, and for embedding models and adapters that lie in the same folder."""
+    """False for damaged files, and for the embedding models, adapters and tuned planners beside them."""
     try:
-        return read_info(model.path).chat_template is not None
+        info = read_info(model.path)
     except ModelError:
         return False
+    return info.chat_template is not None and not info.prompt_version
 
 
 def _is_roomy_machine() -> bool:

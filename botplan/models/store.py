@@ -1,8 +1,11 @@
 """The home's models folder: what is installed, what is kept beside it, and removing both.
 
 models/NAME.QUANTIZATION.gguf     an installed model; any other .gguf file here counts as one too
+models/NAME.tuned.gguf            a planner that `botplan tune` made
 models/.kept/NAME/source.gguf     16-bit weights, from which further quantizations are made
+models/.kept/NAME/weights/        the safetensors checkpoint, from which planners are tuned
 models/.kept/NAME/*               an unfinished download
+tuning/NAME/                      what a tuned planner was made from
 """
 
 import shutil
@@ -15,8 +18,10 @@ from botplan.core.errors import ModelError
 from botplan.core.home import Home
 from botplan.models.catalogue import Entry, parse_name
 from botplan.models.progress import Progress, format_size
+from botplan.models.tuned import SUFFIX, is_tuned_name
 
 SOURCE = "source"
+RECIPE = "recipe.json"
 SPARE_BYTES = 50_000_000
 
 
@@ -35,10 +40,18 @@ class ModelFile:
 class ModelStore:
     def __init__(self, home: Home) -> None:
         self.folder = home.models
+        self._tuning = home.tuning
 
     def place(self, entry: Entry, quantization: str) -> ModelFile:
         """Where this model goes."""
         return ModelFile(f"{entry.name}:{quantization}", self.folder / f"{_stem(entry)}.{quantization}.gguf")
+
+    def tuned(self, name: str) -> ModelFile:
+        """Where the tuned planner of this name goes."""
+        return ModelFile(name, self.folder / f"{name}{SUFFIX}")
+
+    def weights(self, entry: Entry) -> Path:
+        return self.kept_folder(entry) / "weights"
 
     def kept_folder(self, entry: Entry) -> Path:
         return self.folder / ".kept" / _stem(entry).lower()
@@ -55,16 +68,18 @@ class ModelStore:
         return {m.name[len(prefix) :]: m for m in self.installed() if m.name.lower().startswith(prefix)}
 
     def kept(self) -> list[ModelFile]:
-        """Sources and unfinished downloads, each under the name that removes it."""
+        """Sources, unfinished downloads and the work of tuning, each under the name that removes it."""
         folders = sorted(self.folder.glob(".kept/*"))
         kept = [ModelFile(f"{_unstem(path.name)}:{SOURCE}", path) for path in folders if path.is_dir()]
+        tunings = sorted(path.parent for path in self._tuning.glob(f"*/{RECIPE}"))
+        kept += [ModelFile(f"{path.name}:{SOURCE}", path) for path in tunings]
         return [item for item in kept if item.size]
 
     def remove(self, name: str, progress: Progress) -> dict[str, int]:
         """Remove one quantization, a kept source, or all of a model. Returns the bytes freed, by name."""
         wanted = name.strip().lower()
         held = self.installed() + self.kept()
-        exact = [item for item in held if name.strip() == item.name]
+        exact = [item for item in held if name.strip() == item.name and item != self.tuned(wanted)]
         chosen = exact or [item for item in held if wanted in (item.name.lower(), _family(item).lower())]
         if not chosen:
             names = ", ".join(item.name for item in held) or "nothing"
@@ -124,10 +139,12 @@ def _unstem(stem: str) -> str:
 
 
 def _family(item: ModelFile) -> str:
-    return item.name if item.name == item.path.name else item.name.rpartition(":")[0]
+    return item.name if item.name == item.path.name else item.name.rpartition(":")[0] or item.name
 
 
 def _name_of(path: Path) -> str:
+    if path.name.endswith(SUFFIX) and is_tuned_name(name := path.name.removesuffix(SUFFIX)):
+        return name
     stem, _, tag = path.stem.rpartition(".")
     try:
         entry, quantization = parse_name(f"{_unstem(stem)}:{tag}")
