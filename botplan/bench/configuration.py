@@ -33,6 +33,7 @@ _DECIDING_CODE = (
     "bench/restbench/*.py",
     "bench/dialects.py",
     "bench/native.py",
+    "bench/planners.py",
     "bench/strategies.py",
 )
 

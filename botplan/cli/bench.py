@@ -41,6 +41,13 @@ bench.add_command(retrieval)
 @click.option(
     "--user-model", metavar="MODEL", help="Let a model play the user, in place of the scripted one."
 )
+@list_option(
+    "--planner",
+    "planners",
+    lower=False,
+    metavar="MODEL,...",
+    help="Let each of these local models plan, while --model plays the other roles.",
+)
 @run_options
 def sandbox(
     scenarios: tuple[Path, ...],

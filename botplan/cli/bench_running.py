@@ -16,7 +16,7 @@ from botplan.models.address import Address, is_address
 if TYPE_CHECKING:
     from botplan.bench.models import Model
     from botplan.bench.results import ResultsFolder
-    from botplan.bench.suite import Suite
+    from botplan.bench.suite import Strategy, Suite
 
 QUICK_LIMIT = 16
 MAX_WORKERS = 64
@@ -97,6 +97,7 @@ class RunOptions:
     threads: int | None
     user_model: str | None = None
     workers: int = 1
+    planners: tuple[str, ...] = ()
 
 
 def run_options(command: Command) -> Command:
@@ -124,7 +125,7 @@ def run_suite(suite: "Suite", options: RunOptions, default_limit: int) -> None:
     benchmark = Benchmark(
         suite=suite,
         models=_resolve_models(options),
-        strategies=[STRATEGIES[name] for name in options.strategies or ["botplan"]],
+        strategies=_strategies(options),
         folder=folder,
         home=home,
         settings=replace(
@@ -145,9 +146,21 @@ def run_suite(suite: "Suite", options: RunOptions, default_limit: int) -> None:
         raise click.exceptions.Exit(UNFINISHED)
 
 
+def _strategies(options: RunOptions) -> "list[Strategy]":
+    from botplan.bench.planners import planner_strategy
+    from botplan.bench.strategies import STRATEGIES
+    from botplan.models.resolve import resolve_model
+
+    if any(map(is_address, options.planners)):
+        raise BotplanError("--planner needs a local model. Give a server's URL as --model.")
+    names = options.strategies or (() if options.planners else ("botplan",))
+    planners = [resolve_model(spec, options.home) for spec in options.planners]
+    return [*(STRATEGIES[name] for name in names), *(planner_strategy(p, options.home) for p in planners)]
+
+
 def _require_servers(options: RunOptions) -> None:
     users = [options.user_model] if options.user_model else []
-    for spec in [*(options.models or [options.home.settings.model]), *users]:
+    for spec in [*(options.models or [options.home.settings.model]), *users, *options.planners]:
         if not is_address(spec):
             raise BotplanError(
                 f"--workers needs models on a server, and {spec or 'the default model'} is local: one case "
