@@ -28,7 +28,7 @@ $(VENV)/installed: pyproject.toml
 	$(BIN)/pip install --quiet --find-links "$(WHEELS)" --editable ".[mcp,zim]"
 	touch $@
 
-# The tests need the embeddings extra, and so torch. PINS can name a build of it, as in PINS=torch==2.13.0.
+# The tests need the embeddings and tune extras, and so torch. PINS can name a build of it, as in PINS=torch==2.13.0.
 $(VENV)/installed-dev: $(VENV)/installed
 	$(BIN)/pip install --quiet --find-links "$(WHEELS)" $(PINS) --editable ".[dev]"
 	touch $@

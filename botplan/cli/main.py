@@ -11,7 +11,7 @@ from botplan import __version__
 from botplan.core.errors import BotplanError
 from botplan.core.text import printable
 
-COMMANDS = ("chat", "run", "serve", "index", "models", "doctor", "bench")  # each is botplan.cli.NAME:NAME
+COMMANDS = ("chat", "run", "serve", "index", "models", "doctor", "bench", "tune")  # botplan.cli.NAME:NAME
 INTERRUPTED = 130
 
 

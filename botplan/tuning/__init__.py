@@ -1,0 +1,1 @@
+"""Teaching a small model to plan for an application's tools: `botplan tune`."""

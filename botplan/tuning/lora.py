@@ -1,0 +1,33 @@
+"""What training and packaging need of torch, transformers and peft."""
+
+from pathlib import Path
+from typing import Any
+
+from botplan.core.errors import ModelError
+from botplan.core.extras import import_extra
+from botplan.core.text import shorten
+
+PACKAGES = ("torch", "transformers", "peft", "accelerate")
+RANK = 16
+
+
+def load_weights(folder: Path) -> Any:
+    torch, transformers = (import_extra(name, "tune", "Tuning") for name in ("torch", "transformers"))
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        return transformers.AutoModelForCausalLM.from_pretrained(
+            folder, dtype=torch.float32, attn_implementation="sdpa", use_safetensors=True
+        )
+    except Exception as error:  # each library below has errors of its own
+        raise ModelError(
+            f"transformers cannot load {folder}: {shorten(str(error), 300)}. Fetch the model again."
+        ) from error
+
+
+def with_adapter(model: Any) -> Any:
+    peft = import_extra("peft", "tune", "Tuning")
+    settings = peft.LoraConfig(
+        r=RANK, lora_alpha=2 * RANK, target_modules="all-linear", task_type="CAUSAL_LM"
+    )
+    return peft.get_peft_model(model, settings)

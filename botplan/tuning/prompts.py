@@ -1,0 +1,59 @@
+"""What a tuned planner is asked for a step, found by running the real planner on dictated answers."""
+
+from collections.abc import Generator, Iterator
+
+from botplan.agent.limits import Limits
+from botplan.agent.moves import ANSWER, Brief, Plan
+from botplan.agent.planner import plan
+from botplan.agent.session import Session
+from botplan.agent.view import View
+from botplan.engines.constraints import Choice
+from botplan.engines.engine import Completion, Engine, Prompt, Reading, outcome_of
+from botplan.tuning.trajectory import Decision, Trajectory
+
+Question = tuple[Prompt, str]  # with the right output
+
+
+class _Dictation(Engine):
+    has_logits = is_tuned = True
+
+    def __init__(self, model: Engine) -> None:
+        self.name, self.context_size, self._model = model.name, model.context_size, model
+        self.decision = Decision(0, "", ANSWER)
+        self.questions: list[Question] = []
+
+    def count_tokens(self, text: str) -> int:
+        return self._model.count_tokens(text)
+
+    def stream(self, prompt: Prompt) -> Generator[Reading | str, None, Completion]:
+        yield from ()
+        if not isinstance(prompt.constraint, Choice):
+            self.questions.append((prompt, f" {self.decision.task}{prompt.stop[0]}"))
+            return Completion(f" {self.decision.task}")
+        opening = "Answer" if self.decision.tool == ANSWER else "Task"
+        wanted = self.decision.tool if self.questions else opening
+        odds = {option: float(option.strip() == wanted) for option in prompt.constraint.options}
+        self.questions.append((prompt, max(odds, key=odds.__getitem__)))
+        return Completion(self.questions[-1][1], odds=odds)
+
+
+def questions_of(trajectory: Trajectory, model: Engine) -> Iterator[list[Question]]:
+    """For each decision, in order. One is left out if a shortlist hides its tool."""
+    dictation = _Dictation(model)
+    view = view_of(trajectory, dictation)
+    for decision in trajectory.decisions:
+        dictation.decision, dictation.questions = decision, []
+        next_plan(view, trajectory, decision.position)
+        if decision.tool in (ANSWER, dictation.questions[-1][1].strip()):
+            yield dictation.questions
+
+
+def view_of(trajectory: Trajectory, planner: Engine) -> View:
+    return View(planner, trajectory.tools, trajectory.instructions.strip(), Limits())
+
+
+def next_plan(view: View, trajectory: Trajectory, position: int) -> Plan:
+    """The planner's choice when code leaves everything to it."""
+    brief = Brief(frozenset(card.name for card in trajectory.cards))
+    page = view.page(trajectory.entries[:position])
+    return outcome_of(plan(view, page, brief, Session(float("inf"), None)))
