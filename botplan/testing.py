@@ -7,7 +7,7 @@ from collections.abc import Generator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from botplan.agent.planner import ANSWER
+from botplan.agent.moves import ANSWER
 from botplan.agent.wording import NO_TOOL, in_words
 from botplan.core.errors import CancelledError, ContextOverflowError, EngineError
 from botplan.core.text import to_json

@@ -42,6 +42,7 @@ class Agent:
         clock: Callable[[], datetime] = datetime.now,
         home: str | os.PathLike[str] | Home | None = None,
         log: str | os.PathLike[str] | None = None,
+        relax: Iterable[str] = (),
     ) -> None:
         by_name = _by_name(tools)
         self._home = Home.locate(home)
@@ -53,7 +54,7 @@ class Agent:
         }
         used = {engine: LoggedEngine(engine, log) if log else engine for engine in loaded.values()}
         engines = [used[loaded[spec]] for spec in chosen]
-        self._crew = Crew.of(engines, by_name, instructions, limits or Limits(), approve)
+        self._crew = Crew.of(engines, by_name, instructions, limits or Limits(), approve, relax)
         self.model = loaded.get(model, loaded[chosen[0]])
 
     @property

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from botplan.agent.checks.provenance import is_free_text
-from botplan.agent.relevance import only_looks, things
+from botplan.agent.relevance import only_looks, options, things
 from botplan.core.words import keywords
 from botplan.tools.tool import Tool
 
@@ -16,7 +16,7 @@ class Ids:
     def __init__(self, tools: Mapping[str, Tool]) -> None:
         self.needs = {name: _needed(tool) for name, tool in tools.items()}
         readers = {name: tool for name, tool in tools.items() if only_looks(tool)}
-        self._of_an_api = {name for name, tool in readers.items() if tool._background.text}
+        self.of_an_api = {name for name, tool in readers.items() if tool._background.text}
         self.overviews = {
             name: thing
             for name, tool in readers.items()
@@ -41,13 +41,15 @@ class Ids:
 
     def users_of(self, supplier: str) -> set[str]:
         """The operations for which this one gives every id. Only an API is sure to be chained by ids."""
-        if supplier not in self._of_an_api:
+        if supplier not in self.of_an_api:
             return set()
         return {name for name, needed in self.needs.items() if needed and needed <= self.offers[supplier]}
 
     def _held_by(self, tool: Tool, wanted: set[str]) -> set[str]:
         named = things(tool.name) & wanted
         records = _records(tool)
+        if chosen := wanted.intersection(keywords(options(tool))):  # what it lists is the caller's choice
+            return chosen | named
         if not records or (named and finds_by_name(tool)):
             return named
         held = set()

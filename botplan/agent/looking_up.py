@@ -4,12 +4,11 @@ import re
 from collections.abc import Mapping
 
 from botplan.agent.checks.numbers import is_among, stated_numbers, written_numbers
-from botplan.agent.checks.progress import Progress
+from botplan.agent.checks.progress import NOT_RUN, Progress
 from botplan.agent.checks.requests import asks_for_facts, is_about_the_chat
-from botplan.agent.checks.review import NOT_RUN
 from botplan.agent.checks.sources import Sources
 from botplan.agent.citing import Evidence, passages_in
-from botplan.agent.planner import Brief
+from botplan.agent.moves import Brief
 from botplan.agent.relevance import described, only_looks, things
 from botplan.core.transcript import Step
 from botplan.core.words import keywords

@@ -3,9 +3,9 @@
 import json
 import math
 from collections.abc import Generator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
+from botplan.agent.moves import ANSWER, Brief, Plan
 from botplan.agent.session import Session
 from botplan.agent.view import Page, View
 from botplan.agent.wording import NO_TOOL, one_line
@@ -13,7 +13,6 @@ from botplan.core.words import keywords
 from botplan.engines.constraints import Choice, Json
 from botplan.engines.engine import Prompt, Reading
 
-ANSWER = "(answer)"  # no tool can have this name
 _TASK_TOKENS = 32
 _TOOLS_BY_TASK = 3
 _WEIGHT_OF_FIT = 4.5  # in units of log-odds
@@ -22,43 +21,33 @@ _FIT_IF_UNASKED = -0.75
 _FIT_IF_FAVOURED = 0.75
 
 
-@dataclass(frozen=True)
-class Brief:
-    """What code has already decided about the next step."""
-
-    allowed: frozenset[str]
-    threshold: float = 0.5  # the least odds of another task at which one is planned; 0 insists on one
-    task_start: str = ""
-    unasked: frozenset[str] = frozenset()  # allowed, but nothing in the request points to them
-    favoured: frozenset[str] = frozenset()  # they suit the request, whatever words their descriptions have
-    may_decline: bool = True
-
-
-@dataclass(frozen=True)
-class Plan:
-    task: str
-    tool: str  # a tool's name, ANSWER or NO_TOOL
-    arguments: dict[str, Any] | None = None  # known already, when a blocked call is taken up again
-
-
 def plan(view: View, page: Page, brief: Brief, session: Session) -> Generator[Reading, None, Plan]:
-    prompt = replace(page.prompt, role="planner")
-    if not view.engine.has_logits:
-        return (yield from _plan_at_once(view, page, prompt, brief, session))
+    planning = _plan_in_parts if view.engine.has_logits else _plan_at_once
+    planned = yield from planning(view, page, replace(page.prompt, role="planner"), brief, session)
+    if planned.tool == NO_TOOL and brief.fallback:
+        return (yield from plan(view, page, brief.fallback, session))
+    return planned
+
+
+def _plan_in_parts(
+    view: View, page: Page, prompt: Prompt, brief: Brief, session: Session
+) -> Generator[Reading, None, Plan]:
+    confidence = None
     if brief.threshold > 0:
         choice = yield from session.ask(view.engine, replace(prompt, constraint=Choice(("Task", "Answer"))))
-        if choice.odds["Task"] < brief.threshold:
+        if (confidence := choice.odds["Task"]) < brief.threshold:
             return Plan("", ANSWER)
     start = f"{prompt.prefill}Task: {brief.task_start}".rstrip()
-    rest = yield from session.ask(
-        view.engine, replace(prompt, prefill=start, stop=("\n",), max_tokens=_TASK_TOKENS)
-    )
-    task = one_line(brief.task_start + rest.text)
+    task = brief.task_start
+    if not task.endswith((".", "?", "!")):
+        writing = replace(prompt, prefill=start, stop=("\n",), max_tokens=_TASK_TOKENS)
+        task = one_line(task + (yield from session.ask(view.engine, writing)).text)
     options = Choice(tuple(f" {name}\n" for name in _menu(view, page, brief, task)))
     tool = yield from session.ask(
         view.engine, replace(prompt, prefill=f"{prompt.prefill}Task: {task}\nTool:", constraint=options)
     )
-    return Plan(task, _weigh({name.strip(): p for name, p in tool.odds.items()}, view, task, brief))
+    odds = {name.strip(): p for name, p in tool.odds.items()}
+    return Plan(task, _weigh(odds, view, task, brief), confidence=confidence)
 
 
 def _weigh(odds: Mapping[str, float], view: View, task: str, brief: Brief) -> str:

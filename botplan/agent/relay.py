@@ -11,8 +11,7 @@ from botplan.agent.checks.progress import Progress
 from botplan.agent.crew import Crew
 from botplan.agent.events import Event, Notice, Reading, TextDelta
 from botplan.agent.limits import Limits
-from botplan.agent.planner import Plan
-from botplan.agent.policy import Stop
+from botplan.agent.moves import Plan, Stop
 from botplan.agent.relay_history import Asked, Called, Heard, History, Item, digest
 from botplan.agent.relay_notes import Note
 from botplan.agent.relay_tools import Offer, answer_text, failure_in, is_answer_tool, text_parameter

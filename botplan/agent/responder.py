@@ -8,12 +8,12 @@ from typing import Any
 
 from botplan.agent import wording
 from botplan.agent.checks.claims import Fault, ReplyCheck, is_refusal
-from botplan.agent.checks.progress import Progress
+from botplan.agent.checks.progress import NOT_RUN, Progress
 from botplan.agent.checks.requests import asks_for_a_deed, asks_for_facts
-from botplan.agent.checks.review import AMBIGUOUS, NOT_RUN
+from botplan.agent.checks.review import AMBIGUOUS, UNMET
 from botplan.agent.citing import Evidence
 from botplan.agent.events import TextDelta
-from botplan.agent.policy import Stop
+from botplan.agent.moves import Stop
 from botplan.agent.session import Session
 from botplan.agent.view import Page, View
 from botplan.core.errors import OutputError
@@ -119,6 +119,12 @@ def rest_of_reply(worded: Wording, check: ReplyCheck, progress: Progress, tools:
     if is_whole:
         return Reply("", "declined" if not account and is_refusal(worded.text) else "answered")
     if account:
+        if (
+            worded.fault == "claim"
+            and asks_for_a_deed(progress.request.text)
+            and not any(map(progress.is_write, progress.steps))
+        ):
+            return Reply(f"{account}\nI could not do the rest, and changed nothing.", "declined")
         return Reply(account + ("\nI did nothing else." if worded.fault == "claim" else ""))
     return (
         Reply(_CANNOT, "declined")
@@ -159,7 +165,8 @@ def report(stop: Stop, progress: Progress, tools: Mapping[str, Tool]) -> Reply |
         return None
     text, status = ending
     # Before a question, the look-ups that led nowhere are noise; a change must always be owned up to.
-    shown = [step for step in progress.steps if status != "needs_input" or progress.is_write(step)]
+    is_brief = status in ("needs_input", "answered")
+    shown = [step for step in progress.steps if not is_brief or progress.is_write(step)]
     return Reply(f"{wording.account_of(shown)}\n{text}".strip(), status)
 
 
@@ -173,6 +180,10 @@ def _ending(stop: Stop, progress: Progress, tools: Mapping[str, Tool]) -> tuple[
             f"{OUT_OF} {stop.reason.removeprefix('out_of_')}. Still to do: {wording.sentence(left)}",
             "failed",
         )
+    unmet = next((step for step in progress.steps if step.observation.startswith(UNMET)), None)
+    if unmet and not blocked and (last is unmet or (last and last.outcome == "ok")):
+        deed = unmet.task[:1].lower() + unmet.task[1:].rstrip(".")
+        return f"I did not {deed}, since {unmet.observation.removeprefix(NOT_RUN)}", "answered"
     if last and last.outcome == "denied":
         return f"I did not run {last.tool}, since it was not approved.", "declined"
     if last and last.outcome == "unknown":

@@ -5,15 +5,15 @@ its words, and then passes them on to the tools that can supply the ids that it 
 """
 
 import math
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from heapq import nlargest
 
 from botplan.agent.ids import Ids, finds_by_name
-from botplan.agent.relevance import Relevance
-from botplan.core.words import Ranker, keywords, words
+from botplan.agent.relevance import Relevance, implied_words, roots
+from botplan.agent.routes import Routes
+from botplan.core.words import Ranker, keywords
 from botplan.tools.tool import Tool
 
 SHORTLIST_LENGTH = 12
@@ -28,8 +28,6 @@ _SEARCH = 6.0  # among suppliers, one that finds a thing by its name
 _UNSEARCHABLE = 1.0  # against a tool whose id no search gives
 
 _FILLER = frozenset(keywords("give tell know most more many much few one"))
-_ASKS_FOR = {"who": "person", "whom": "person", "whose": "person", "when": "date", "where": "place location"}
-_ROOT_LENGTH = 5
 
 
 class Shortlist:
@@ -57,9 +55,8 @@ class Shortlist:
 
     def _fit(self, text: str) -> dict[str, float]:
         terms = [term for term in keywords(text) if term not in _FILLER]
-        implied = keywords(" ".join(_ASKS_FOR.get(word, "") for word in words(text)))
         own = self._relevance.scores(terms)
-        background = self._backgrounds.scores(_roots([*terms, *implied]))
+        background = self._backgrounds.scores(roots([*terms, *implied_words(text)]))
         scale = math.log(len(self._tools) + 1)
         return {
             name: _OWN_WORD * own[name] + _BACKGROUND_WORD * score / scale
@@ -86,17 +83,16 @@ class Shortlist:
         for name, tool in self._tools.items():
             fields = (path[-1] for path in tool._background.fields)
             text = " ".join([tool.description, tool._background.text, *fields])
-            documents.append(_roots([*keywords(text), *self.ids.offers[name]]))
+            documents.append(roots([*keywords(text), *self.ids.offers[name]]))
         return Ranker(documents)
 
     @cached_property
     def ids(self) -> Ids:
         return Ids(self._tools)
 
-
-def _roots(stems: Iterable[str]) -> list[str]:
-    """Rougher than stems, so that "editor" meets "editing", and "centre" "center"."""
-    return sorted({re.sub(r"(?<=...)[eo]r$", "", stem)[:_ROOT_LENGTH] for stem in stems})
+    @cached_property
+    def routes(self) -> Routes:
+        return Routes(self._tools, self.ids)
 
 
 def _odds(scores: Mapping[str, float]) -> dict[str, float]:

@@ -5,8 +5,9 @@ from collections.abc import Generator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from botplan.agent.checks.overlooked import overlooked, with_overlooked
 from botplan.agent.checks.progress import Progress
-from botplan.agent.planner import Plan
+from botplan.agent.moves import Plan
 from botplan.agent.session import Session
 from botplan.agent.view import Page, View
 from botplan.agent.wording import parameter_list
@@ -15,7 +16,7 @@ from botplan.core.schema import parse_json
 from botplan.core.text import shorten, to_json
 from botplan.core.waiting import wait_for
 from botplan.engines.constraints import Json
-from botplan.engines.engine import Reading
+from botplan.engines.engine import Prompt, Reading
 from botplan.tools.tool import Tool, Translation
 
 _KEY_SOURCES = ("properties", "required", "additionalProperties", "patternProperties", "minProperties")
@@ -30,7 +31,7 @@ class Draft:
 
 
 def translate(
-    view: View, page: Page, plan: Plan, tool: Tool, progress: Progress, session: Session
+    view: View, page: Page, plan: Plan, tool: Tool, progress: Progress, session: Session, is_steered: bool
 ) -> Generator[Reading, None, Draft]:
     if tool.translator and (draft := _ask_own_translator(view, plan, tool, progress)):
         return draft
@@ -40,14 +41,23 @@ def translate(
     schema = tool.parameters if progress.count(tool.name, "invalid") else _without_bounds(tool.parameters)
     if progress.count(tool.name, "error") and not any(step.arguments for step in progress.blocked):
         schema = {"minProperties": 1, **schema}  # an empty call has failed already
-    lines = f"Task: {plan.task}\nTool: {tool.name}\nParameters: {_parameters(view, tool)}\nArguments:\n"
-    prompt = replace(
-        page.prompt,
-        prefill=page.prompt.prefill + lines,
-        constraint=Json(schema, tool.name),
-        max_tokens=view.output_tokens,
-        role="translator",
+    # A call that was just made shows its parameters well enough.
+    listed = (
+        "" if progress.count(tool.name, "ok") and is_steered else f"Parameters: {_parameters(view, tool)}\n"
     )
+    lines = f"Task: {plan.task}\nTool: {tool.name}\n{listed}Arguments:\n"
+    prompt = replace(
+        page.prompt, prefill=page.prompt.prefill + lines, max_tokens=view.output_tokens, role="translator"
+    )
+    draft = yield from _write(view, replace(prompt, constraint=Json(schema, tool.name)), session)
+    if draft.fault or not is_steered or not (names := overlooked(tool, draft.arguments, progress)):
+        return draft
+    insisting = {**schema, "required": list(dict.fromkeys([*schema.get("required", ()), *names]))}
+    second = yield from _write(view, replace(prompt, constraint=Json(insisting, tool.name)), session)
+    return Draft(with_overlooked(tool, draft.arguments, second.arguments, progress))
+
+
+def _write(view: View, prompt: Prompt, session: Session) -> Generator[Reading, None, Draft]:
     reply = yield from session.ask(view.engine, prompt)
     try:
         arguments = parse_json(reply.text)

@@ -9,16 +9,17 @@ from typing import Any
 from botplan.agent import wording
 from botplan.agent.calling import UNFINISHED, observe, run_call
 from botplan.agent.checks.claims import ReplyCheck
-from botplan.agent.checks.progress import RAN, Progress
-from botplan.agent.checks.provenance import trace
-from botplan.agent.checks.review import NOT_RUN, review
-from botplan.agent.checks.sources import Sources
-from botplan.agent.citing import passages_in
+from botplan.agent.checks.conditions import Finding
+from botplan.agent.checks.progress import NOT_RUN, RAN, Progress
+from botplan.agent.checks.requests import only_asks
 from botplan.agent.crew import Crew
-from botplan.agent.events import Calling, Event, Notice, Observed, Planned, TextDelta
-from botplan.agent.looking_up import GUESSED
-from botplan.agent.planner import ANSWER, Brief, Plan, plan
-from botplan.agent.policy import Policy, Stop
+from botplan.agent.drafting import drafted, needs_approval
+from botplan.agent.events import Calling, Event, Notice, Observed, Planned, Reading, TextDelta
+from botplan.agent.gate import Gate
+from botplan.agent.judge import judged
+from botplan.agent.moves import ANSWER, Brief, Plan, Stop
+from botplan.agent.planner import plan
+from botplan.agent.policy import Policy
 from botplan.agent.responder import (
     nothing_to_word,
     report,
@@ -28,8 +29,9 @@ from botplan.agent.responder import (
     with_question,
 )
 from botplan.agent.result import Result
+from botplan.agent.routing import Routing
 from botplan.agent.session import Session
-from botplan.agent.translator import Draft, translate
+from botplan.agent.situation import Situation
 from botplan.agent.view import Page, View
 from botplan.core.errors import CancelledError
 from botplan.core.transcript import Entry, Reply, Status, Step
@@ -89,11 +91,12 @@ class Turn:
                 continue
             sent_back = False
             yield Planned(move.task, move.tool)
-            step = yield from self._draft(move)
+            page = yield from self._page(self._crew.translator)
+            step = yield from drafted(move, page, self._crew, self._entries, self._session)
             self._add(step)
             if step.outcome != "pending":
                 yield Observed(step)
-            elif not self._needs_approval(step):
+            elif not needs_approval(step, self._crew, self._entries):
                 yield from self._settle(True)
             elif self._crew.approve:
                 yield from self._settle(self._ask_approval(self._crew.approve, step))
@@ -105,47 +108,34 @@ class Turn:
         """Code decides what it can, and the planner the rest."""
         if self._session.should_stop():
             raise CancelledError
-        view, policy = self._crew.planner, self._policy
-        move = Brief(policy.waiting(), threshold=0.0) if sent_back else policy.next_move()
-        if self._must_use:
+        view, now = self._crew.planner, self._situation
+        policy = Policy(now, self._crew.steers)
+        move = Brief(now.waiting, threshold=0.0) if sent_back else policy.next_move()
+        if is_insisted := bool(self._must_use):
             move, self._must_use = Brief(self._must_use, threshold=0.0, may_decline=False), frozenset()
+        if isinstance(move, Finding):
+            verdict = policy.after_finding((yield from self._judged(now.gate, move)))
+            if isinstance(verdict, Step):
+                self._add(verdict)
+                yield Observed(verdict)
+                return (yield from self._decide(sent_back=False))
+            move = verdict
         if isinstance(move, Brief):
             move = yield from plan(view, (yield from self._page(view)), move, self._session)
+            if self._crew.steers and not is_insisted:
+                move = yield from Routing(now).first_step(move, view.engine, self._session)
         if isinstance(move, Stop):
             return move
         if move.tool in (ANSWER, wording.NO_TOOL):
             return Stop("finished" if move.tool == ANSWER else "no_tool", move.task)
-        steps, most = self._progress.steps, self._crew.limits.steps
+        steps, most = now.progress.steps, self._crew.limits.steps
         ran = sum(step.outcome in RAN for step in steps)
         return Stop("out_of_steps", move.task) if max(ran, len(steps) - ran - 2) >= most else move
 
-    def _draft(self, choice: Plan) -> Generator[Event, None, Step]:
-        """Translate a plan into a call and review it."""
-        view, tool = self._crew.translator, self._crew.tools[choice.tool]
-        page = yield from self._page(view)
-        if choice.arguments is None:
-            draft = yield from translate(view, page, choice, tool, self._progress, self._session)
-        else:
-            draft = Draft(choice.arguments, is_trusted=True)  # they passed once already
-        if draft.fault:
-            return Step(choice.task, tool.name, {}, f"{NOT_RUN}{draft.fault}.", "invalid")
-        sources = self._crew.sources(page, self._entries, lenient=tool.effects == "read")
-        call = Step(choice.task, tool.name, draft.arguments)
-        if not draft.is_trusted and self._policy.looking_up.is_a_guess(call, sources):
-            return replace(call, outcome="invalid", observation=GUESSED)
-        verdict = review(call, tool, self._progress, sources, draft.is_trusted)
-        if verdict.dropped:
-            yield Notice(f"Left out {wording.listing(verdict.dropped)}: nobody gave a value.")
-        return verdict.step
-
-    def _needs_approval(self, step: Step) -> bool:
-        """Also for a write that a page or a document, rather than the user, may have brought about."""
-        tool = self._crew.tools[step.tool]
-        own = [e for e in self._entries if not (isinstance(e, Step) and passages_in(e, self._crew.tools))]
-        if tool.confirm or tool.effects == "read" or len(own) == len(self._entries):
-            return tool.confirm
-        traced = trace(tool, step.arguments, Sources(own, self._crew.instructions, lenient=False))
-        return bool(traced.missing or traced.dropped) or tool.name in self._policy.unasked()
+    def _judged(self, gate: Gate, finding: Finding) -> Generator[Reading, None, Finding]:
+        if finding.holds is not None or not self._crew.steers:
+            return finding
+        return (yield from judged(gate.condition.test, finding, self._crew.planner.engine, self._session))
 
     def _ask_approval(self, approve: Callable[[Step], Any], step: Step) -> bool:
         asked = time.monotonic()
@@ -187,12 +177,14 @@ class Turn:
         if refusal := nothing_to_word(stop, progress, tools):
             return refusal
         page = with_question((yield from self._page(view)), progress, tools)
-        check = ReplyCheck(progress, tools, self._crew.sources(page, self._entries, lenient=True))
+        sources = self._crew.sources(page, self._entries, lenient=True)
+        check = ReplyCheck(progress, tools, sources, "replies" not in self._crew.relaxed)
         worded = yield from respond(view, page, check, self._session, self._said)
         if worded.is_cut:
             yield Notice(f"The reply reached its limit of {view.output_tokens} tokens.")
         is_idle_claim = worded.fault == "claim" and not worded.text and stop.reason == "finished"
-        if is_idle_claim and may_send_back and self._policy.waiting():
+        may_send_back = may_send_back and not only_asks(progress.request.text)
+        if is_idle_claim and may_send_back and self._situation.waiting:
             return None
         return rest_of_reply(worded, check, progress, tools)
 
@@ -207,8 +199,8 @@ class Turn:
         return Progress(self._entries, self._crew.tools)
 
     @property
-    def _policy(self) -> Policy:
-        return Policy(self._progress, self._crew)
+    def _situation(self) -> Situation:
+        return Situation(self._entries, self._crew)
 
     def _report(self, stop: Stop) -> Reply:
         reply = report(stop, self._progress, self._crew.tools)

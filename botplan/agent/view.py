@@ -12,6 +12,7 @@ from itertools import islice
 
 from botplan.agent import demonstrations
 from botplan.agent.checks.dates import date_hints
+from botplan.agent.checks.progress import UNSUITED
 from botplan.agent.citing import passages_in, search_lines, without_sources
 from botplan.agent.limits import Limits
 from botplan.agent.relevance import Relevance
@@ -108,7 +109,8 @@ class View:
 
     def _asked(self, exchange: _Exchange) -> str:
         request = exchange.request
-        hints = date_hints(request.text, datetime.fromisoformat(request.sent_at)) if self._hints_dates else ""
+        now = datetime.fromisoformat(request.sent_at)
+        hints = date_hints(request.text, now, exchange.previous) if self._hints_dates else ""
         listed = f"{tool_list(exchange.tools)}\n\n" if exchange.tools else ""
         return listed + request.text + (f" ({hints})" if hints else "")
 
@@ -208,7 +210,7 @@ class View:
             if isinstance(entry, Reply):
                 text = without_sources(entry.text)
                 parts.append(f"Answer: {shorten(text, 80) if index < exchange.cut else text}")
-            elif entry.outcome == "repeated":
+            elif entry.outcome == "repeated" or entry.observation == UNSUITED:
                 continue  # seeing itself repeat only teaches a model to do it again
             elif index < exchange.cut:
                 parts.append(step_lines(replace(entry, observation=_CUT, outcome="unsourced")))

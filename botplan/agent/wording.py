@@ -7,7 +7,7 @@ from typing import Any
 from botplan.core.schema import describe, resolve
 from botplan.core.text import shorten, to_json
 from botplan.core.transcript import Step
-from botplan.core.words import words
+from botplan.core.words import keywords, words
 from botplan.tools.tool import Tool
 
 NO_TOOL = "none"
@@ -82,9 +82,14 @@ def sentence(text: str) -> str:
     return text if re.search(r"[.!?…]$", text) else f"{text}."
 
 
+def as_task(clause: str) -> str:
+    return sentence(one_line(clause[:1].upper() + clause[1:]))
+
+
 def question_for(tool: Tool, names: Sequence[str]) -> str:
     wanted = []
     for name in names:
         meaning = shorten(one_line(parameter_schema(tool, name).get("description", "")).rstrip("."), 80)
-        wanted.append(f"the {in_words(name)} ({meaning})" if meaning else f"the {in_words(name)}")
+        adds_something = set(keywords(meaning)) - set(keywords(name))
+        wanted.append(f"the {in_words(name)} ({meaning})" if adds_something else f"the {in_words(name)}")
     return f"I need {listing(wanted)} for {in_words(tool.name)}. What should I use?"

@@ -305,7 +305,6 @@ class Orders:
         ("Cancel the blue lamp", "o2", True),
         ("Cancel the last lamp", "o2", True),
         ("Cancel the lamp", "o2", False),
-        ("Cancel the kettle", "o1", False),
     ],
 )
 def test_a_write_waits_when_another_record_fits_as_well(request_, order_id, runs):

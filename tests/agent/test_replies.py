@@ -116,4 +116,5 @@ def test_a_plain_function_that_only_looks_backs_no_claim(reply):
         return 12
 
     result = Agent(ScriptedEngine(Call("get_price"), reply), [get_price]).run("Send Bo the price")
-    assert result.text == "I ran get_price(): 12.\nI did nothing else."
+    assert result.text == "I ran get_price(): 12.\nI could not do the rest, and changed nothing."
+    assert result.status == "declined"

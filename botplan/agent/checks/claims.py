@@ -62,7 +62,10 @@ def _plain(text: str) -> str:
 
 
 class ReplyCheck:
-    def __init__(self, progress: Progress, tools: Mapping[str, Tool], sources: Sources) -> None:
+    def __init__(
+        self, progress: Progress, tools: Mapping[str, Tool], sources: Sources, is_on: bool = True
+    ) -> None:
+        self._is_on = is_on
         self._sources = sources
         self._request = sources.request
         self._ran = [step for step in progress.steps if step.outcome == "ok"]
@@ -85,6 +88,8 @@ class ReplyCheck:
         plain = _plain(sentence).strip()
         if any(tag not in self._sources.text.lower() for tag in _MARKUP.findall(plain)):
             return "markup"
+        if not self._is_on:
+            return None
         if self._claims_too_much(plain):
             return "claim"
         if self._ran and self._denies(plain):
@@ -98,6 +103,8 @@ class ReplyCheck:
     def tells_nothing(self, reply: str) -> bool:
         """Whether a reply to look-ups leaves out all that they found, as "I found the number" does."""
         if self._is_from_passages or self._writes or not self._ran or any(map(_found_nothing, self._ran)):
+            return False
+        if not self._is_on:
             return False
         values = re.sub(r'"[^"]*": |\b(?:true|false)\b', " ", self._results)
         found = set(keywords(values)).difference(keywords(self._request))

@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
-from botplan.agent.checks.numbers import in_digits
+from botplan.agent.checks.numbers import ORDINALS, in_digits
 
 _WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
@@ -17,6 +17,11 @@ _MONTH = (
 )
 _DAY = r"(\d\d?)(?:st|nd|rd|th)?"
 _YEAR = r"(?:,? (\d{4}))?"
+MONTH = "(?i:" + _MONTH.removeprefix("(")
+NAMED_DAY = (
+    rf"(?:{MONTH} \d\d?(?:st|nd|rd|th)?|\d\d?(?:st|nd|rd|th)? (?:of )?{MONTH})(?:,? \d{{4}})?"
+    rf"|{'|'.join(_WEEKDAYS)}|today|tomorrow|yesterday"
+)
 _NAMED_DAYS = {"day after tomorrow": 2, "day before yesterday": -2, "tomorrow": 1, "yesterday": -1}
 _NAMED_DAYS |= dict.fromkeys(["today", "tonight", "this morning", "this afternoon", "this evening"], 0)
 _SPAN = r"(\d{1,4}(?:\.\d+)?|an?) (minute|hour|day|week|month|year)s?"
@@ -25,6 +30,10 @@ _VAGUE_DAY = re.compile(
     r"|halloween|the \d\d?(?:st|nd|rd|th)"
     r"|mañana|demain|morgen|domani|amanhã|завтра|hoy|heute|aujourd|сегодня)\b"
     r"|明天|今天|明日|今日"
+)
+_WORDED_TIME = (
+    r"\b(?:(?:half past|quarter past|quarter to) \d\d?(?: ?[ap]m| in the \w+)|\d\d?(?:[: ]\d\d)? ?pm|noon"
+    r"|\d\d?(?:[: ]\d\d)?(?: o'clock)? in the (?:morning|afternoon|evening))\b"
 )
 _PARTS_OF_DAY = {"morning": range(5, 12), "afternoon": range(12, 18), "evening": range(17, 23)}
 _PARTS_OF_DAY |= {"tonight": range(18, 24), "lunch": range(11, 15)}
@@ -39,7 +48,10 @@ class Mention(NamedTuple):
 
 
 def day_mentions(text: str, now: datetime) -> list[Mention]:
-    return list(_mentions(in_digits(text), now))
+    plain = re.sub(
+        rf"\b({'|'.join(ORDINALS)})(?= of {MONTH})", lambda m: str(ORDINALS[m[0]]), in_digits(text)
+    )
+    return list(_mentions(plain, now))
 
 
 def _mentions(text: str, now: datetime) -> Iterator[Mention]:
@@ -90,8 +102,7 @@ def names_a_vague_day(text: str) -> bool:
 
 def mentioned_times(text: str) -> set[time]:
     text = in_digits(text)
-    found = {time(hour) for word, hours in _PARTS_OF_DAY.items() if word in text for hour in hours}
-    found |= {time(hour) for word, hour in (("noon", 12), ("midnight", 0)) if re.search(rf"\b{word}", text)}
+    found = {time(hour) for word, hour in (("noon", 12), ("midnight", 0)) if re.search(rf"\b{word}", text)}
     clock = (
         r"(?P<lead>\b(?:at|to|from|until|till|by|past|for|and) )?(?<![\d:])(?P<hour>\d\d?)"
         r"(?:(?P<mark>[:.h ])(?P<minute>[0-5]\d))?(?!\d) ?(?P<half>[ap](?=\.?m\b)|o'clock)?"
@@ -104,12 +115,45 @@ def mentioned_times(text: str) -> set[time]:
         shifts = {"half past ": 30, "quarter past ": 15, "quarter to ": -15}
         minute += next((shift for words, shift in shifts.items() if before.endswith(words)), 0)
         either = [hour, hour + 12] if hour < 12 else [hour]
+        if not match["half"] and (part := next((p for p in _PARTS_OF_DAY if p in text), None)):
+            either = (
+                [one for one in either if (one < 12) == (part == "morning")] if part != "lunch" else either
+            )
         for reading in {"a": [hour % 12], "p": [hour % 12 + 12]}.get(match["half"], either):
             found.add(time(*divmod((reading * 60 + minute) % 1440, 60)))
+    return found or {time(hour) for word, hours in _PARTS_OF_DAY.items() if word in text for hour in hours}
+
+
+def spans(text: str, now: datetime) -> dict[str, str]:
+    """How long a range of times or days is, and when so many nights end."""
+    plain, found = in_digits(text), {}
+    clock = r"(?:\d\d?(?::\d\d)?(?: ?[ap]m)?|noon)"
+    if match := re.search(
+        rf"\b(?:from|between) ({clock}) (?:to|until|till|and) ({clock})(?!\w| ?{MONTH})", plain
+    ):
+        half = "".join(re.findall(r" in the (?:morning|afternoon|evening)|tonight", plain)[:1])
+        starts, ends = (mentioned_times(f"at {side}{half}") for side in match.groups())
+        minutes = [
+            (_minutes(end) - _minutes(start), start) for start in starts for end in ends if start < end
+        ]
+        is_clock = half or re.search(r"[:apn]", match[1] + match[2]) or day_mentions(text, now)
+        if minutes and is_clock:
+            length, start = min(minutes, key=lambda one: (one[0], one[1] < time(7), one[1]))
+            found[match[0]] = f"{length} minutes from {start:%H:%M}"
+    days = sorted({mention.days[0] for mention in day_mentions(text, now)})
+    nights = re.search(r"\b(\d{1,3}) nights?\b", plain)
+    if len(days) == 2 and re.search(r"\b(?:from|between)\b.* (?:to|until|till|through|and) ", plain):
+        found["the time between"] = f"{(days[1] - days[0]).days} days"
+    elif len(days) == 1 and nights and days[0].year < 9000:
+        found[f"{nights[0]} later"] = str(days[0] + timedelta(int(nights[1])))
     return found
 
 
-def date_hints(text: str, now: datetime) -> str:
+def _minutes(moment: time) -> int:
+    return moment.hour * 60 + moment.minute
+
+
+def date_hints(text: str, now: datetime, previous: str = "") -> str:
     """A note for the model, such as "tomorrow = 2027-03-02"; empty where the text names no day."""
     hints = {
         mention.words: f"{mention.days[0]}{f' {mention.at:%H:%M}' if mention.at else ''}"
@@ -117,8 +161,10 @@ def date_hints(text: str, now: datetime) -> str:
         if mention.words
     }
     if not hints and (names_a_vague_day(text) or re.search(r"\d ?[ap]m\b|\d:\d\d", text.lower())):
-        hints = {} if re.search(r"\d{4}-\d\d-\d\d", text) else {"today": str(now.date())}
-    for match in list(re.finditer(r"\b(?:\d\d?(?::\d\d)? ?pm|noon)\b", in_digits(text)))[:4]:
-        if readings := mentioned_times(match[0]):
+        is_dated = re.search(r"\d{4}-\d\d-\d\d", f"{text} {previous}") or day_mentions(previous, now)
+        hints = {} if is_dated and not names_a_vague_day(text) else {"today": str(now.date())}
+    for match in list(re.finditer(_WORDED_TIME, in_digits(text)))[:4]:
+        if len(readings := mentioned_times(f"at {match[0]}")) == 1:
             hints[match[0]] = f"{max(readings):%H:%M}"
+    hints |= spans(text, now)
     return ", ".join(f"{words} = {value}" for words, value in hints.items())

@@ -2,27 +2,18 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 
 from botplan.core.numerals import CARDINALS, SCALES
 
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
+ORDINALS = {word: value for value, word in enumerate(_ORDINALS.split(), 1)}
 _SCALES = SCALES | {"dozen": 12}
 _IMPLIED: dict[str, float] = {
-    **{word: value for value, word in enumerate(_ORDINALS.split(), 1)},
+    **ORDINALS,
     **{"half": 0.5, "quarter": 0.25, "once": 1, "single": 1, "twice": 2, "double": 2, "triple": 3},
     **{"couple": 2, "pair": 2, "both": 2, "noon": 12, "midnight": 0, "mute": 0},
 }
-_UNITS: list[Mapping[str, float]] = [
-    {"second": 1, "sec": 1, "minute": 60, "min": 60, "hour": 3600, "hr": 3600, "h": 3600, "day": 86400}
-    | {"week": 604800, "millisecond": 0.001},
-    {"month": 1, "year": 12},
-    {"cent": 1, "dollar": 100, "euro": 100},
-    {"g": 1, "gram": 1, "kg": 1000, "kilo": 1000, "kilogram": 1000},
-    {"mm": 1, "cm": 10, "m": 1000, "meter": 1000, "metre": 1000, "km": 10**6, "kilometer": 10**6},
-    {"ml": 1, "l": 1000, "liter": 1000, "litre": 1000},
-    {"%": 1, "percent": 1, "whole": 100},
-]
 _WORD = "|".join(sorted([*CARDINALS, *_SCALES], key=len, reverse=True))
 _SPELLED = re.compile(rf"\b(?:{_WORD})(?:(?:[ -]|(?<=hundred) and |(?<=thousand) and )(?:{_WORD})){{0,9}}\b")
 _DIGITS = re.compile(
@@ -30,7 +21,6 @@ _DIGITS = re.compile(
     r"(?P<digits>\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?(?:e[-+]?\d{1,3}\b)?|(?<!\w)\.\d+)"
     r"(?P<scale>k\b| (?:dozen|hundred|thousand|million|billion))?"
 )
-_QUANTITY = re.compile(r"(?<![\d.])(\d{1,12}(?:\.\d{1,6})?|\ban?\b)[ -]?([a-z]{1,12}|%)( and a half)?")
 
 
 def in_digits(text: str) -> str:
@@ -79,24 +69,12 @@ def stated_numbers(text: str) -> set[float]:
     """Every number that the text can be read as giving."""
     plain = in_digits(text)
     found = {*written_numbers(plain), *written_numbers(text)}
+    found |= {
+        n for items in re.findall(r"[\[(][^\[\]()]*", plain) for n in written_numbers(items.replace(",", " "))
+    }
     found |= {-number for number in found if number < 0 or "below" in plain}
     found |= {float(f"{a}.{b}") for a, b in re.findall(r"(?<!\d)(\d{1,12}),(\d\d?)\b", plain)}
     return found | {_IMPLIED[word] for word in re.findall("[a-z]+", plain) if word in _IMPLIED}
-
-
-def converted_numbers(text: str) -> set[float]:
-    """Each quantity in the other units of its kind: "2 hours" gives 120 and 7200."""
-    found: set[float] = set()
-    plain = re.sub(r"[$€](\d+(?:\.\d+)?)", r"\1 dollars", in_digits(text))
-    for units in _UNITS:
-        sizes = [
-            (float(amount if amount[0].isdigit() else 1) + (0.5 if half else 0)) * size
-            for amount, unit, half in _QUANTITY.findall(plain)
-            if (size := units.get(unit) or units.get(unit.removesuffix("s")))
-        ]
-        totals = [*sizes, sum(sizes)] if sizes else []  # "1 hour 30 minutes"
-        found |= {total / size for total in totals for size in units.values()}
-    return found
 
 
 def is_among(number: float, known: Iterable[float]) -> bool:

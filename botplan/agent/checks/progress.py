@@ -1,20 +1,24 @@
 """Where a turn stands. All is derived from the transcript, so a resumed run acts like an unbroken one."""
 
-import re
 from collections.abc import Mapping, Sequence
+from datetime import datetime
+from functools import cached_property
 from typing import Any
 
+from botplan.agent.checks.conditions import condition_in
+from botplan.agent.checks.given import Given, GivenValues
 from botplan.agent.checks.verbs import kin_of_any
 from botplan.agent.relevance import only_looks
 from botplan.core.text import to_json
 from botplan.core.transcript import Entry, Reply, Request, Step
-from botplan.core.words import STOP_WORDS, keywords
+from botplan.core.words import STOP_WORDS, keywords, words
 from botplan.tools.tool import Tool
 
+NOT_RUN = "Not run: "
+UNSUITED = f"{NOT_RUN}the tool does not serve this request."
+_SHARED_WITH_OTHER_LANGUAGES = set(words("a am an as do has he i in is me on s so t was we will also all"))
 RAN = ("ok", "error", "unknown")
 _BLOCKED = ("error", "invalid", "unsourced")
-_SIBLING = r"((?-i:[A-Z0-9])[\w-]*)"
-_JOINER = r"(?:,|,? and|,? or) (?:(?:in|for|of|to|the) )?"
 
 
 class Progress:
@@ -38,6 +42,12 @@ class Progress:
         return self.steps[-1] if self.steps else None
 
     @property
+    def is_in_english(self) -> bool:
+        """Whether the request has one of the small words that only English has."""
+        said = words(self.request.text)
+        return not (STOP_WORDS - _SHARED_WITH_OTHER_LANGUAGES).isdisjoint(said)
+
+    @property
     def blocked(self) -> list[Step]:
         """The latest failure of each tool that has not succeeded since, oldest tool first."""
         latest: dict[str, Step] = {}
@@ -53,6 +63,8 @@ class Progress:
 
     def is_stray(self, step: Step) -> bool:
         """Whether the model made up the task along with its values. Then there is nothing to ask for."""
+        if step.observation == UNSUITED:
+            return True
         if step.outcome != "unsourced" or not self.request.text.isascii():
             return False
         earlier = [other for other in self.job_steps if other.outcome != "ok" and other is not step]
@@ -93,19 +105,33 @@ class Progress:
             changed = changed or (step.outcome == "ok" and self.is_write(step))
         return False
 
-    def open_parts(self) -> list[str]:
-        """What the request names beside a used value and nothing has tried: "Rome" in "Oslo and Rome"."""
-        tried = " ".join(to_json(step.arguments) for step in self.job_steps).lower()
-        found = []
-        for step in self.steps:
-            # "Oslo or Rome" asks to look at both, but to change only one.
-            text = self.request.text.replace(" or ", " / ") if self.is_write(step) else self.request.text
-            for value in step.arguments.values() if step.outcome == "ok" else ():
-                if isinstance(value, str | int) and str(value):
-                    used = rf"\b{re.escape(str(value))}\b"
-                    for pattern in (used + _JOINER + _SIBLING, rf"(?<=\s){_SIBLING} and {used}"):
-                        found += re.findall(pattern, text, re.IGNORECASE)
-        return [part for part in found if part.lower() not in tried and part.lower() not in STOP_WORDS]
+    @cached_property
+    def given(self) -> GivenValues:
+        return GivenValues(self.request.text, datetime.fromisoformat(self.request.sent_at))
+
+    @cached_property
+    def unused_values(self) -> list[Given]:
+        """The request's values that no call has been tried with, apart from those of a condition."""
+        condition = condition_in(self.request.text)
+        unused = self.given.unused_by(
+            [step.arguments for step in self.job_steps if step.outcome != "repeated"]
+        )
+        is_gated = condition and any(map(self.is_write, self.steps))
+        return [given for given in unused if not (is_gated and condition and given.text in condition.test)]
+
+    @cached_property
+    def untold_values(self) -> list[Given]:
+        """Those of them that no result speaks of either."""
+        untold = self.given.unused_by([step.observation for step in self.job_steps])
+        return [given for given in self.unused_values if given in untold]
+
+    def used_words(self, step: Step) -> set[str]:
+        """The keywords of the request's values that went into this call, with the units beside them."""
+        spans = (
+            self.request.text[given.start :].split()[: len(given.text.split()) + 1]
+            for given in self.given.used_by(step.arguments)
+        )
+        return set(keywords(" ".join(word for span in spans for word in span)))
 
 
 def _with_defaults(tool: Tool, arguments: Mapping[str, Any]) -> dict[str, Any]:

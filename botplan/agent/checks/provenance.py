@@ -48,6 +48,7 @@ class Traced:
     arguments: dict[str, Any]  # without the optional values that had no source
     missing: tuple[str, ...]  # required parameters without one
     dropped: tuple[str, ...]
+    inferred: int = 0  # how many values passed without one, as a read's may
 
 
 def is_free_text(name: str, schema: Mapping[str, Any]) -> bool:
@@ -65,13 +66,16 @@ def _describes_a_program(schema: Mapping[str, Any]) -> bool:
 def trace(tool: Tool, arguments: dict[str, Any], sources: Sources) -> Traced:
     leaves = list(_leaves(arguments, tool.parameters, tool.parameters, (), None))
     unsourced = [leaf for leaf in leaves if not _has_source(leaf, leaves, sources, tool)]
+    without_source = len(unsourced)
     if tool.effects == "read":
         firm = [leaf for leaf in leaves if leaf not in unsourced]
         unsourced = [leaf for leaf in unsourced if not _may_be_inferred(leaf, firm, sources)]
     drop = {leaf.optional_at for leaf in unsourced if leaf.optional_at}
     missing = dict.fromkeys(str(leaf.path[0]) for leaf in unsourced if not leaf.optional_at)
     dropped = sorted(".".join(map(str, path)) for path in drop)
-    return Traced(_without(arguments, drop, ()), tuple(missing), tuple(dropped))
+    return Traced(
+        _without(arguments, drop, ()), tuple(missing), tuple(dropped), without_source - len(unsourced)
+    )
 
 
 def _leaves(
@@ -129,6 +133,8 @@ def _has_source(leaf: _Leaf, call: list[_Leaf], sources: Sources, tool: Tool) ->
     if not isinstance(leaf.value, str):
         return _number_has_source(leaf, call, sources)
     value = leaf.value.strip()
+    if "@" in value and "phone" in leaf.name:
+        return False
     if value and sources.quotes(value):
         return True
     if _PLACEHOLDER.fullmatch(value):

@@ -1,8 +1,9 @@
 """What kind of thing an English request asks for."""
 
 import re
+from itertools import pairwise
 
-from botplan.agent.checks.verbs import DEEDS
+from botplan.agent.checks.verbs import DEEDS, READING
 from botplan.core.words import keywords
 
 _QUESTION = re.compile(
@@ -20,6 +21,29 @@ _THE_CHAT = re.compile(
     r"|\b(?:i|we|you) (?:just )?(?:say|said|ask|asked|discuss|discussed)\b"
 )
 _FOR_FACTS = re.compile(r"[?？]\s*$|^\W*(?:tell me (?:about|wh|how)|explain|describe|define|name)")
+_CLAUSE_BREAK = re.compile(
+    r"(?:[.?!;,]| (?=and |then ))\s*(?:(?:and|then|also|please),? )*(?<=\s)", re.IGNORECASE
+)
+_LONGEST_ANSWER = 8  # keywords
+_UNDOING = DEEDS - set(keywords("start set put"))
+
+
+def clauses(request: str) -> list[tuple[int, str]]:
+    """Its parts that each ask for something, with where they start."""
+    found: list[tuple[int, str]] = []
+    edges = [(0, 0), *(match.span() for match in _CLAUSE_BREAK.finditer(request)), (len(request), 0)]
+    for (_, start), (end, _) in pairwise(edges):
+        part = request[start:end]
+        opening = keywords(" ".join(part.split()[:2]))[:1]
+        if (
+            is_question(part)
+            or part.lower().startswith(("give ", "can you", "could you"))
+            or {*opening} & (DEEDS | READING)
+        ):
+            found.append((start, part))
+        elif found:
+            found[-1] = found[-1][0], request[found[-1][0] : end]
+    return found
 
 
 def is_about_the_chat(request: str) -> bool:
@@ -51,3 +75,15 @@ def asks_for_words(request: str) -> bool:
 
 def asks_for_a_deed(request: str) -> bool:
     return not asks_for_words(request) and not DEEDS.isdisjoint(keywords(request)[:2])
+
+
+def only_gives_a_value(answer: str) -> bool:
+    """Whether an answer to a question does just that, rather than call the job off or begin another."""
+    said = keywords(answer)
+    is_refusing = re.search(r"(?i)\b(?:no|not|never|forget|stop|instead|actually|nevermind)\b|n't|\?", answer)
+    return (
+        0 < len(said) <= _LONGEST_ANSWER
+        and not is_refusing
+        and not is_question(answer)
+        and said[0] not in _UNDOING
+    )

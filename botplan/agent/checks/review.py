@@ -7,17 +7,18 @@ from operator import getitem
 from typing import Any
 
 from botplan.agent.checks.numbers import is_among, stated_numbers
-from botplan.agent.checks.progress import Progress
+from botplan.agent.checks.progress import NOT_RUN, Progress
 from botplan.agent.checks.provenance import trace
-from botplan.agent.checks.records import doubtful_ids, with_matching_fields
+from botplan.agent.checks.records import doubtful_ids, with_matching_fields, with_the_right_record
 from botplan.agent.checks.sources import Sources
-from botplan.agent.wording import listing
+from botplan.agent.checks.units import in_own_units
+from botplan.agent.wording import listing, parameter_schema
 from botplan.core.schema import Problem, problems
 from botplan.core.transcript import Step
 from botplan.tools.tool import Tool
 
-NOT_RUN = "Not run: "
 AMBIGUOUS = f"{NOT_RUN}it is not clear which one is meant."
+UNMET = f"{NOT_RUN}the condition does not hold"
 
 
 @dataclass(frozen=True)
@@ -26,14 +27,14 @@ class Verdict:
     dropped: tuple[str, ...] = ()
 
 
-def review(call: Step, tool: Tool, progress: Progress, sources: Sources, is_trusted: bool) -> Verdict:
+def review(call: Step, tool: Tool, progress: Progress, sources: Sources, waived: frozenset[str]) -> Verdict:
     dropped: tuple[str, ...] = ()
-    if not is_trusted:
-        call = replace(call, arguments=with_matching_fields(call.arguments, progress.job_steps, sources))
+    if "repairs" not in waived:
+        call = replace(call, arguments=_mended(call, tool, progress, sources))
     faults = problems(tool.parameters, call.arguments)
     if refused := _refused_values(faults, call.arguments, sources):
         return Verdict(_invalid(call, faults, missing=refused))
-    if not is_trusted:
+    if "sources" not in waived:
         traced = trace(tool, call.arguments, sources)
         missing, dropped = traced.missing, traced.dropped
         remaining = problems(tool.parameters, traced.arguments) if dropped else faults
@@ -50,6 +51,14 @@ def review(call: Step, tool: Tool, progress: Progress, sources: Sources, is_trus
     if progress.repeats(tool, call.arguments):
         return Verdict(replace(call, outcome="repeated", observation=f"{NOT_RUN}this call was already made."))
     return Verdict(replace(call, outcome="pending"), dropped)
+
+
+def _mended(call: Step, tool: Tool, progress: Progress, sources: Sources) -> dict[str, Any]:
+    """With the slips put right for which code knows the one correct value."""
+    request = "\n".join(request.text for request in progress.requests)
+    call = replace(call, arguments=with_matching_fields(call.arguments, progress.job_steps, sources))
+    arguments = with_the_right_record(call, progress.job_steps, request)
+    return in_own_units(arguments, {name: parameter_schema(tool, name) for name in arguments}, request)
 
 
 def _invalid(call: Step, faults: Sequence[Problem], missing: tuple[str, ...] = ()) -> Step:

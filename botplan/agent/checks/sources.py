@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
 from functools import cached_property
 
-from botplan.agent.checks import dates, numbers
+from botplan.agent.checks import dates, numbers, units
+from botplan.agent.checks.given import scalars
 from botplan.core.transcript import Entry, Reply, Request, Step
 from botplan.core.words import fold, keywords
 
@@ -13,15 +14,22 @@ _MOST_DURATIONS = 3
 
 
 class Sources:
-    """For a read, earlier replies and error messages count too; a write needs firmer ground."""
+    """For a read, earlier replies and error messages count too; a write needs firmer ground.
 
-    def __init__(self, entries: Sequence[Entry], instructions: str, lenient: bool) -> None:
+    For a write by `tool`, the error of another tool counts, since it names the obstacle to clear.
+    """
+
+    def __init__(self, entries: Sequence[Entry], instructions: str, lenient: bool, tool: str = "") -> None:
         self._requests = [entry for entry in entries if isinstance(entry, Request)]
         self.request = self._requests[-1].text if self._requests else ""
         self.requested = "\n".join(request.text for request in self._requests)
         self.said = f"{instructions}\n{self.requested}"
-        outcomes = ("ok", "error") if lenient else ("ok",)
-        seen = [e.observation for e in entries if isinstance(e, Step) and e.outcome in outcomes]
+        steps = [entry for entry in entries if isinstance(entry, Step)]
+        seen = [step.observation for step in steps if step.outcome == "ok"]
+        errors = [step for step in steps if step.outcome == "error"]
+        seen += [
+            e.observation if lenient else _unechoed(e) for e in errors if lenient or tool not in ("", e.tool)
+        ]
         seen += [e.text for e in entries if lenient and isinstance(e, Reply) and e.status == "answered"]
         # Results are shown as JSON, whose escapes would otherwise hide a path or glue two words.
         self.seen = re.sub(r'\\(["\\nt])', lambda m: " " if m[1] in "nt" else m[1], "\n".join(seen))
@@ -53,7 +61,13 @@ class Sources:
 
     @cached_property
     def _conversions(self) -> set[float]:
-        return set().union(*(numbers.converted_numbers(request.text) for request in self._requests))
+        return set().union(
+            *(units.converted_numbers(request.text) | self._lengths(request) for request in self._requests)
+        )
+
+    def _lengths(self, request: Request) -> set[float]:
+        spans = dates.spans(request.text, datetime.fromisoformat(request.sent_at))
+        return units.converted_numbers(", ".join(spans.values()))
 
     def quotes(self, value: str) -> bool:
         """Whether the value stands in a source as a whole, not as a piece of a longer id or address."""
@@ -94,7 +108,9 @@ class Sources:
         for request in self._requests[-1:]:
             now = datetime.fromisoformat(request.sent_at)
             days |= {day for mention in dates.day_mentions(self.seen, now) for day in mention.days}
-            if dates.mentioned_times(request.text) and not dates.day_mentions(request.text, now):
+            if dates.mentioned_times(request.text) and not any(
+                dates.day_mentions(recent.text, now) for recent in self._requests[-2:]
+            ):
                 days |= {now.date(), now.date() + timedelta(1)}
             lengths = re.findall(r"\b(\d{1,3}) (?:day|night)", numbers.in_digits(request.text))
             days |= {
@@ -117,3 +133,11 @@ class Sources:
             for length in minutes[:_MOST_DURATIONS]
             for sign in (1, -1)
         }
+
+
+def _unechoed(failure: Step) -> str:
+    """An error that repeats a value does not vouch for it."""
+    text = failure.observation
+    for value in scalars(failure.arguments):
+        text = text.replace(str(value), " ") if len(str(value)) > 2 else text
+    return text
