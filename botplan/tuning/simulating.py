@@ -8,9 +8,11 @@ from datetime import datetime, timedelta
 from itertools import count, islice
 from random import Random
 
-from botplan.agent.wording import one_line
+from botplan.agent.moves import ANSWER
+from botplan.agent.wording import NO_TOOL, one_line
 from botplan.bench.suite import digest
 from botplan.core.errors import BotplanError, ContextOverflowError
+from botplan.core.words import keywords
 from botplan.engines.engine import Engine
 from botplan.sandbox import Case, load_cases
 from botplan.sandbox.interface import Split
@@ -148,7 +150,10 @@ class Simulator:
         performance = Performance(self._teacher, scripts=[one.script for one in exercise.exchanges])
         verdict = play_exercise(exercise, performance)
         subjects = (f"({invention.kind})", *invention.tools)
-        return trajectory_of(performance, verdict, invention.family, subjects, exercise)
+        played = trajectory_of(performance, verdict, invention.family, subjects, exercise)
+        # A teacher's harmless detours stay in the conversation, but are not learnt.
+        wanted = {ANSWER, NO_TOOL, *(move.tool for one in exercise.exchanges for move in one.script.moves)}
+        return replace(played, decisions=tuple(one for one in played.decisions if one.tool in wanted))
 
     def _lesson_group(self, random: Random, now: datetime) -> Iterator[Trajectory]:
         own = self._own_lessons
@@ -211,7 +216,7 @@ def _disguised(cards: Sequence[Card], random: Random) -> dict[str, Card]:
 
 
 def _reworded(exercise: Exercise, teacher: Engine, seed: int) -> Exercise:
-    """With the teacher's wording of the first request, unless that loses one of its values."""
+    """With the teacher's wording of the first request, unless that strays or loses one of its values."""
     first, *rest = exercise.exchanges
     text = ""
     with suppress(ContextOverflowError):
@@ -220,6 +225,7 @@ def _reworded(exercise: Exercise, teacher: Engine, seed: int) -> Exercise:
         )
     text = re.sub(r'^"([^"]*)"$', r"\1", one_line(text))
     values = [str(value) for move in first.script.moves for value in move.arguments.values()]
-    if not text or any(value in first.request and value not in text for value in values):
+    strays = len(text) > 2 * len(first.request) + 30 or {*keywords(text)}.isdisjoint(keywords(first.request))
+    if strays or any(value in first.request and value not in text for value in values):
         return exercise
     return replace(exercise, exchanges=(replace(first, request=text), *rest))

@@ -124,12 +124,13 @@ def test_a_conversation_is_read_back_as_it_was_written(trajectories, tmp_path):
     assert read_records(tmp_path / "all.jsonl", Trajectory) == trajectories
 
 
-def test_a_rewording_that_loses_a_value_is_not_used(trajectories):
+def test_a_rewording_that_strays_or_loses_a_value_is_not_used(trajectories):
     found = next(one for one in of_kind(trajectories, "single") if "order_status" in one.subjects)
     number = steps(found)[0].arguments["order_id"]
     reworded = _reworded(found.exercise, ScriptedEngine(f'"Any news of {number}?"'), 0)
     assert reworded.exchanges[0].request == f"Any news of {number}?"
-    assert _reworded(found.exercise, ScriptedEngine("Any news?"), 0) == found.exercise
+    for text in ("Any news of the order?", f"Dear {number}, " + "here is a long story. " * 20):
+        assert _reworded(found.exercise, ScriptedEngine(text), 0) == found.exercise
 
 
 def test_the_judge_sees_the_conversation_and_decides(trajectories):
