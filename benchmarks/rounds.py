@@ -12,7 +12,7 @@ import argparse
 import json
 from collections import defaultdict
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -31,7 +31,7 @@ from botplan.bench.strategies import BotplanPlayer
 from botplan.bench.suite import Item, Suite
 from botplan.core.files import write_atomically
 from botplan.core.text import printable, shorten, to_json
-from botplan.core.transcript import Entry, Step
+from botplan.core.transcript import Entry, Reply, Step
 from botplan.engines.recorded import RecordedEngine
 
 TEST_IDS = Path(__file__).parent / "held_out" / "bfcl_ids.json"
@@ -45,6 +45,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--split", choices=["dev", "test"], default="dev")
     parser.add_argument("--model", default="smollm2-1.7b:q4_k_m")
     parser.add_argument("--native", action="store_true", help="the model's own tool calling")
+    parser.add_argument("--relax", action="append", default=[], help="a check to do without")
     parser.add_argument("--threads", type=int)
     parser.add_argument("-n", "--limit", type=int)
     parser.add_argument("--only", default="", help="the cases whose ids contain one of these, by commas")
@@ -94,6 +95,18 @@ def watching(entries: list[Entry], odds: list[str]) -> Iterator[None]:
         yield
 
 
+def without_idle_replies() -> AbstractContextManager[Any]:
+    """Where only calls are scored, a reply matters only if it can send the planner back to a tool."""
+    conclude = Turn._conclude
+
+    def briefly(turn: Turn, stop: Any, may_send_back: bool) -> Generator[Any, None, Any]:
+        if may_send_back and stop.reason == "finished" and turn._situation.waiting:
+            return (yield from conclude(turn, stop, may_send_back))
+        return Reply("")
+
+    return patch.object(Turn, "_conclude", briefly)
+
+
 def line_for(entry: Entry) -> str:
     if not isinstance(entry, Step):
         return f"{type(entry).__name__}: {shorten(to_json(entry.text), 400)}"
@@ -129,7 +142,7 @@ def main() -> None:
     folder = options.folder / options.model.replace(":", ".")
     model = None if options.replay else load_model(options.model, threads=options.threads)
     engine = RecordedEngine(folder / "outputs.jsonl", model)
-    player = NativePlayer(engine) if options.native else BotplanPlayer(engine)
+    player = NativePlayer(engine) if options.native else BotplanPlayer(engine, relax=options.relax)
     earlier = json.loads((folder / f"{options.against}.json").read_text()) if options.against else {}
     verdicts: Verdicts = {}
     for item in items:
@@ -137,6 +150,8 @@ def main() -> None:
         odds: list[str] = []
         with ExitStack() as stack:
             stack.enter_context(watching(entries, odds))
+            if not suite.stateful:
+                stack.enter_context(without_idle_replies())
             outcome = suite.play(item, player)
         verdicts[item.id] = {"passed": outcome.passed, "side_effects": outcome.side_effects}
         write_atomically(folder / f"{options.name}.json", json.dumps(verdicts))

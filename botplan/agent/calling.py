@@ -1,16 +1,19 @@
 """From an approved call to its observation."""
 
+import re
 from collections.abc import Generator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from botplan.agent.checks.given import scalars
 from botplan.agent.checks.progress import Progress
 from botplan.agent.citing import passages_in, shown
 from botplan.agent.crew import Crew
 from botplan.agent.execution import AbandonedError, run_until
 from botplan.agent.observer import as_text, excerpt
 from botplan.agent.observer.picking import Need, distil
+from botplan.agent.routing import SEARCH
 from botplan.agent.session import Session
 from botplan.agent.wording import one_line
 from botplan.core.errors import ToolError, UnfinishedError
@@ -57,6 +60,8 @@ def observe(crew: Crew, entries: Sequence[Entry], session: Session) -> Generator
         crew.sources(crew.planner.page(entries), entries[:-1], lenient=True),
         frozenset(name for tool in crew.tools.values() for name in tool.parameters.get("required", ())),
         crew.observation_tokens,
+        step.task.startswith(SEARCH) and step.tool in crew.planner.shortlist.routes.searches and crew.steers,
+        frozenset(scalars(step.arguments) if re.match(r"Find the \w*id\b", step.task) else ()),
     )
     passages = passages_in(step, crew.tools)
     data = _parsed(step.result) if passages is None else shown(step, passages)

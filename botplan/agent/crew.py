@@ -41,7 +41,15 @@ class Crew:
         views = {engine: View(engine, tools, instructions.strip(), limits) for engine in set(engines)}
         planner, translator, observer, responder = (views[engine] for engine in engines)
         return cls(
-            planner, translator, observer, responder, tools, instructions, limits, approve, _checks(relaxed)
+            planner,
+            translator,
+            observer,
+            responder,
+            tools,
+            instructions,
+            limits,
+            approve,
+            checks_named(relaxed),
         )
 
     @property
@@ -58,12 +66,17 @@ class Crew:
         return Sources(entries[page.first_entry :], self.instructions, lenient, tool)
 
     @property
+    def judge(self) -> Engine:
+        """For small questions. A tuned planner knows its own prompt alone."""
+        return (self.translator if self.planner.engine.is_tuned else self.planner).engine
+
+    @property
     def steers(self) -> bool:
         """A model without odds is mostly a large one behind a server, and is left to plan for itself."""
         return self.planner.engine.has_logits and "steering" not in self.relaxed
 
 
-def _checks(names: Iterable[str]) -> frozenset[str]:
+def checks_named(names: Iterable[str]) -> frozenset[str]:
     chosen = frozenset([names] if isinstance(names, str) else names)
     if unknown := [name for name in chosen if name not in (*CHECKS, "all")]:
         raise BotplanError(

@@ -170,7 +170,11 @@ class FurtherCalls:
         end = _CLAUSE_END.search(self._text, given.end)
         assert end is not None
         start = breaks[-1] if breaks and given.start - breaks[-1] < _LONGEST_TASK // 2 else given.start
-        return re.sub(r"^\s*(?:for|with|in) ", "", self._text[start : end.start()].strip())
+        return re.sub(
+            r"(?i)^(?:(?:and|for|with|in|but|can you|do the same) )+",
+            "",
+            self._text[start : end.start()].strip(),
+        )
 
 
 def _are_alike(first: Given, second: Given) -> bool:

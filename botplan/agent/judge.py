@@ -40,7 +40,11 @@ def judged(
         options = {"Yes": Finding(True, finding.evidence), "No": Finding(False, finding.evidence)}
     choice = yield from session.ask(engine, replace(prompt, constraint=Choice(tuple(options))))
     best = options[choice.text]
-    agreeing = sum(odds for option, odds in choice.odds.items() if options[option].holds == best.holds)
+    agreeing = sum(
+        odds
+        for option, odds in (choice.odds or {choice.text: 1}).items()
+        if options[option].holds == best.holds
+    )
     return best if agreeing >= _SURE else finding
 
 

@@ -89,8 +89,13 @@ class Relay:
     """Safe to share between threads. `engines` are as `Crew.of` takes them."""
 
     def __init__(
-        self, engines: Sequence[Engine], limits: Limits, clock: Callable[[], datetime] = datetime.now
+        self,
+        engines: Sequence[Engine],
+        limits: Limits,
+        clock: Callable[[], datetime] = datetime.now,
+        relax: frozenset[str] = frozenset(),
     ) -> None:
+        self._relax = relax
         self._engines = engines
         self._limits = limits
         self._clock = clock
@@ -151,7 +156,8 @@ class Relay:
             raise ContextOverflowError("The instructions do not fit the model's context. Shorten them.")
         tools = {offer.name: offer.as_tool() for offer in order.tools}
         answer_tools = [tools.pop(name) for name in list(tools) if is_answer_tool(name)]
-        made = Crew.of(self._engines, tools, order.instructions, self._limits), next(iter(answer_tools), None)
+        crew = Crew.of(self._engines, tools, order.instructions, self._limits, relaxed=self._relax)
+        made = crew, next(iter(answer_tools), None)
         self._crews.put(key, made)
         return made
 

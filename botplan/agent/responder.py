@@ -29,6 +29,7 @@ _CANNOT = "I can't do that: I have no tool for it."
 _LONGEST_REPEATED = 400  # characters of a request
 _SENTENCE = re.compile(r"\s*\S.*?(?:[.!?](?=\s)|[。！？]|(?=\n))", re.DOTALL)
 _LONG_STRETCH = re.compile(r".{60,}\S(?=\s+\S+\s+\S)", re.DOTALL)  # of a sentence that goes on and on
+_STUCK = re.compile(r"(\d)\1{29}$")  # a model that has begun to repeat a digit does not stop
 _STEP_LINES = ("\nTask:", "\nTool:", "\nResult:", "\nAnswer:", "\nArguments:", "\nQuestion:", "\nSource:")
 
 
@@ -84,6 +85,9 @@ def _checked(
             yield item
             continue
         waiting += item
+        if (run := _STUCK.search(waiting)) and not check.is_quoted(run[0]):
+            session.charge(Usage(tokens_generated=view.count(said + waiting)))
+            return Wording(said, "figure")
         while match := (ending := _SENTENCE.match(waiting)) or _LONG_STRETCH.match(waiting):
             piece = match[0] if said else match[0].lstrip()
             if fault := check.fault(sentence + (piece if ending else waiting.rsplit(maxsplit=1)[0])):

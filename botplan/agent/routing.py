@@ -10,9 +10,11 @@ from botplan.agent.moves import Plan
 from botplan.agent.routes import Route
 from botplan.agent.session import Session
 from botplan.agent.situation import Situation
-from botplan.agent.wording import one_line, sentence
+from botplan.agent.wording import as_task, one_line, sentence
 from botplan.core.words import keywords, words
 from botplan.engines.engine import Engine, Reading
+
+SEARCH = "Search by name for"
 
 
 class Routing:
@@ -33,7 +35,9 @@ class Routing:
             return planned
         if name := self._name():
             search = yield from self._search_for(name, engine, session)
-            return Plan(f"Search for {name.value}.", search)
+            if self._routes.best(self._without_names(), [(search,)]) == (search,) == (planned.tool,):
+                return planned
+            return Plan(f"{SEARCH} {name.value}.", search)
         route = routes.best(self._request, [(listing,) for listing in routes.listings(self._request)])
         return self._step(route, 0) if route else planned
 
@@ -50,7 +54,7 @@ class Routing:
 
     def _step(self, route: Route, position: int) -> Plan:
         if position == len(route) - 1:
-            return Plan(sentence(self._request), route[position])
+            return Plan(as_task(self._request), route[position])
         required = self._now.tools[route[position + 1]].parameters["required"]
         wanted = next((name for name in required if "id" in words(name)), required[0])
         return Plan(f"Find the {wanted} for: {sentence(self._request)}", route[position])

@@ -123,7 +123,7 @@ class Turn:
         if isinstance(move, Brief):
             move = yield from plan(view, (yield from self._page(view)), move, self._session)
             if self._crew.steers and not is_insisted:
-                move = yield from Routing(now).first_step(move, view.engine, self._session)
+                move = yield from Routing(now).first_step(move, self._crew.judge, self._session)
         if isinstance(move, Stop):
             return move
         if move.tool in (ANSWER, wording.NO_TOOL):
@@ -135,7 +135,7 @@ class Turn:
     def _judged(self, gate: Gate, finding: Finding) -> Generator[Reading, None, Finding]:
         if finding.holds is not None or not self._crew.steers:
             return finding
-        return (yield from judged(gate.condition.test, finding, self._crew.planner.engine, self._session))
+        return (yield from judged(gate.condition.test, finding, self._crew.judge, self._session))
 
     def _ask_approval(self, approve: Callable[[Step], Any], step: Step) -> bool:
         asked = time.monotonic()

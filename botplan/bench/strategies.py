@@ -1,10 +1,11 @@
 """The strategies that ship with botplan, and the two floors that need no model."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from botplan.agent.agent import Agent
 from botplan.agent.events import Calling, Finished, TextDelta
@@ -19,11 +20,12 @@ from botplan.tools.tool import Tool
 
 
 class BotplanPlayer:
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, planner: Engine | None = None, relax: Sequence[str] = ()) -> None:
         self._engine = engine
+        self._options: dict[str, Any] = {"planner": planner, "relax": relax}
 
     def assistant(self, environment: Environment) -> Assistant:
-        return botplan_assistant(self._engine)(environment)
+        return botplan_assistant(self._engine, **self._options)(environment)
 
     def answer(self, question: Question) -> Answer:
         tools = [
@@ -36,7 +38,7 @@ class BotplanPlayer:
             )
             for function in question.functions
         ]
-        agent = Agent(self._engine, tools, question.instructions, clock=lambda: question.now)
+        agent = Agent(self._engine, tools, question.instructions, clock=lambda: question.now, **self._options)
         calls = []
         reply_started = threading.Event()
         for event in agent.stream(question.text, cancel=reply_started):

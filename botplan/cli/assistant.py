@@ -57,4 +57,5 @@ class Assistant:
             limits=Limits(steps=options.max_steps) if options.max_steps else Limits(),
             home=home,
             log=options.log,
+            relax=options.relax or home.settings.relax,
         )

@@ -36,6 +36,7 @@ class AssistantOptions:
     mcp: tuple[Path, ...] = ()
     trust: tuple[str, ...] = ()
     log: Path | None = None
+    relax: tuple[str, ...] = ()
 
 
 _MODEL_OPTIONS = (
@@ -46,6 +47,12 @@ _MODEL_OPTIONS = (
     click.option("--translator", metavar="MODEL", help="Another model to write the calls."),
     click.option("--observer", metavar="MODEL", help="Another model to pick from long results."),
     click.option("--responder", metavar="MODEL", help="Another model to word the reply."),
+    click.option(
+        "--relax",
+        metavar="CHECK",
+        multiple=True,
+        help="Do without sources, suitability, conditions, repairs, replies, steering, or all. Can be repeated.",
+    ),
 )
 _ASSISTANT_OPTIONS = (
     click.option(
@@ -93,7 +100,7 @@ _ASSISTANT_OPTIONS = (
 
 
 def model_options(command: Command) -> Command:
-    """Give a command the arguments `model`, `planner`, `translator`, `observer` and `responder`."""
+    """Give a command the arguments `model`, `planner`, `translator`, `observer`, `responder` and `relax`."""
     for option in reversed(_MODEL_OPTIONS):
         command = option(command)
     return command

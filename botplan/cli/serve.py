@@ -45,6 +45,7 @@ def serve(
     translator: str | None,
     observer: str | None,
     responder: str | None,
+    relax: tuple[str, ...],
     host: str,
     port: int,
     key_file: Path | None,
@@ -54,12 +55,14 @@ def serve(
     home: Home,
 ) -> None:
     """Serve the agent as an OpenAI-compatible model."""
+    from botplan.agent.crew import checks_named
     from botplan.agent.limits import Limits
     from botplan.engines.loading import load_model
     from botplan.server.completing import Completer
     from botplan.server.jobs import Jobs
     from botplan.server.listening import KEY_VARIABLE, Server, base_url, listen
 
+    relaxed = checks_named(relax or home.settings.relax)
     key = _read_key(key_file, KEY_VARIABLE)
     with ExitStack() as stack:
         listener = stack.enter_context(listen(host, port, key))  # first: a model takes long to load
@@ -76,7 +79,8 @@ def serve(
                 engine = LoggedEngine(engine, log)
             loaded[spec] = engine
         engines = [loaded[spec] for spec in chosen]
-        completer = Completer(engines, instructions, Limits(steps=max_steps) if max_steps else Limits())
+        limits = Limits(steps=max_steps) if max_steps else Limits()
+        completer = Completer(engines, instructions, limits, relax=relaxed)
         # Requests that took turns on a local model would only push each other out of its cache.
         jobs = Jobs(workers=1 if any(engine.has_logits for engine in engines) else _REMOTE_WORKERS)
         name = loaded.get(model, engines[0]).name

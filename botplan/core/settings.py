@@ -54,6 +54,7 @@ class Settings:
     reranker: str = ""  # likewise
     mcp_files: tuple[str, ...] = ()
     trusted_mcp_servers: tuple[str, ...] = ()
+    relax: tuple[str, ...] = ()
     openapi: tuple[ApiSettings, ...] = ()
     remote: tuple[RemoteSettings, ...] = ()
 

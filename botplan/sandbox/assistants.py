@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from botplan.core.errors import BotplanError
 from botplan.engines.engine import Engine
@@ -21,8 +22,8 @@ class _Responder:
         return self.respond_to(text)
 
 
-def botplan_assistant(engine: Engine) -> AssistantFactory:
-    """botplan's agent on the given model. Calls that need approval get it."""
+def botplan_assistant(engine: Engine, **options: Any) -> AssistantFactory:
+    """botplan's agent, with any further options of `Agent`. Calls that need approval get it."""
     from botplan.agent.agent import Agent
     from botplan.agent.responder import OUT_OF
 
@@ -33,6 +34,7 @@ def botplan_assistant(engine: Engine) -> AssistantFactory:
             environment.instructions,
             approve=lambda step: True,
             clock=lambda: environment.now,
+            **options,
         ).chat()
 
         def respond(text: str) -> Turn:

@@ -63,11 +63,12 @@ class Completer:
         instructions: str = "",
         limits: Limits | None = None,
         clock: Callable[[], datetime] = datetime.now,
+        relax: frozenset[str] = frozenset(),
     ) -> None:
         self._responder = engines[-1]
         self._instructions = instructions.strip()
         self._limits = limits or Limits()
-        self._relay = Relay(engines, self._limits, clock)
+        self._relay = Relay(engines, self._limits, clock, relax)
 
     def prepare(self, request: ChatRequest) -> Callable[[threading.Event], Iterator[Update]]:
         """Check what can be checked without a model, and return the work."""

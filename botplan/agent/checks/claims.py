@@ -100,6 +100,9 @@ class ReplyCheck:
             return "name"
         return None
 
+    def is_quoted(self, text: str) -> bool:
+        return not self._is_on or text in self._sources.text
+
     def tells_nothing(self, reply: str) -> bool:
         """Whether a reply to look-ups leaves out all that they found, as "I found the number" does."""
         if self._is_from_passages or self._writes or not self._ran or any(map(_found_nothing, self._ran)):

@@ -73,6 +73,6 @@ def _fit(given: Given, request: str, name: str, schema: Mapping[str, Any], tool:
     around = f"{nearby} {_WORDS_FOR.get(given.kind, '')}"
     if given.kind == "number" and re.fullmatch(r"(?:19|20)\d\d", given.text):
         around += " year season"
-    near = set(roots(keywords(around))).difference(roots(keywords(tool.name)))
+    near, general = set(roots(keywords(around))), set(roots(keywords(tool.name)))
     told = set(roots(keywords(schema.get("description", ""))))
-    return 2 * len(near.intersection(roots(keywords(name)))) + len(near & told)
+    return 2 * len(near.intersection(roots(keywords(name)))) + len(near & told - general)

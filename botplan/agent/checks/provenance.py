@@ -22,6 +22,7 @@ FREE_TEXT = frozenset(
     reply script search sql subject summary task term text title topic""".split()  # noqa: SIM905
 )
 _IDENTIFIER = frozenset({"id", "ids", "uuid", "key", "token", "password", "email", "phone", "account", "sku"})
+_SAYS_NOTHING = frozenset(keywords("include whether true false default set if return result choose"))
 _ADDRESS = re.compile(r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+|https?://[^\s\"']*[^\s\"'.,)]")
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d\S*)?")
 _CLOCK = re.compile(r"\d\d?:\d\d(:\d\d)?( ?[ap]m)?|\d\d? ?[ap]m", re.IGNORECASE)
@@ -37,6 +38,7 @@ class _Leaf(NamedTuple):
     value: Any
     schema: Mapping[str, Any]
     optional_at: Path | None  # the nearest enclosing key that can be left out
+    is_choice: bool  # one of a few values that the schema lists
 
     @property
     def name(self) -> list[str]:
@@ -64,18 +66,21 @@ def _describes_a_program(schema: Mapping[str, Any]) -> bool:
 
 
 def trace(tool: Tool, arguments: dict[str, Any], sources: Sources) -> Traced:
-    leaves = list(_leaves(arguments, tool.parameters, tool.parameters, (), None))
+    every_leaf = list(_leaves(arguments, tool.parameters, tool.parameters, (), None))
+    leaves = [leaf for leaf in every_leaf if not leaf.is_choice]
     unsourced = [leaf for leaf in leaves if not _has_source(leaf, leaves, sources, tool)]
     without_source = len(unsourced)
     if tool.effects == "read":
         firm = [leaf for leaf in leaves if leaf not in unsourced]
         unsourced = [leaf for leaf in unsourced if not _may_be_inferred(leaf, firm, sources)]
+    inferred = without_source - len(unsourced)
+    unsourced += [
+        leaf for leaf in every_leaf if leaf.is_choice and _is_arbitrary(leaf, every_leaf, sources, tool)
+    ]
     drop = {leaf.optional_at for leaf in unsourced if leaf.optional_at}
     missing = dict.fromkeys(str(leaf.path[0]) for leaf in unsourced if not leaf.optional_at)
     dropped = sorted(".".join(map(str, path)) for path in drop)
-    return Traced(
-        _without(arguments, drop, ()), tuple(missing), tuple(dropped), without_source - len(unsourced)
-    )
+    return Traced(_without(arguments, drop, ()), tuple(missing), tuple(dropped), inferred)
 
 
 def _leaves(
@@ -96,8 +101,8 @@ def _leaves(
         for index, item in enumerate(value):
             inner = positional[index] if index < len(positional) else node.get("items")
             yield from _leaves(item, inner, root, (*path, index), optional_at)
-    elif value is not None and not isinstance(value, bool) and not _is_listed(value, node, root):
-        yield _Leaf(path, value, node, optional_at)
+    elif value is not None:
+        yield _Leaf(path, value, node, optional_at, isinstance(value, bool) or _is_listed(value, node, root))
 
 
 def _branches(node: Mapping[str, Any], root: Mapping[str, Any]) -> list[dict[str, Any]]:
@@ -159,6 +164,26 @@ def _has_source(leaf: _Leaf, call: list[_Leaf], sources: Sources, tool: Tool) ->
     )
 
 
+def _is_arbitrary(leaf: _Leaf, call: list[_Leaf], sources: Sources, tool: Tool) -> bool:
+    """A choice needs no literal source, but there must be something to infer it from."""
+    if tool.effects == "read":
+        told = set(keywords(f"{' '.join(leaf.name)} {leaf.schema.get('description', '')}")) - _SAYS_NOTHING
+        is_a_filter = leaf.value is True and leaf.optional_at is not None
+        return is_a_filter and sources.keywords.isdisjoint(told.difference(keywords(tool.name)))
+    if isinstance(leaf.value, bool) or len(leaf.schema.get("enum", ())) < 2 or not keywords(str(leaf.value)):
+        return False
+    if not sources.keywords.isdisjoint(keywords(str(leaf.value))) or not sources.requested.isascii():
+        return False
+    return not _has_spare_words(leaf, call, sources, tool)
+
+
+def _has_spare_words(leaf: _Leaf, call: list[_Leaf], sources: Sources, tool: Tool) -> bool:
+    """Whether the request says anything beyond the deed and the call's other values."""
+    rest = " ".join(str(other.value) for other in call if other is not leaf)
+    accounted_for = DEEDS.union(keywords(f"new {described(tool)} {rest} {sources.seen}"))
+    return not accounted_for.issuperset(keywords(sources.requested))
+
+
 def _free_text_has_source(leaf: _Leaf, call: list[_Leaf], sources: Sources, tool: Tool) -> bool:
     is_related = not sources.keywords.isdisjoint(keywords(leaf.value))
     if tool.effects == "read":  # an optional filter that nobody mentioned would only hide results
@@ -166,9 +191,7 @@ def _free_text_has_source(leaf: _Leaf, call: list[_Leaf], sources: Sources, tool
     if not all(sources.quotes(address) for address in _ADDRESS.findall(leaf.value)):
         return False
     # The wording is the model's, but there must be something to word: "set a reminder" gives nothing.
-    rest = " ".join(str(other.value) for other in call if other is not leaf)
-    accounted_for = DEEDS.union(keywords(f"new {described(tool)} {rest} {sources.seen}"))
-    return is_related or not accounted_for.issuperset(keywords(sources.requested))
+    return is_related or _has_spare_words(leaf, call, sources, tool)
 
 
 def is_moment(value: object) -> bool:

@@ -33,6 +33,7 @@ _OUTLINE_TOKENS = 140
 _PICK_TOKENS = 80
 _MOST_ADDED_COLUMNS = 3
 _COLUMNS_FOR_ALL = 6
+_HITS = 3
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,8 @@ class Need:
     sources: Sources
     parameters: frozenset[str]
     budget: int
+    is_a_search: bool = False  # all that is wanted is which record has a name
+    known_ids: frozenset[object] = frozenset()  # where an id is wanted, those that the call was made with
 
     @property
     def query(self) -> str:
@@ -59,12 +62,14 @@ class _NoRowsError(PickError):
 def distil(result: Any, need: Need, engine: Engine, session: Session) -> Generator[Reading, None, str]:
     count = engine.count_tokens
     finding = ""
-    if tables := tables_of(result):
+    if tables := _without_the_known(tables_of(result), need):
         outline = Outline(tables, need.query, _OUTLINE_TOKENS, count)
         asked = demonstrations.question(
             outline.text, shorten(need.task, 120), shorten(one_line(need.request), 240)
         )
         extractor = _Extractor(outline, need, engine)
+        if need.is_a_search and (hits := next((table for table in tables if len(table.naming) > 1), None)):
+            return extractor.observation(Pick(hits.name, limit=_HITS))
         dialogue = [Message("user", asked)]
         for _ in range(MOST_TRIES if outline.shown else 0):
             written = yield from _ask(engine, outline, dialogue, session)
@@ -81,6 +86,14 @@ def distil(result: Any, need: Need, engine: Engine, session: Session) -> Generat
         if (table := outline.likeliest).naming and len(table.rows) > 1 and not finding:
             return extractor.observation(Pick(table.name), by_words=True)
     return finding + excerpt(result, need.query, max(need.budget * 2 // 3 - count(finding), 16), count)
+
+
+def _without_the_known(tables: list[Table], need: Need) -> list[Table]:
+    """The top record's id is often just the one that was asked about."""
+    others = [table for table in tables if table.name != ROOT]
+    tops = [table.rows[0].get("id") for table in tables if table.name == ROOT and len(table.rows) == 1]
+    is_known = any(isinstance(top, int | str) and top in need.known_ids for top in tops)
+    return others if is_known and any(table.naming for table in others) else tables
 
 
 def _ask(
