@@ -7,8 +7,10 @@ from typing import Any
 
 from botplan.agent.checks.given import Given, scalars
 from botplan.agent.checks.progress import Progress
+from botplan.agent.checks.verbs import DEEDS, READING
 from botplan.agent.moves import Plan
-from botplan.agent.wording import listing, one_line, parameter_schema
+from botplan.agent.relevance import described
+from botplan.agent.wording import listing, one_line, parameter_list, parameter_schema
 from botplan.core.text import shorten, to_json
 from botplan.core.transcript import Step
 from botplan.core.words import STOP_WORDS, keywords
@@ -20,6 +22,7 @@ _JOINER = re.compile(
 )
 _BREAK = re.compile(r"[,;.?!]\s|\b(?:and|or|also|then|plus|versus|vs)\b")
 _CLAUSE_END = re.compile(r"[.?!](?:\s|\"|$)|;|,? (?:and |but )?(?:then|also|another|finally|lastly)\b|$")
+_LIST_END = r"(?=[,.?!]|$| (?:in|on|at|for|from|to|with|today|tomorrow|please)\b)"
 _TEXTS = ("name", "quoted")
 _LONGEST_TASK = 160
 
@@ -53,17 +56,11 @@ class FurtherCalls:
 
     def may_have_sibling(self, step: Step) -> bool:
         """Weaker signs: a value in the same setting, plain words in a list, or "each" after a search."""
-        texts = [re.escape(value) for value in step.arguments.values() if isinstance(value, str) and value]
-        tried = keywords(to_json([other.arguments for other in self._progress.job_steps]))
-        for value in texts:
-            found = re.search(rf"\b{value}(?:,? and|,) (?:the )?([a-z]+)(?=\W*$|,| and\b)", self._text, re.I)
-            if found and not set(keywords(found[1])) <= set(tried):
-                return True
         is_for_each = re.search(
             r"(?i)\b(?:each|every\w*|all|both)\b", self._text
         ) and self._progress.is_write(step)
         lists = (other.result for other in self._done if isinstance(other.result, list))
-        return bool(self._counterparts(step)) or bool(
+        return bool(self._counterparts(step) or self._other_words(step)) or bool(
             is_for_each and max(map(len, lists), default=0) > self._progress.count(step.tool, "ok")
         )
 
@@ -90,21 +87,45 @@ class FurtherCalls:
             if len(items) > 1 and sum(item in used for item in items) == 1:
                 choices[name] = [item.value for item in items]
                 listed += items
-        if not choices or any(given not in listed for given in self._counterparts(step)):
+        is_paired = "respectively" in self._text
+        if len(choices) <= is_paired or any(given not in listed for given in self._counterparts(step)):
             return
         made = [other.arguments for other in self._progress.steps if other.tool == step.tool]
-        is_paired = "respectively" in self._text
         for values in zip(*choices.values(), strict=False) if is_paired else product(*choices.values()):
             arguments = step.arguments | dict(zip(choices, values, strict=True))
             if arguments not in made:
                 yield Plan(f"{_AGAIN} {listing(list(map(str, values)))}.", step.tool, arguments)
 
     def _for_a_counterpart(self, step: Step) -> Plan | None:
-        for wanted in [*map(self._clause_of, self._counterparts(step)[:1]), *self._other_options(step)]:
+        for wanted in [
+            *map(self._clause_of, self._counterparts(step)[:1]),
+            *self._other_words(step),
+            *self._other_options(step),
+        ]:
             task = f"{_AGAIN} {shorten(one_line(wanted), _LONGEST_TASK)}."
             if all(other.task != task for other in self._progress.steps):
                 return Plan(task, step.tool)
         return None
+
+    def _other_words(self, step: Step) -> list[str]:
+        """The untried items of a list of plain words, as in "gold, silver and tin"."""
+        tool = self._tools[step.tool]
+        known = set(keywords(to_json([other.arguments for other in self._progress.job_steps])))
+        known |= DEEDS.union(
+            READING,
+            keywords("other others more rest"),
+            keywords(f"{described(tool)} {parameter_list(tool, 200)}"),
+        )
+        for value in step.arguments.values():
+            if isinstance(value, str) and 2 < len(value) < 40 and value.replace(" ", "").isalpha():
+                item = rf"(?:(?:the|an?|in|for|of) ){{0,2}}([^\W\d]+(?: [^\W\d]+){{0,{value.count(' ')}}})"
+                rest = re.search(
+                    rf"(?i)\b{value}((?:, {item}){{0,8}},? (?:and|or) {item}){_LIST_END}", self._text
+                )
+                items = re.findall(rf"(?:,? (?:and|or)|,) {item}", rest[1]) if rest else []
+                if untried := [one for one in items if not known.issuperset(keywords(one))]:
+                    return untried
+        return []
 
     def _other_options(self, step: Step) -> list[str]:
         """Where the request names the option that was taken, the others that it names."""
@@ -128,23 +149,28 @@ class FurtherCalls:
         return [
             other
             for other in self._progress.unused_values
-            if any(other in self._list_around(given) or self._is_parallel(given, other) for given in used)
+            if other.value != step.tool
+            and any(other in self._list_around(given) or self._is_parallel(given, other) for given in used)
         ]
 
     def _is_parallel(self, first: Given, second: Given) -> bool:
         first, second = sorted((first, second), key=lambda given: given.start)
         if not _are_alike(first, second) or not _BREAK.search(self._text[first.end : second.start]):
             return False
-        if first.kind in ("list", "code", "day", "quoted") and second.kind == first.kind:
+        if first.kind in ("list", "code", "day", "time", "quoted") and second.kind == first.kind:
             return True
         (before, after), (other_before, other_after) = self._setting(first), self._setting(second)
+        if first.kind == second.kind == "number" and all(
+            re.fullmatch(r"(?:19|20)\d\d", g.text) for g in (first, second)
+        ):
+            return True
         return bool(before and before == other_before) or bool(after and after == other_after)
 
     def _setting(self, given: Given) -> tuple[str, str]:
         """The word before a value and the word or unit after it."""
         before = re.findall(r"[a-z]+|[$€£]", self._text[max(given.start - 40, 0) : given.start].lower())
-        skipped = STOP_WORDS if given.kind == "number" else {"the", "a", "an"}
-        after = re.match(r" ?(%|[a-z]+)", self._text[given.end : given.end + 24].lower())
+        skipped = STOP_WORDS if given.kind == "number" else {"the", "a", "an", "of"}
+        after = re.match(r" ?(%|[a-z]+(?:/\S*\w)?)", self._text[given.end : given.end + 24].lower())
         return (
             next((word for word in reversed(before) if word not in skipped), ""),
             after[1] if after and after[1] not in STOP_WORDS else "",
@@ -157,13 +183,16 @@ class FurtherCalls:
         for before, item in pairwise(values):
             between = self._text[before.end : item.start]
             joiner = _JOINER.fullmatch(between) if not re.search(unless, between) else None
-            if joiner and _are_alike(before, item):
+            if joiner and _are_alike(before, item) and self._is_money(before) == self._is_money(item):
                 runs[-1].append(item)
                 is_closed[-1] |= bool(joiner["last"])
             else:
                 runs.append([item])
                 is_closed.append(False)
         return next((run for run, closed in zip(runs, is_closed, strict=True) if closed and given in run), [])
+
+    def _is_money(self, given: Given) -> bool:
+        return self._text[: given.start].endswith(("$", "€", "£"))
 
     def _clause_of(self, given: Given) -> str:
         breaks = [match.end() for match in _BREAK.finditer(self._text, 0, given.start)]

@@ -5,7 +5,14 @@ from dataclasses import replace
 
 from botplan.agent.checks.conditions import Finding
 from botplan.agent.checks.given import scalars
-from botplan.agent.checks.requests import asks_for_words, clauses, is_question, only_asks, only_gives_a_value
+from botplan.agent.checks.requests import (
+    asks_again,
+    asks_for_words,
+    clauses,
+    is_question,
+    only_asks,
+    only_gives_a_value,
+)
 from botplan.agent.checks.review import UNMET
 from botplan.agent.checks.verbs import READING
 from botplan.agent.further_calls import FurtherCalls
@@ -140,16 +147,19 @@ class Policy:
 
     def _further_brief(self, last: Step, further: FurtherCalls) -> Brief:
         now, progress = self._now, self._progress
-        if any(further.has_listed_sibling(step) for step in progress.steps if step.outcome == "ok"):
+        planned = (
+            s for s in progress.steps if s.outcome == "ok" and (progress.is_write(s) or not self._steers)
+        )
+        if any(map(further.has_listed_sibling, planned)):
             threshold = 0.0
         elif (chain := self._next_in_chain(last)) and now.waiting <= now.readers:
             return Brief(now.usable - {last.tool}, KEEN, "Get the", now.unasked, favoured=chain)
         elif asked_for := self._reads_within_reach():
             return Brief(asked_for, KEEN)
-        elif further.may_have_sibling(last):
-            threshold = EAGER
         elif part := self._open_part():
             return part
+        elif further.may_have_sibling(last):
+            threshold = EAGER
         elif now.waiting:
             threshold = NEUTRAL if _CONDITION.search(progress.request.text) else EAGER
         else:
@@ -157,20 +167,30 @@ class Policy:
         return Brief(now.usable, threshold, unasked=now.unasked)
 
     def _open_part(self) -> Brief | None:
-        """A further clause with a name or id that nothing has dealt with. Its own words are the task."""
+        """A further clause that asks for the same again, or has an untouched name or id."""
         now, progress = self._now, self._progress
-        untold = [given for given in progress.untold_values if given.kind in ("code", "name")]
-        for start, clause in clauses(progress.request.text)[1:]:
+        untold = progress.untold_values
+        done = [step for step in progress.steps if step.outcome == "ok"]
+        for position, (start, clause) in list(enumerate(clauses(progress.request.text)))[1:]:
             inside = [given for given in progress.given.all if start <= given.start < start + len(clause)]
-            task = as_task(clause)
-            if inside and set(inside) <= set(untold) and all(step.task != task for step in progress.steps):
-                has_an_id = any(given.kind == "code" for given in inside)
-                by_id = frozenset(
-                    name for name in now.usable - now.unasked if has_an_id and now.ids.needs[name]
-                )
+            named = [given for given in inside if given.kind in ("code", "name")]
+            if any(step.task == as_task(clause) for step in progress.steps):
+                continue
+            if (
+                self._steers
+                and asks_again(clause)
+                and len(done) <= position
+                and not progress.is_write(done[-1])
+            ):
+                return Brief(now.readers, 0.0, as_task(clause), favoured=frozenset([done[-1].tool]))
+            if named and set(named) <= set(untold):
+                has_an_id = any(given.kind == "code" for given in named)
                 allowed = now.readers if asks_for_words(clause) else now.usable
-                return Brief(allowed, EAGER, task, now.unasked, by_id & allowed) if allowed else None
-        return Brief(now.usable - now.unasked, NEUTRAL) if untold and not now.waiting else None
+                by_id = frozenset(name for name in allowed - now.unasked if has_an_id and now.ids.needs[name])
+                return Brief(allowed, EAGER, as_task(clause), now.unasked, by_id) if allowed else None
+        is_open = any(given.kind in ("code", "name") for given in untold) and not now.waiting
+        is_open = is_open and not FurtherCalls(progress, now.tools).may_have_sibling(done[-1])
+        return Brief(now.usable - now.unasked, NEUTRAL) if is_open else None
 
     def _next_in_chain(self, last: Step) -> frozenset[str]:
         """The unused reads that take the id just found, if the request asks for more than was shown."""

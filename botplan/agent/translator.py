@@ -54,7 +54,8 @@ def translate(
         return draft
     insisting = {**schema, "required": list(dict.fromkeys([*schema.get("required", ()), *names]))}
     second = yield from _write(view, replace(prompt, constraint=Json(insisting, tool.name)), session)
-    return Draft(with_overlooked(tool, draft.arguments, second.arguments, progress))
+    further = {name: second.arguments[name] for name in names if name in second.arguments}
+    return Draft(with_overlooked(draft.arguments, further, progress))
 
 
 def _write(view: View, prompt: Prompt, session: Session) -> Generator[Reading, None, Draft]:

@@ -51,7 +51,7 @@ _MODEL_OPTIONS = (
         "--relax",
         metavar="CHECK",
         multiple=True,
-        help="Do without sources, suitability, conditions, repairs, replies, steering, or all. Can be repeated.",
+        help="Do without: sources, suitability, conditions, repairs, replies, steering or all.",
     ),
 )
 _ASSISTANT_OPTIONS = (

@@ -62,7 +62,9 @@ class GivenValues:
             known = {abs(number) for number in numbers.written_numbers(whole)}
             stated = [abs(number) for number in numbers.written_numbers(given.text.replace(",", ", "))]
             if given.kind == "list":
-                return {*stated} <= known and {*keywords(given.text)} <= {*keywords(whole)}
+                return {*stated} <= known and {*filter(str.isalpha, keywords(given.text))} <= {
+                    *keywords(whole)
+                }
             with_unit = self._request[given.start : given.end + 16]
             readings = {abs(given.value) * 10**power for power in (-2, 0, 2, 3, 6, 9)}
             return any(numbers.is_among(n, known) for n in readings | units.converted_numbers(with_unit))
@@ -71,7 +73,9 @@ class GivenValues:
             if any(day[4:] in whole for day in days):
                 return True
         if given.kind == "time":
-            return not dates.mentioned_times(given.text).isdisjoint(dates.mentioned_times(whole))
+            moments = dates.mentioned_times(given.text)
+            in_parts = any({moment.hour, moment.minute} <= {0, *leaves} for moment in moments)
+            return in_parts or not moments.isdisjoint(dates.mentioned_times(whole))
         own = set(keywords(given.text))
         if any(own <= set(keywords(text)) for text in [*texts, *([whole] if given.kind == "day" else [])]):
             return True

@@ -13,6 +13,7 @@ _IMPLIED: dict[str, float] = {
     **ORDINALS,
     **{"half": 0.5, "quarter": 0.25, "once": 1, "single": 1, "twice": 2, "double": 2, "triple": 3},
     **{"couple": 2, "pair": 2, "both": 2, "noon": 12, "midnight": 0, "mute": 0},
+    **{"annually": 1, "yearly": 1, "quarterly": 4, "monthly": 12, "weekly": 52, "daily": 365},
 }
 _WORD = "|".join(sorted([*CARDINALS, *_SCALES], key=len, reverse=True))
 _SPELLED = re.compile(rf"\b(?:{_WORD})(?:(?:[ -]|(?<=hundred) and |(?<=thousand) and )(?:{_WORD})){{0,9}}\b")

@@ -226,6 +226,8 @@ def _is_part_of_a_moment(leaf: _Leaf, sources: Sources) -> bool:
     number, unit = int(leaf.value), leaf.name[-1] if leaf.name else ""
     if 10**9 <= number < 4 * 10**9:
         return _moment_has_source(sources.moment_of(number), sources)
+    if unit == "hours" and any(moment.hour == number for moment in sources.times) and number > 12:
+        return True
     if unit in ("hour", "minute", "second"):
         return any(getattr(moment, unit) == number for moment in sources.times)
     return unit in ("year", "month", "day") and any(getattr(day, unit) == number for day in sources.days)

@@ -24,6 +24,11 @@ _FOR_FACTS = re.compile(r"[?？]\s*$|^\W*(?:tell me (?:about|wh|how)|explain|des
 _CLAUSE_BREAK = re.compile(
     r"(?:[.?!;,]| (?=and |then ))\s*(?:(?:and|then|also|please),? )*(?<=\s)", re.IGNORECASE
 )
+_AGAIN = re.compile(
+    r"(?i)\bthe same (?:for|but|with|\w+ (?:again|but))|\b(?:repeat|instead|another|once more)\b"
+    r"|^(?:finally |lastly )?(?:from|between) .* (?:to|and) "
+    r"|^the (?:second|third|fourth|last) (?:one|\w+ (?:has|is|was))"
+)
 _LONGEST_ANSWER = 8  # keywords
 _UNDOING = DEEDS - set(keywords("start set put"))
 
@@ -36,7 +41,8 @@ def clauses(request: str) -> list[tuple[int, str]]:
         part = request[start:end]
         opening = keywords(" ".join(part.split()[:2]))[:1]
         if (
-            is_question(part)
+            (found and asks_again(part))
+            or is_question(part)
             or part.lower().startswith(("give ", "can you", "could you"))
             or {*opening} & (DEEDS | READING)
         ):
@@ -44,6 +50,10 @@ def clauses(request: str) -> list[tuple[int, str]]:
         elif found:
             found[-1] = found[-1][0], request[found[-1][0] : end]
     return found
+
+
+def asks_again(clause: str) -> bool:
+    return bool(_AGAIN.search(clause))
 
 
 def is_about_the_chat(request: str) -> bool:
