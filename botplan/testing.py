@@ -14,8 +14,9 @@ from botplan.core.text import to_json
 from botplan.core.usage import Usage
 from botplan.engines.constraints import Json
 from botplan.engines.engine import Completion, Engine, Prompt, Reading
+from botplan.engines.recorded import RecordedEngine
 
-__all__ = ["Call", "NoTool", "Pick", "ScriptedEngine"]
+__all__ = ["Call", "NoTool", "Pick", "RecordedEngine", "ScriptedEngine"]
 
 
 @dataclass(frozen=True)

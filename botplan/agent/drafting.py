@@ -25,6 +25,8 @@ def drafted(
     choice: Plan, page: Page, crew: Crew, entries: Sequence[Entry], session: Session
 ) -> Generator[Event, None, Step]:
     view, tool, now = crew.translator, crew.tools[choice.tool], Situation(entries, crew)
+    if objection := now.gate.objection(tool.name):
+        return objection
     if choice.arguments is None:
         is_steered = crew.steers and view.engine.has_logits
         draft = yield from translate(view, page, choice, tool, now.progress, session, is_steered)
@@ -34,7 +36,7 @@ def drafted(
         return Step(choice.task, tool.name, {}, f"{NOT_RUN}{draft.fault}.", "invalid")
     sources = crew.sources(page, entries, tool.effects == "read", tool.name)
     call = Step(choice.task, tool.name, draft.arguments)
-    waived = frozenset(CHECKS) if draft.is_trusted else crew.relaxed
+    waived = frozenset(CHECKS) if draft.is_trusted else crew.relaxed.union(["steering"] * (not crew.steers))
     if "suitability" not in waived:
         if now.looking_up.is_a_guess(call, sources):
             return replace(call, outcome="invalid", observation=GUESSED)

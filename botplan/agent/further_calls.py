@@ -200,7 +200,7 @@ class FurtherCalls:
         assert end is not None
         start = breaks[-1] if breaks and given.start - breaks[-1] < _LONGEST_TASK // 2 else given.start
         return re.sub(
-            r"(?i)^(?:(?:and|for|with|in|but|can you|do the same) )+",
+            r"(?i)^(?:(?:and|also|then|for|with|in|but|can you|do the same) )+",
             "",
             self._text[start : end.start()].strip(),
         )

@@ -7,7 +7,7 @@ from functools import cached_property
 from botplan.agent.checks.conditions import Condition, Finding, condition_in, finding_for
 from botplan.agent.checks.progress import Progress
 from botplan.agent.checks.requests import asks_for_words
-from botplan.agent.checks.review import UNMET
+from botplan.agent.checks.review import IN_DOUBT, UNMET
 from botplan.agent.checks.verbs import DEEDS, READING
 from botplan.agent.relevance import Relevance, only_looks
 from botplan.agent.wording import as_task
@@ -67,6 +67,16 @@ class Gate:
 
     def allows(self, finding: Finding) -> bool | None:
         return None if finding.holds is None else finding.holds != self.condition.is_inverted
+
+    def objection(self, tool: str) -> Step | None:
+        """For a planner that goes ahead although code can see that the condition does not hold."""
+        is_the_deed = self.is_waiting and tool in self.guarded and not self.condition.otherwise
+        finding = self.finding if is_the_deed else None
+        return self.refusal(finding) if finding and self.allows(finding) is False else None
+
+    def doubt(self, finding: Finding) -> Step:
+        why = f'{IN_DOUBT} "{self.condition.test}" holds. I found: {finding.evidence}'
+        return Step(as_task(self.condition.deed), min(self.guarded), {}, why, "denied")
 
     def refusal(self, finding: Finding) -> Step:
         why = f"{UNMET} ({finding.evidence.rstrip('.')})."

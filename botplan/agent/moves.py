@@ -18,6 +18,7 @@ class Brief:
     unasked: frozenset[str] = frozenset()  # allowed, but nothing in the request points to them
     favoured: frozenset[str] = frozenset()  # they suit the request, whatever words their descriptions have
     may_decline: bool = True
+    unpointed: frozenset[str] = frozenset()  # like `unasked`, but the task may yet point to them
     fallback: "Brief | None" = None  # for when the planner finds no tool
 
 

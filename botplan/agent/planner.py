@@ -18,6 +18,7 @@ _TOOLS_BY_TASK = 3
 _WEIGHT_OF_FIT = 4.5  # in units of log-odds
 _FIT_OF_NO_TOOL = 0.5
 _FIT_IF_UNASKED = -0.75
+_FIT_OF_A_VERB = 0.25
 _FIT_IF_FAVOURED = 0.75
 
 
@@ -53,6 +54,11 @@ def _plan_in_parts(
 def _weigh(odds: Mapping[str, float], view: View, task: str, brief: Brief) -> str:
     """Join the model's odds with how well each tool's own words fit the task."""
     fit = view.relevance.scores(keywords(task)) | {NO_TOOL: 0 if brief.task_start else _FIT_OF_NO_TOOL}
+    # "Create a reminder" is no task for create_contact.
+    fit |= {
+        name: min(fit[name], _FIT_OF_A_VERB)
+        for name in brief.unpointed - view.relevance.about(keywords(task))
+    }
     fit |= {name: fit[name] + _FIT_IF_FAVOURED for name in brief.favoured}
     fit |= dict.fromkeys(brief.unasked, _FIT_IF_UNASKED)
     return max(odds, key=lambda name: math.log(max(odds[name], 1e-30)) + _WEIGHT_OF_FIT * fit[name])

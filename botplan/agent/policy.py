@@ -63,9 +63,11 @@ class Policy:
         """The deed, or the record that it is not to be done."""
         gate = self._now.gate
         allowed = gate.allows(finding)
-        if allowed is False:
-            return gate.refusal(finding)
-        return self._deed() if allowed else Brief(self._now.usable, NEUTRAL)
+        if allowed:
+            return self._deed()
+        if not self._steers:
+            return Brief(self._now.usable, NEUTRAL)
+        return gate.doubt(finding) if allowed is None else gate.refusal(finding)
 
     def _deed(self) -> Brief:
         gate = self._now.gate
@@ -85,7 +87,9 @@ class Policy:
             return brief
         best_fit = max(now.relevance.scores(keywords(text)).values())
         unasked = now.deeds if only_asks(text) and len(progress.all_requests) == 1 else frozenset()
-        return self._held_to_the_gate(Brief(now.usable, KEEN if best_fit >= 1 else EAGER, unasked=unasked))
+        return self._held_to_the_gate(
+            Brief(now.usable, KEEN if best_fit >= 1 else EAGER, unasked=unasked, unpointed=now.unasked)
+        )
 
     def _check(self) -> Brief:
         """Where no read can show whether the condition holds, the deed is left to the user's approval."""
@@ -129,7 +133,9 @@ class Policy:
         if takers and self._steers and now.waiting <= now.readers and self._asks_for_more(last):
             return Brief(takers, 0.0, "Get the", may_decline=False)
         brief = self._further_brief(last, further)
-        return replace(brief, allowed=brief.allowed - now.planted) if self._steers else brief
+        has_changed = any(step.outcome == "ok" and progress.is_write(step) for step in progress.steps)
+        barred = now.unasked & now.deeds if has_changed else now.planted
+        return replace(brief, allowed=brief.allowed - barred) if self._steers else brief
 
     def _where_else_to_look(self, last: Step) -> frozenset[str]:
         """After a search that found nothing: the reads that know its word, or take it as an id."""

@@ -61,7 +61,7 @@ class Recovery:
             return Plan(blocked.task, blocked.tool)
         if blocked.outcome == "error" and self._progress.is_write(last):
             return Plan(blocked.task, blocked.tool, blocked.arguments)
-        return Brief(now.usable, NEUTRAL)
+        return Brief(now.usable - now.unasked, NEUTRAL)
 
     def _given_by_name(self, failure: Step) -> str | None:
         """The parameter for which a tool did not know the user's word: it wants an id or the like."""

@@ -10,7 +10,7 @@ from botplan.agent import wording
 from botplan.agent.checks.claims import Fault, ReplyCheck, is_refusal
 from botplan.agent.checks.progress import NOT_RUN, Progress
 from botplan.agent.checks.requests import asks_for_a_deed, asks_for_facts
-from botplan.agent.checks.review import AMBIGUOUS, UNMET
+from botplan.agent.checks.review import AMBIGUOUS, IN_DOUBT, UNMET
 from botplan.agent.citing import Evidence
 from botplan.agent.events import TextDelta
 from botplan.agent.moves import Stop
@@ -188,6 +188,8 @@ def _ending(stop: Stop, progress: Progress, tools: Mapping[str, Tool]) -> tuple[
     if unmet and not blocked and (last is unmet or (last and last.outcome == "ok")):
         deed = unmet.task[:1].lower() + unmet.task[1:].rstrip(".")
         return f"I did not {deed}, since {unmet.observation.removeprefix(NOT_RUN)}", "answered"
+    if last and last.observation.startswith(IN_DOUBT):
+        return f"{_cause(last)}\nShall I go ahead?", "needs_input"
     if last and last.outcome == "denied":
         return f"I did not run {last.tool}, since it was not approved.", "declined"
     if last and last.outcome == "unknown":

@@ -5,6 +5,7 @@ from collections.abc import Generator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from botplan.agent.checks.dates import moved
 from botplan.agent.checks.overlooked import overlooked, with_overlooked
 from botplan.agent.checks.progress import Progress
 from botplan.agent.moves import Plan
@@ -45,7 +46,7 @@ def translate(
     listed = (
         "" if progress.count(tool.name, "ok") and is_steered else f"Parameters: {_parameters(view, tool)}\n"
     )
-    lines = f"Task: {plan.task}\nTool: {tool.name}\n{listed}Arguments:\n"
+    lines = f"Task: {plan.task}\nTool: {tool.name}\n{listed}{_moved_dates(progress)}Arguments:\n"
     prompt = replace(
         page.prompt, prefill=page.prompt.prefill + lines, max_tokens=view.output_tokens, role="translator"
     )
@@ -56,6 +57,15 @@ def translate(
     second = yield from _write(view, replace(prompt, constraint=Json(insisting, tool.name)), session)
     further = {name: second.arguments[name] for name in names if name in second.arguments}
     return Draft(with_overlooked(draft.arguments, further, progress))
+
+
+def _moved_dates(progress: Progress) -> str:
+    found = " ".join(step.observation for step in progress.steps if step.outcome == "ok")
+    notes = [
+        f"{old} becomes {new.isoformat(old[10:11] or 'T')[: len(old)]}"
+        for old, new in moved(progress.request.text, found).items()
+    ]
+    return f"Note: {', '.join(notes)}.\n" if notes else ""
 
 
 def _write(view: View, prompt: Prompt, session: Session) -> Generator[Reading, None, Draft]:

@@ -18,6 +18,7 @@ from botplan.core.usage import Usage
 from botplan.engines.engine import Completion, Engine, Prompt, Reading
 
 FORMAT_VERSION = 1
+MAX_BYTES = 200_000_000
 _FACTS = ("name", "context_size", "has_logits", "has_native_tools", "is_tuned")
 
 
@@ -38,7 +39,7 @@ class RecordedEngine(Engine):
             facts = {fact: getattr(model, fact) for fact in _FACTS}
             self._keep("model", facts)
         if facts is None:
-            raise BotplanError(f"{self._path} is not a recording. Give a model as well, to make one.")
+            raise BotplanError(f"{self._path} is empty. Give a model as well, to record it.")
         for fact in _FACTS:
             setattr(self, fact, facts[fact])
 
@@ -117,11 +118,13 @@ def _key(*parts: object) -> str:
 
 
 def _read(path: Path) -> dict[str, Any]:
-    records = {}
-    for line in read_text(path).split("\n"):
+    records, text = {}, read_text(path, MAX_BYTES)
+    for line in text.split("\n"):
         with suppress(ValueError, KeyError, TypeError, RecursionError):
             record = json.loads(line)
             if record["version"] > FORMAT_VERSION:
                 raise BotplanError(f"{path} was recorded by a newer botplan. Upgrade botplan to play it.")
             records[record["key"]] = record["value"]
+    if text.strip() and not (isinstance(facts := records.get("model"), dict) and facts.keys() >= set(_FACTS)):
+        raise BotplanError(f"{path} is not a recording. Name another file.")
     return records

@@ -156,6 +156,11 @@ class ReplyCheck:
         denial = _INABILITY.search(sentence) or (_NOT_DONE.search(sentence) if self._writes else None)
         if not denial or denial[0] in self._results:
             return False
+        said = set(keywords(sentence[denial.end() :]))
+        if (deeds := said & DEEDS) and not any(
+            write & kin_of_any(deeds) or write & said for write in self._writes
+        ):
+            return False  # it owns up to a part that was not done
         return not (_NOTHING_FOUND.search(sentence) and any(map(_found_nothing, self._ran)))
 
     def _names_hold(self, sentence: str) -> bool:

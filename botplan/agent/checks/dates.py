@@ -31,8 +31,9 @@ _VAGUE_DAY = re.compile(
     r"|mañana|demain|morgen|domani|amanhã|завтра|hoy|heute|aujourd|сегодня)\b"
     r"|明天|今天|明日|今日"
 )
+_MOST_MOVED = 4
 _WORDED_TIME = (
-    r"\b(?:(?:half past|quarter past|quarter to) \d\d?(?: ?[ap]m| in the \w+)|\d\d?(?:[: ]\d\d)? ?pm|noon"
+    r"\b(?:(?:half past|quarter past|quarter to) \d\d?(?: ?[ap]m| in the \w+)|\d\d?(?:[: ]\d\d)? ?[ap]m|noon"
     r"|\d\d?(?:[: ]\d\d)?(?: o'clock)? in the (?:morning|afternoon|evening))\b"
 )
 _PARTS_OF_DAY = {"morning": range(5, 12), "afternoon": range(12, 18), "evening": range(17, 23)}
@@ -146,6 +147,22 @@ def spans(text: str, now: datetime) -> dict[str, str]:
         found["the time between"] = f"{(days[1] - days[0]).days} days"
     elif len(days) == 1 and nights and days[0].year < 9000:
         found[f"{nights[0]} later"] = str(days[0] + timedelta(int(nights[1])))
+    return found
+
+
+def moved(request: str, seen: str) -> dict[str, datetime]:
+    """Where a request moves something by so much: each moment in `seen`, moved that far."""
+    plain = in_digits(request)
+    span = re.search(rf"\bby {_SPAN}|\b{_SPAN} (?:later|earlier|sooner)", plain)
+    if not span:
+        return {}
+    amount, unit = span[1] or span[3], span[2] or span[4]
+    sign = -1 if re.search(r"\b(?:earlier|sooner|forward|ahead|up)\b", plain) else 1
+    found = {}
+    for written in re.findall(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d)?", seen)[-_MOST_MOVED:]:
+        with suppress(ValueError, OverflowError):
+            count = float(amount if amount[0].isdigit() else 1) * sign
+            found[written] = _shifted(datetime.fromisoformat(written), count, unit)
     return found
 
 

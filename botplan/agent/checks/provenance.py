@@ -72,7 +72,15 @@ def trace(tool: Tool, arguments: dict[str, Any], sources: Sources) -> Traced:
     without_source = len(unsourced)
     if tool.effects == "read":
         firm = [leaf for leaf in leaves if leaf not in unsourced]
-        unsourced = [leaf for leaf in unsourced if not _may_be_inferred(leaf, firm, sources)]
+        is_all = len(every_leaf) == 1 and not tool.parameters.get("required")  # without it, nothing is sought
+        unsourced = [
+            leaf
+            for leaf in unsourced
+            if not (
+                _may_be_inferred(leaf, firm, sources)
+                and (not leaf.optional_at or (is_all and _is_a_word(leaf)))
+            )
+        ]
     inferred = without_source - len(unsourced)
     unsourced += [
         leaf for leaf in every_leaf if leaf.is_choice and _is_arbitrary(leaf, every_leaf, sources, tool)
@@ -238,13 +246,17 @@ def _moment_has_source(moment: datetime, sources: Sources) -> bool:
     return sources.has_day(moment.date()) and (whole_day or sources.has_time(moment.time()))
 
 
+def _is_a_word(leaf: _Leaf) -> bool:
+    return isinstance(leaf.value, str) and leaf.value.isalpha() and leaf.value.islower()
+
+
 def _is_identifier(leaf: _Leaf) -> bool:
     return not _IDENTIFIER.isdisjoint(leaf.name) or leaf.schema.get("format") in ("email", "uuid", "uri")
 
 
 def _may_be_inferred(leaf: _Leaf, firm: list[_Leaf], sources: Sources) -> bool:
     """A read may use a value that the request implies: a state from its city, a ticker from a name."""
-    if leaf.optional_at or _is_identifier(leaf) or _PLACEHOLDER.fullmatch(str(leaf.value)):
+    if _is_identifier(leaf) or _PLACEHOLDER.fullmatch(str(leaf.value)):
         return False
     if _ADDRESS.search(str(leaf.value)):
         return False

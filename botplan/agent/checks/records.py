@@ -119,8 +119,13 @@ def _rivals(result: Any) -> list[Record]:
     return items if 1 < len(items) <= _MOST_RIVALS and all(isinstance(item, dict) for item in items) else []
 
 
-def doubtful_ids(arguments: dict[str, Any], steps: Iterable[Step], sources: Sources) -> tuple[str, ...]:
-    """Ids taken from a list in which another record fits the user's words as well as theirs, or better."""
+def doubtful_ids(
+    arguments: dict[str, Any], steps: Iterable[Step], sources: Sources, is_wary: bool
+) -> tuple[str, ...]:
+    """Ids taken from a list in which another record fits the user's words as well as theirs, or better.
+
+    `is_wary` counts it too if no record fits them at all.
+    """
     if _OTHER_CRITERIA.search(sources.request.lower()):
         return ()
     lists = [step.result for step in steps if step.outcome == "ok" and isinstance(step.result, list)]
@@ -136,7 +141,9 @@ def doubtful_ids(arguments: dict[str, Any], steps: Iterable[Step], sources: Sour
                 if isinstance(record, dict)
             ]
             chosen = next((fit for is_chosen, fit in fits if is_chosen), None)
-            if chosen is not None and any(fit and fit >= chosen for is_chosen, fit in fits if not is_chosen):
+            if chosen is not None and any(
+                (fit or is_wary) and fit >= chosen for is_chosen, fit in fits if not is_chosen
+            ):
                 doubtful.append(name)
     return tuple(doubtful)
 

@@ -18,6 +18,7 @@ from botplan.core.transcript import Step
 from botplan.tools.tool import Tool
 
 AMBIGUOUS = f"{NOT_RUN}it is not clear which one is meant."
+IN_DOUBT = f"{NOT_RUN}I cannot tell whether"
 UNMET = f"{NOT_RUN}the condition does not hold"
 
 
@@ -43,7 +44,8 @@ def review(call: Step, tool: Tool, progress: Progress, sources: Sources, waived:
         if missing:
             why = f"{NOT_RUN}{listing(missing)} must be found first."
             return Verdict(replace(call, outcome="unsourced", observation=why, missing=missing))
-        if tool.effects == "write" and (doubtful := doubtful_ids(call.arguments, progress.steps, sources)):
+        doubtful = doubtful_ids(call.arguments, progress.steps, sources, "steering" not in waived)
+        if doubtful and progress.is_write(call):
             return Verdict(replace(call, outcome="unsourced", observation=AMBIGUOUS, missing=doubtful))
         call, faults = replace(call, arguments=traced.arguments), remaining
     if faults:

@@ -112,6 +112,7 @@ class Sources:
                 dates.day_mentions(recent.text, now) for recent in self._requests[-2:]
             ):
                 days |= {now.date(), now.date() + timedelta(1)}
+            days |= {moment.date() for moment in dates.moved(request.text, self.seen).values()}
             lengths = re.findall(r"\b(\d{1,3}) (?:day|night)", numbers.in_digits(request.text))
             days |= {
                 day + timedelta(int(length))
@@ -125,6 +126,7 @@ class Sources:
     def times(self) -> set[time]:
         times = dates.mentioned_times(self.text)
         times |= {mention.at.replace(second=0, microsecond=0) for mention in self._mentions if mention.at}
+        times |= {moment.time() for moment in dates.moved(self.request, self.seen).values()}
         spans = re.findall(r"\b(\d{1,3}(?:\.\d+)?|an)[ -](hour|min)", numbers.in_digits(self.request))
         minutes = [float(n if n != "an" else 1) * (60 if unit == "hour" else 1) for n, unit in spans]
         return times | {

@@ -7,7 +7,8 @@ from botplan.core.words import keywords, stem
 # Verbs that can word the same deed, as "base/past".
 _DEEDS = [
     "send/sent email/emailed mail/mailed text/texted message/messaged forward/forwarded notify/notified "
-    "reply/replied post/posted invite/invited inform/informed tell/told share/shared publish/published",
+    "reply/replied post/posted invite/invited inform/informed tell/told ask/asked share/shared "
+    "publish/published",
     "add/added create/created schedule/scheduled book/booked reserve/reserved set/set save/saved "
     "order/ordered place/placed put/put "
     "draft/drafted store/stored record/recorded register/registered log/logged",
