@@ -25,6 +25,7 @@ from botplan.engines.engine import Reading
 
 UNFINISHED = "It did not finish, and may have had an effect."
 _LONGEST_ERROR = 300
+_LONGEST_LEAD = 400  # characters
 _CHARACTERS_A_TOKEN = 16  # at the very most; a longer text is not worth counting
 
 
@@ -46,7 +47,7 @@ def run_call(crew: Crew, step: Step, session: Session) -> tuple[Step, bool]:
     step = replace(step, outcome="ok", result=without_secrets(result))
     passages = passages_in(step, crew.tools)
     text = as_text(step.result) if passages is None else shown(step, passages)
-    is_long = not _fits(crew, text)
+    is_long = not _fits(crew, text) or (_is_a_lead(crew, step) and len(text) > _LONGEST_LEAD)
     return replace(step, observation=shorten(text, crew.observation_tokens) if is_long else text), is_long
 
 
@@ -60,7 +61,7 @@ def observe(crew: Crew, entries: Sequence[Entry], session: Session) -> Generator
         crew.sources(crew.planner.page(entries), entries[:-1], lenient=True),
         frozenset(name for tool in crew.tools.values() for name in tool.parameters.get("required", ())),
         crew.observation_tokens,
-        step.task.startswith(SEARCH) and step.tool in crew.planner.shortlist.routes.searches and crew.steers,
+        _is_a_lead(crew, step),
         frozenset(scalars(step.arguments) if re.match(r"Find the \w*id\b", step.task) else ()),
     )
     passages = passages_in(step, crew.tools)
@@ -69,6 +70,13 @@ def observe(crew: Crew, entries: Sequence[Entry], session: Session) -> Generator
     if not _fits(crew, text):
         text = excerpt(text, need.query, need.budget, crew.observer.engine.count_tokens)
     return replace(step, observation=text)
+
+
+def _is_a_lead(crew: Crew, step: Step) -> bool:
+    """Whether this search only has to show the next step where to go."""
+    return (
+        crew.steers and step.task.startswith(SEARCH) and step.tool in crew.planner.shortlist.routes.searches
+    )
 
 
 def _parsed(result: Any) -> Any:

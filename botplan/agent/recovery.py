@@ -4,11 +4,12 @@ import re
 
 from botplan.agent.checks.progress import UNSUITED
 from botplan.agent.checks.provenance import is_free_text, is_moment
+from botplan.agent.checks.requests import only_gives_a_value
 from botplan.agent.checks.review import AMBIGUOUS
 from botplan.agent.checks.verbs import DEEDS
 from botplan.agent.moves import EAGER, NEUTRAL, RELUCTANT, Brief, Plan, Stop
 from botplan.agent.situation import Situation
-from botplan.agent.wording import parameter_list, parameter_schema
+from botplan.agent.wording import as_task, parameter_list, parameter_schema
 from botplan.core.text import to_json
 from botplan.core.transcript import Step
 from botplan.core.words import keywords, words
@@ -54,6 +55,15 @@ class Recovery:
         """After a step that succeeded while a call was waiting."""
         now = self._now
         wanted = blocked.missing[0] if blocked.missing else self._given_by_name(blocked)
+        is_filtered = bool(last.arguments) and not now.tools[last.tool].parameters.get("required")
+        if (
+            wanted
+            and "id" in words(wanted)
+            and last.result == []
+            and is_filtered
+            and last.tool in now.readers
+        ):
+            return Plan(last.task, last.tool, {})  # the filter was the model's guess; the record may be there
         takers = now.takers_of(last) if now.is_only_a_pointer(last) else frozenset()
         if wanted and takers and blocked.tool not in takers and not _has(last, wanted):
             return Brief(takers, 0.0, f"Find the {wanted}", may_decline=False)
@@ -141,7 +151,9 @@ class Recovery:
         suppliers = readers & now.ids.suppliers_for(tool.name) if "id" in words(name) else frozenset()
         if any(given.kind == "code" for given in self._progress.unused_values):  # an id is not searched for
             suppliers |= {other for other in readers if now.ids.needs[other]}
-        return Brief(readers, 0.0, f"Find the {name}", favoured=suppliers) if readers else Stop()
+        answer = self._progress.request.text if len(self._progress.requests) > 1 else ""
+        task = f"Find the {name}" + (f" for: {as_task(answer)}" if only_gives_a_value(answer) else "")
+        return Brief(readers, 0.0, task, favoured=suppliers) if readers else Stop()
 
 
 def _has(step: Step, parameter: str) -> bool:

@@ -7,7 +7,7 @@ from functools import cached_property
 from botplan.agent.checks.given import scalars
 from botplan.agent.checks.progress import Progress
 from botplan.agent.checks.records import records
-from botplan.agent.checks.requests import only_asks
+from botplan.agent.checks.requests import leading_verbs, only_asks
 from botplan.agent.checks.verbs import DEEDS, kin_of_any
 from botplan.agent.crew import Crew
 from botplan.agent.gate import Gate
@@ -44,7 +44,18 @@ class Situation:
         texts = [request.text for request in self.progress.requests if not only_asks(request.text)]
         texts += [step.observation for step in self.progress.blocked if step.outcome == "error"]
         used = {step.tool for step in self.progress.job_steps if step.outcome != "pending"}
-        return self.usable - self.readers - self.relevance.about(keywords(" ".join(texts))) - used
+        said = keywords(" ".join(texts))
+        return self.usable - self.readers - (self.relevance.about(said) - self._contrary(said)) - used
+
+    def _contrary(self, said: list[str]) -> set[str]:
+        """Tools on the right things that do another deed: "delete the note" does not point to add_note."""
+        if any(step.outcome == "error" for step in self.progress.blocked):
+            return set()
+        is_told_what = any(leading_verbs(request.text) for request in self.progress.requests)
+        meant = kin_of_any(said)
+        others = {name for name in self.deeds if is_told_what and meant.isdisjoint(keywords(name)[:1])}
+        served = set().union(*(things(name) for name in self.deeds - others)).intersection(said)
+        return {name for name in others if things(name) & set(said) <= served and things(name) & served}
 
     @cached_property
     def deeds(self) -> frozenset[str]:

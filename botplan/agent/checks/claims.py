@@ -111,7 +111,9 @@ class ReplyCheck:
             return False
         values = re.sub(r'"[^"]*": |\b(?:true|false)\b', " ", self._results)
         found = set(keywords(values)).difference(keywords(self._request))
-        return bool(found) and found.isdisjoint(keywords(reply)) and not re.search(r"\d|^(?:Yes|No)\b", reply)
+        is_telling = set(numbers.written_numbers(reply)) - numbers.stated_numbers(self._request)
+        is_a_verdict = re.match(r"(?:Yes|No)\b", reply)
+        return bool(found) and found.isdisjoint(keywords(reply)) and not is_telling and not is_a_verdict
 
     def _claims_too_much(self, sentence: str) -> bool:
         if sentence.startswith("if "):

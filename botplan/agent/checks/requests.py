@@ -52,6 +52,11 @@ def clauses(request: str) -> list[tuple[int, str]]:
     return found
 
 
+def leading_verbs(request: str) -> set[str]:
+    """The deeds that its clauses open with."""
+    return {word for _, clause in clauses(request) for word in keywords(clause)[:1] if word in DEEDS}
+
+
 def asks_again(clause: str) -> bool:
     return bool(_AGAIN.search(clause))
 
@@ -95,5 +100,5 @@ def only_gives_a_value(answer: str) -> bool:
         0 < len(said) <= _LONGEST_ANSWER
         and not is_refusing
         and not is_question(answer)
-        and said[0] not in _UNDOING
+        and _UNDOING.isdisjoint(keywords(answer.split()[0]))
     )

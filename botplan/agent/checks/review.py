@@ -1,5 +1,6 @@
 """The last look at a call before it may run."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -18,6 +19,8 @@ from botplan.core.transcript import Step
 from botplan.tools.tool import Tool
 
 AMBIGUOUS = f"{NOT_RUN}it is not clear which one is meant."
+_SWITCHES = ("on", "enabled", "enable", "active", "state", "power")
+_SWITCHING = re.compile(r"(?i)\b(?:(on(?=\W*$|[,.]| and\b)|(?:turn|switch) on|enable)|(off|disable))\b")
 IN_DOUBT = f"{NOT_RUN}I cannot tell whether"
 UNMET = f"{NOT_RUN}the condition does not hold"
 
@@ -59,8 +62,24 @@ def _mended(call: Step, tool: Tool, progress: Progress, sources: Sources) -> dic
     """With the slips put right for which code knows the one correct value."""
     request = "\n".join(request.text for request in progress.requests)
     call = replace(call, arguments=with_matching_fields(call.arguments, progress.job_steps, sources))
-    arguments = with_the_right_record(call, progress.job_steps, request)
+    arguments = _switched_as_told(
+        with_the_right_record(call, progress.job_steps, request), call.task, request
+    )
     return in_own_units(arguments, {name: parameter_schema(tool, name) for name in arguments}, request)
+
+
+def _switched_as_told(arguments: dict[str, Any], task: str, request: str) -> dict[str, Any]:
+    """Where both the request and the task say only "off", a switch is not set to on; and the reverse."""
+    told = [{not way for _, way in _SWITCHING.findall(text)} for text in (task, request)]
+    switches = [name for name, value in arguments.items() if isinstance(value, bool) and name in _SWITCHES]
+    if (
+        len(switches) != 1
+        or told[0] != told[1]
+        or len(told[0]) != 1
+        or re.search(r"(?i)\bnot\b|n't", request)
+    ):
+        return arguments
+    return arguments | {switches[0]: told[0].pop()}
 
 
 def _invalid(call: Step, faults: Sequence[Problem], missing: tuple[str, ...] = ()) -> Step:
