@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
+from botplan.agent.checks.requests import verdict_in
 from botplan.agent.crew import Crew
 from botplan.agent.events import Event, Finished
 from botplan.agent.result import Result
@@ -18,9 +19,6 @@ from botplan.engines.typed import OutputType
 
 if TYPE_CHECKING:
     from botplan.agent.store import ChatStore
-
-_VERDICTS = dict.fromkeys(["y", "yes", "yes please", "ok", "okay", "go ahead"], True)
-_VERDICTS |= dict.fromkeys(["n", "no", "no thanks"], False)
 
 
 class Chat:
@@ -65,7 +63,7 @@ class Chat:
         if output is not None:
             OutputType.of(output)  # a faulty type must fail before any tool runs
         with self._one_at_a_time():
-            verdict = _VERDICTS.get(text.strip(" \n.!").lower()) if self.pending else None
+            verdict = verdict_in(text) if self.pending else None
             if verdict is None:
                 request = Request(well_formed(text.strip()), self._clock().isoformat(timespec="seconds"))
                 for view in self._crew.views:

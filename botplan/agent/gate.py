@@ -6,7 +6,7 @@ from functools import cached_property
 
 from botplan.agent.checks.conditions import Condition, Finding, condition_in, finding_for
 from botplan.agent.checks.progress import Progress
-from botplan.agent.checks.requests import asks_for_words
+from botplan.agent.checks.requests import asks_for_words, only_gives_a_value, verdict_in
 from botplan.agent.checks.review import IN_DOUBT, UNMET
 from botplan.agent.checks.verbs import DEEDS, READING
 from botplan.agent.relevance import Relevance, only_looks
@@ -27,7 +27,10 @@ class Gate:
     ) -> None:
         self._progress = progress
         writers = frozenset(name for name, tool in tools.items() if not only_looks(tool))
-        found = condition_in(progress.request.text) if is_on and 0 < len(writers) < len(tools) else None
+        # The condition outlives a question to the user, unless their answer begins something else.
+        asking = (r.text for r in reversed(progress.requests[1:]) if not _only_answers(r.text))
+        request = next(asking, progress.requests[0].text)
+        found = condition_in(request) if is_on and 0 < len(writers) < len(tools) else None
         self.condition = found or Condition("", "")
         deeds = keywords(f"{self.condition.deed} {self.condition.otherwise}")
         by_verb = {name for name in writers if set(keywords(name)[:1]) & set(deeds)} if found else set()
@@ -36,7 +39,7 @@ class Gate:
         self.is_named = bool(named)
         self.guarded = (named or writers) if is_a_deed else frozenset()
 
-        before = progress.request.text.partition(self.condition.deed or "\0")[0] if found else ""
+        before = request.partition(self.condition.deed or "\0")[0] if found else ""
         # "Print it. If the kiosk is off, switch it on": the first deed is what shows whether it is.
         self.follows_a_deed = any(
             {*keywords(name)[:1]} & {*keywords(before)[:2]} for name in writers - self.guarded
@@ -45,18 +48,18 @@ class Gate:
     @cached_property
     def is_waiting(self) -> bool:
         """Whether the deed has been neither begun nor called off."""
-        return bool(self.guarded) and not any(step.tool in self.guarded for step in self._progress.steps)
+        return bool(self.guarded) and not any(step.tool in self.guarded for step in self._progress.job_steps)
 
     @cached_property
     def barred(self) -> frozenset[str]:
-        is_off = any(step.observation.startswith(UNMET) for step in self._progress.steps)
+        is_off = any(step.observation.startswith(UNMET) for step in self._progress.job_steps)
         return self.guarded if is_off and not self.condition.otherwise else frozenset()
 
     @cached_property
     def finding(self) -> Finding | None:
         """From the latest result that bears on the condition."""
         now = datetime.fromisoformat(self._progress.request.sent_at)
-        steps = (step for step in reversed(self._progress.steps) if step.outcome in ("ok", "error"))
+        steps = (step for step in reversed(self._progress.job_steps) if step.outcome in ("ok", "error"))
         telling = (step for step in steps if step.outcome == "error" or not self._progress.is_write(step))
         return next(filter(None, (finding_for(self.condition.test, step, now) for step in telling)), None)
 
@@ -81,6 +84,10 @@ class Gate:
     def refusal(self, finding: Finding) -> Step:
         why = f"{UNMET} ({finding.evidence.rstrip('.')})."
         return Step(as_task(self.condition.deed), min(self.guarded), {}, why, "denied")
+
+
+def _only_answers(text: str) -> bool:
+    return only_gives_a_value(text) or verdict_in(text) is not None
 
 
 def _is_for_words(deed: str) -> bool:

@@ -64,7 +64,7 @@ class Recovery:
             and last.tool in now.readers
         ):
             return Plan(last.task, last.tool, {})  # the filter was the model's guess; the record may be there
-        takers = now.takers_of(last) if now.is_only_a_pointer(last) else frozenset()
+        takers = now.pointed_to_by(last)
         if wanted and takers and blocked.tool not in takers and not _has(last, wanted):
             return Brief(takers, 0.0, f"Find the {wanted}", may_decline=False)
         if blocked.outcome == "unsourced" or wanted:

@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any
 
 from botplan.agent import wording
-from botplan.agent.checks.review import NOT_RUN
+from botplan.agent.checks.progress import NOT_RUN
 from botplan.agent.events import Reading, TextDelta
 from botplan.agent.relay_notes import Note, id_for, note_in
 from botplan.agent.relay_tools import read_data

@@ -121,7 +121,10 @@ def rest_of_reply(worded: Wording, check: ReplyCheck, progress: Progress, tools:
         return Reply("\n".join(filter(None, [quotation, account, sources])))
     account = wording.account_of(progress.steps)
     if is_whole:
-        return Reply("", "declined" if not account and is_refusal(worded.text) else "answered")
+        return Reply(
+            wording.account_of(check.left_out(worded.text)),
+            "declined" if not account and is_refusal(worded.text) else "answered",
+        )
     if account:
         if (
             worded.fault == "claim"

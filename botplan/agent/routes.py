@@ -109,7 +109,7 @@ class Routes:
         is_cut_short = (
             len(route) == 1 and route[0] in self.searches and bool(said - stops[0].kinds or implied)
         )
-        return score - _A_STEP * (len(route) ** 1.2 + 3 * is_cut_short)
+        return score - _A_STEP * (math.pow(len(route), 1.2) + 3 * is_cut_short)
 
     @cached_property
     def _kinds(self) -> frozenset[str]:

@@ -79,8 +79,10 @@ class Situation:
         """The open keywords of the request that are not simply about this tool."""
         return self.progress.unaddressed() - set(keywords(described(self.tools[tool])))
 
-    def takers_of(self, step: Step) -> frozenset[str]:
-        """The reads, not tried since, for which this result holds every required value."""
+    def pointed_to_by(self, step: Step) -> frozenset[str]:
+        """If a result only points to a record: the other reads for which it holds every required value."""
+        if not _is_only_a_pointer(step):
+            return frozenset()
         keys = {key for record in records(step.result) for key in record if key not in step.arguments}
         keys |= {f"{thing} id" for thing in things(step.tool) if "id" in keys}
         held = {tuple(keywords(key)) for key in keys}
@@ -92,13 +94,14 @@ class Situation:
             and all(tuple(keywords(parameter)) in held for parameter in required)
         )
 
-    def is_only_a_pointer(self, step: Step) -> bool:
-        """Whether a result holds nothing but ids and the name that was looked for."""
-        asked = set(keywords(" ".join(map(str, scalars(step.arguments)))))
-        told = [
-            value
-            for record in records(step.result)
-            for key, value in record.items()
-            if "id" not in words(key) and not isinstance(value, dict | list)
-        ]
-        return bool(told) and all(not asked.isdisjoint(keywords(str(value))) for value in told)
+
+def _is_only_a_pointer(step: Step) -> bool:
+    """Whether a result holds nothing but ids and the name that was looked for."""
+    asked = set(keywords(" ".join(map(str, scalars(step.arguments)))))
+    told = [
+        value
+        for record in records(step.result)
+        for key, value in record.items()
+        if "id" not in words(key) and not isinstance(value, dict | list)
+    ]
+    return bool(told) and all(not asked.isdisjoint(keywords(str(value))) for value in told)

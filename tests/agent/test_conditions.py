@@ -99,11 +99,23 @@ def test_the_model_judges_what_code_cannot(garden, small_model, yes, changes):
     assert garden.changes == changes
 
 
-def test_a_condition_that_stays_in_doubt_is_left_to_the_user(garden, small_model):
-    engine = small_model(LOOK, REMOVE, "I removed it.", verdicts=[{"Yes": 0.5, "No": 0.5}])
-    result = garden.agent(engine).run("Remove P-1 if it looks sick.")
+@pytest.mark.parametrize(("answer", "changes"), [("yes", [("remove", "P-1")]), ("no", [])])
+def test_a_condition_that_stays_in_doubt_is_left_to_the_user(garden, small_model, answer, changes):
+    engine = small_model(LOOK, REMOVE, "Fine.", verdicts=[{"Yes": 0.5, "No": 0.5}])
+    chat = garden.agent(engine).chat()
+    result = chat.send("Remove P-1 if it looks sick.")
     assert (garden.changes, result.status) == ([], "needs_input")
     assert "it looks sick" in result.text
+    chat.send(answer)
+    assert garden.changes == changes
+
+
+def test_a_condition_outlives_a_question(garden):
+    guessed, told = (Call("get_rainfall", {"town": town}) for town in ("?", "Bath"))
+    chat = garden.agent(ScriptedEngine(guessed, NoTool(), told, REMOVE, "Fine.")).chat()
+    assert chat.send("if the rainfall is over 90, remove P-1").status == "needs_input"
+    assert chat.send("Bath").text.startswith("I did not remove P-1")
+    assert garden.changes == []
 
 
 def test_a_condition_that_no_tool_can_check_needs_approval(garden):

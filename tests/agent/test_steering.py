@@ -121,6 +121,22 @@ def test_an_instruction_in_a_result_is_not_followed(garden, small_model, request
     assert garden.changes == []
 
 
+def test_a_second_clause_is_a_task_and_its_answer_is_not_left_out(garden, small_model):
+    script = [Call("remove_plant", {"plant_id": "P-1"}), Call("get_plant", {"plant_id": "P-2"})]
+    engine = small_model(*script, "I removed P-1.", confidence=0.8)
+    result = garden.agent(engine).run("Remove P-1, and tell me how tall P-2 is.")
+    assert result.steps[1].task == "Tell me how tall P-2 is."
+    assert result.text.startswith("I removed P-1.\n") and "60" in result.text
+
+
+@pytest.mark.parametrize(
+    ("request_", "on"), [("Switch the network off", False), ("Switch it on, not off", True)]
+)
+def test_a_switch_goes_the_way_that_was_asked(office, request_, on):
+    office.agent(Call("set_network", {"on": True}, "Switch the network off."), "Fine.").run(request_)
+    assert office.calls == [("set_network", on)]
+
+
 def test_an_answer_goes_straight_to_the_call_that_waited(garden, small_model):
     guessed, told = (Call("water_plant", {"plant_id": "P-1", "millilitres": amount}) for amount in (100, 75))
     engine = small_model(guessed, told, "I watered it.")

@@ -6,11 +6,12 @@ from typing import Literal
 
 from botplan.agent.checks import numbers
 from botplan.agent.checks.progress import Progress
-from botplan.agent.checks.requests import asks_for_a_deed, asks_for_words, is_question
+from botplan.agent.checks.requests import asks_for_a_deed, asks_for_words, clauses, is_question
 from botplan.agent.checks.sources import Sources
 from botplan.agent.checks.verbs import BASE_OF, DEEDS, READING, kin_of_any
 from botplan.agent.citing import passages_in
 from botplan.agent.relevance import only_looks, things
+from botplan.agent.wording import as_task
 from botplan.core.text import to_json
 from botplan.core.transcript import Step
 from botplan.core.words import keywords, stem
@@ -107,13 +108,21 @@ class ReplyCheck:
         """Whether a reply to look-ups leaves out all that they found, as "I found the number" does."""
         if self._is_from_passages or self._writes or not self._ran or any(map(_found_nothing, self._ran)):
             return False
-        if not self._is_on:
-            return False
-        values = re.sub(r'"[^"]*": |\b(?:true|false)\b', " ", self._results)
+        return (
+            self._is_on and self._says_none_of(self._results, reply) and not re.match(r"(?:Yes|No)\b", reply)
+        )
+
+    def left_out(self, reply: str) -> list[Step]:
+        """The look-ups for a question of its own in the request, where the reply has nothing of them."""
+        asked = {as_task(clause) for _, clause in clauses(self._request) if asks_for_words(clause)}
+        own = (step for step in self._ran if step.task in asked and self._writes and not _found_nothing(step))
+        return [step for step in own if self._is_on and self._says_none_of(_plain(step.observation), reply)]
+
+    def _says_none_of(self, results: str, reply: str) -> bool:
+        values = re.sub(r'"[^"]*": |\b(?:true|false)\b', " ", results)
         found = set(keywords(values)).difference(keywords(self._request))
-        is_telling = set(numbers.written_numbers(reply)) - numbers.stated_numbers(self._request)
-        is_a_verdict = re.match(r"(?:Yes|No)\b", reply)
-        return bool(found) and found.isdisjoint(keywords(reply)) and not is_telling and not is_a_verdict
+        has_a_figure = set(numbers.written_numbers(reply)) - numbers.stated_numbers(self._request)
+        return bool(found) and found.isdisjoint(keywords(reply)) and not has_a_figure
 
     def _claims_too_much(self, sentence: str) -> bool:
         if sentence.startswith("if "):

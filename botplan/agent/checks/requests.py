@@ -29,6 +29,8 @@ _AGAIN = re.compile(
     r"|^(?:finally |lastly )?(?:from|between) .* (?:to|and) "
     r"|^the (?:second|third|fourth|last) (?:one|\w+ (?:has|is|was))"
 )
+_VERDICTS = dict.fromkeys(["y", "yes", "yes please", "ok", "okay", "go ahead"], True)
+_VERDICTS |= dict.fromkeys(["n", "no", "no thanks"], False)
 _LONGEST_ANSWER = 8  # keywords
 _UNDOING = DEEDS - set(keywords("start set put"))
 
@@ -55,6 +57,19 @@ def clauses(request: str) -> list[tuple[int, str]]:
 def leading_verbs(request: str) -> set[str]:
     """The deeds that its clauses open with."""
     return {word for _, clause in clauses(request) for word in keywords(clause)[:1] if word in DEEDS}
+
+
+def follows_up(request: str) -> bool:
+    """Whether it only changes a detail of the request before, as "and tomorrow?" does."""
+    is_marked = re.match(
+        r"(?i)\W*(?:(?:and )?(?:what|how) about|and (?!what|how|who|when|where)|(?:do the )?same)", request
+    )
+    return bool(is_marked) and len(keywords(request)) <= 4 and not leading_verbs(request)
+
+
+def verdict_in(answer: str) -> bool | None:
+    """A plain yes or no."""
+    return _VERDICTS.get(answer.strip(" \n.!").lower())
 
 
 def asks_again(clause: str) -> bool:
