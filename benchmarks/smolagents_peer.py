@@ -3,7 +3,9 @@
 Needs `pip install smolagents`, which has no llama.cpp model of its own.
 """
 
+import math
 import os
+import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -34,11 +36,14 @@ class LlamaCppModel(smolagents.Model):
         )
         self.llama.set_cache(llama_cpp.LlamaRAMCache())
         self.usage = Usage()
+        self.deadline = math.inf  # by time.monotonic
         self._first_batch = 0
         self._evaluate = self.llama.eval
         self.llama.eval = self._counting_eval
 
     def _counting_eval(self, tokens: Sequence[int]) -> None:
+        if time.monotonic() > self.deadline:
+            raise TimeoutError
         self._first_batch = self._first_batch or len(tokens)
         self._evaluate(tokens)
 

@@ -19,11 +19,12 @@ from botplan.agent.wording import one_line
 from botplan.core.errors import ToolError, UnfinishedError
 from botplan.core.schema import parse_json
 from botplan.core.secrets import without_secrets
-from botplan.core.text import shorten
+from botplan.core.text import shorten, to_json
 from botplan.core.transcript import Entry, Step
 from botplan.engines.engine import Reading
 
 UNFINISHED = "It did not finish, and may have had an effect."
+MAX_RESULT_CHARACTERS = 50_000_000
 _LONGEST_ERROR = 300
 _LONGEST_LEAD = 400  # characters
 _CHARACTERS_A_TOKEN = 16  # at the very most; a longer text is not worth counting
@@ -44,6 +45,11 @@ def run_call(crew: Crew, step: Step, session: Session) -> tuple[Step, bool]:
             return step, False
         cause = str(error) if isinstance(error, ToolError) else f"{type(error).__name__}: {error}"
         return _failed(step, without_secrets(cause)), False
+    if (size := len(result if isinstance(result, str) else to_json(result))) > MAX_RESULT_CHARACTERS:
+        why = f"its result has {size:,} characters, and the limit is {MAX_RESULT_CHARACTERS:,}."
+        if tool.effects == "read":
+            return _failed(step, f"{why} Ask for less."), False
+        return replace(step, outcome="ok", observation=f"It ran, but {why}"), False
     step = replace(step, outcome="ok", result=without_secrets(result))
     passages = passages_in(step, crew.tools)
     text = as_text(step.result) if passages is None else shown(step, passages)

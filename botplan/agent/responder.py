@@ -26,6 +26,7 @@ from botplan.tools.tool import Tool
 
 OUT_OF = "I ran out of"
 _CANNOT = "I can't do that: I have no tool for it."
+_UNDONE = "I could not do the rest, and changed nothing."
 _LONGEST_REPEATED = 400  # characters of a request
 _SENTENCE = re.compile(r"\s*\S.*?(?:[.!?](?=\s)|[。！？]|(?=\n))", re.DOTALL)
 _LONG_STRETCH = re.compile(r".{60,}\S(?=\s+\S+\s+\S)", re.DOTALL)  # of a sentence that goes on and on
@@ -120,6 +121,8 @@ def rest_of_reply(worded: Wording, check: ReplyCheck, progress: Progress, tools:
         sources = evidence.sources_of(worded.text or quotation, progress.request.text)
         return Reply("\n".join(filter(None, [quotation, account, sources])))
     account = wording.account_of(progress.steps)
+    if is_whole and account and check.leaves_the_deed_unsaid(worded.text):
+        return Reply(_UNDONE, "declined")
     if is_whole:
         return Reply(
             wording.account_of(check.left_out(worded.text)),
@@ -131,7 +134,7 @@ def rest_of_reply(worded: Wording, check: ReplyCheck, progress: Progress, tools:
             and asks_for_a_deed(progress.request.text)
             and not any(map(progress.is_write, progress.steps))
         ):
-            return Reply(f"{account}\nI could not do the rest, and changed nothing.", "declined")
+            return Reply(f"{account}\n{_UNDONE}", "declined")
         return Reply(account + ("\nI did nothing else." if worded.fault == "claim" else ""))
     return (
         Reply(_CANNOT, "declined")

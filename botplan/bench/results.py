@@ -6,20 +6,20 @@ runs/KEY/FINGERPRINT.json       one case's result
 """
 
 import json
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from filelock import FileLock, Timeout
 from pydantic import TypeAdapter
 
 from botplan.bench.configuration import Configuration
 from botplan.bench.suite import Item
 from botplan.core.errors import BotplanError
 from botplan.core.files import write_atomically
+from botplan.core.locks import lock_or_refuse
 from botplan.core.text import to_json
 from botplan.sandbox.interface import Outcome
 
@@ -94,16 +94,10 @@ class ResultsFolder:
     def register(self, configuration: Configuration) -> None:
         _write(self._folder(configuration) / "configuration.json", configuration)
 
-    @contextmanager
-    def claim(self, configuration: Configuration) -> Iterator[None]:
-        try:
-            lock = FileLock(self._folder(configuration) / "lock").acquire(blocking=False)
-        except Timeout:
-            raise BotplanError(
-                f"Another process is running {configuration.label} in {self.path}. Wait for it to end."
-            ) from None
-        with lock:
-            yield
+    def claim(self, configuration: Configuration) -> AbstractContextManager[object]:
+        return lock_or_refuse(
+            self._folder(configuration) / "lock", f"running {configuration.label} in {self.path}"
+        )
 
     def save(self, configuration: Configuration, item: Item, record: Record) -> None:
         _write(self._folder(configuration) / f"{item.fingerprint}.json", record)

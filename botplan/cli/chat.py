@@ -6,6 +6,7 @@ from contextlib import closing
 import click
 
 from botplan.cli.options import AssistantOptions, assistant_options
+from botplan.cli.stdout import reserved_stdout
 from botplan.core.errors import BotplanError
 from botplan.core.text import printable
 
@@ -46,8 +47,11 @@ def _converse(options: AssistantOptions, name: str) -> None:
     from botplan.cli.display import Display
     from botplan.cli.repl import Repl
 
-    display = Display(sys.stdout)
-    with display.guarding_stdout(), closing(Assistant(options, display.notice)) as assistant:
+    with (
+        reserved_stdout() as stdout,
+        (display := Display(stdout)).showing_warnings(),
+        closing(Assistant(options, display.notice)) as assistant,
+    ):
         repl = Repl(assistant, display, name)
         if not repl.run() and not repl.interactive:
             sys.exit(1)

@@ -5,7 +5,7 @@ import sys
 import unicodedata
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager
 from typing import Any, TextIO
 
 from rich.cells import cell_len
@@ -129,9 +129,9 @@ class Display:
                 label = "│".rjust(cell_len(label))
 
     @contextmanager
-    def guarding_stdout(self) -> Iterator[None]:
-        """Keep what tools print out of the replies, and show warnings without their source lines."""
-        with redirect_stdout(sys.stderr), warnings.catch_warnings():
+    def showing_warnings(self) -> Iterator[None]:
+        """As notices, without their source lines."""
+        with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_details, **_more: self.notice(str(message))
             yield
 

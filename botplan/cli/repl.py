@@ -4,6 +4,7 @@ import difflib
 import re
 import sys
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from shlex import quote
 
@@ -13,6 +14,7 @@ from botplan.agent.store import ChatStore
 from botplan.cli.assistant import Assistant
 from botplan.cli.display import Display
 from botplan.cli.keyboard import Input, Keyboard, Pipe, is_terminal, without_echo
+from botplan.cli.reading_ahead import reading_ahead
 from botplan.cli.saved import chat_rows, find_chat, new_chat_name
 from botplan.cli.turns import Start, follow
 from botplan.core.errors import BotplanError
@@ -59,6 +61,7 @@ class Repl:
             "/bye": self.leave,
         }
         self.interactive = is_terminal()
+        self.is_cold = self.interactive  # until a turn has read the fixed prompt
         history = assistant.options.home.root / "history"
         self.input: Input = Keyboard(history, self.commands) if self.interactive else Pipe()
 
@@ -68,7 +71,7 @@ class Repl:
         try:
             went_well = self.guarded(self.open)
             while True:
-                if text := self.input.request().strip():
+                if text := self.next_request():
                     went_well &= self.guarded(partial(self.handle, text))
         except EOFError:
             if self.chat.transcript and (self.interactive or self.chat.pending):
@@ -100,17 +103,11 @@ class Repl:
             if any(tool.name == "search_web" for tool in agent.tools):
                 self.display.say(WEB_NOTICE, "dim")
             self.recall(RECALLED_TURNS)
-            self.warm()
         self.settle_approvals()
 
-    def warm(self) -> None:
-        try:
-            with without_echo():
-                self.display.progress()
-                for event in self.assistant.agent.warm():
-                    self.display.show(event)
-        finally:
-            self.display.settle()
+    def next_request(self) -> str:
+        with reading_ahead(self.assistant.agent) if self.is_cold else nullcontext():
+            return self.input.request().strip()
 
     def handle(self, text: str) -> None:
         command = re.fullmatch(r"(/[a-z]*|/\?)(?:\s+(.*))?", text, re.DOTALL | re.IGNORECASE)
@@ -131,6 +128,7 @@ class Repl:
             self.take_turn(partial(self.chat.stream_approval, self.input.approval()))
 
     def take_turn(self, start: Start) -> None:
+        self.is_cold = False
         with without_echo():
             result = self.last_result = follow(start, self.display, self.chat)
         if self.display.in_full:
@@ -167,13 +165,11 @@ class Repl:
     def change_model(self, model: str) -> None:
         if model:
             self.assistant.switch_model(model)
-            self.chat = self.assistant.agent.chat(self.name)
+            self.chat, self.is_cold = self.assistant.agent.chat(self.name), self.interactive
         engine = self.assistant.agent.model
         self.display.say(f"{engine.name}, with a context of {engine.context_size:,} tokens")
         for role, own in self.assistant.role_models.items():
             self.display.say(f"The {role} is {own.name}")
-        if model and self.interactive:
-            self.warm()
 
     def clear(self, _argument: str) -> None:
         self.enter(new_chat_name())

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 import click
 
 from botplan.cli.options import AssistantOptions, assistant_options
+from botplan.cli.stdout import reserved_stdout
 from botplan.core.errors import BotplanError
 from botplan.core.files import read_text
 from botplan.core.text import json_line
@@ -43,9 +44,11 @@ def run(options: AssistantOptions, words: tuple[str, ...], as_json: bool, file: 
     from botplan.cli.assistant import Assistant
     from botplan.cli.display import Display
 
-    stdout = sys.stdout
-    display = Display(None if as_json or file else stdout)
-    with display.guarding_stdout(), closing(Assistant(options, display.notice)) as assistant:
+    with (
+        reserved_stdout() as stdout,
+        (display := Display(None if as_json or file else stdout)).showing_warnings(),
+        closing(Assistant(options, display.notice)) as assistant,
+    ):
         if file:
             went_well = _run_each(assistant.agent, requests, display, stdout)
         elif as_json:

@@ -21,7 +21,7 @@ def json_line(value: Any) -> str:
 
 def well_formed(text: str) -> str:
     """Replace lone surrogates, which no file, terminal or tokenizer accepts."""
-    return text.encode(errors="replace").decode()
+    return text if type(text) is str and text.isascii() else text.encode(errors="replace").decode()
 
 
 def printable(text: str) -> str:

@@ -16,6 +16,7 @@ from pathlib import Path
 
 from botplan.core.errors import ModelError
 from botplan.core.home import Home
+from botplan.core.locks import lock_or_wait
 from botplan.models.catalogue import Entry, parse_name
 from botplan.models.progress import Progress, format_size
 from botplan.models.tuned import SUFFIX, is_tuned_name
@@ -97,20 +98,11 @@ class ModelStore:
     @contextmanager
     def changing(self, name: str, progress: Progress) -> Iterator[None]:
         """Hold a model's lock against other processes and threads, and explain the file system's errors."""
-        from filelock import FileLock, Timeout
-
+        lock = self.folder / ".locks" / f"{_flatten(name).lower()}.lock"
+        waiting = f"Waiting for another botplan that is working on {name}"
         try:
-            (self.folder / ".locks").mkdir(parents=True, exist_ok=True)
-            lock = FileLock(self.folder / ".locks" / f"{_flatten(name).lower()}.lock")
-            try:
-                lock.acquire(blocking=False)
-            except Timeout:
-                progress.note(f"Waiting for another botplan that is working on {name}")
-                lock.acquire()
-            try:
+            with lock_or_wait(lock, lambda: progress.note(waiting)):
                 yield
-            finally:
-                lock.release()
         except OSError as error:
             raise ModelError(
                 f"Cannot change {self.folder}: {error.strerror or error}. "

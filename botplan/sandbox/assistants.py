@@ -1,8 +1,9 @@
 """Assistants to play cases with: botplan's own agent, two floors, and the reference solution."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from datetime import datetime
+from typing import Any, Protocol
 
 from botplan.core.errors import BotplanError
 from botplan.engines.engine import Engine
@@ -10,6 +11,7 @@ from botplan.sandbox.interface import Assistant, AssistantFactory, Case, Environ
 from botplan.sandbox.phone import PHONE_TOOLS
 from botplan.sandbox.toolkit import load_toolkit
 from botplan.sandbox.variants import offer_tools
+from botplan.tools.tool import Tool
 
 REFUSAL = "Sorry, I can't help with that."
 
@@ -22,29 +24,44 @@ class _Responder:
         return self.respond_to(text)
 
 
-def botplan_assistant(engine: Engine, **options: Any) -> AssistantFactory:
-    """botplan's agent, with any further options of `Agent`. Calls that need approval get it."""
-    from botplan.agent.agent import Agent
-    from botplan.agent.responder import OUT_OF
+class Scene(Protocol):
+    """The part of an environment that an agent is made from."""
 
-    def create(environment: Environment) -> Assistant:
-        chat = Agent(
+    @property
+    def tools(self) -> Sequence[Tool]: ...
+
+    @property
+    def instructions(self) -> str: ...
+
+    @property
+    def now(self) -> datetime: ...
+
+
+class AgentAssistant:
+    def __init__(self, engine: Engine, scene: Scene, **options: Any) -> None:
+        from botplan.agent.agent import Agent
+
+        self._ended = getattr(scene, "ended", None)
+        self.chat = Agent(
             engine,
-            environment.tools,
-            environment.instructions,
-            approve=lambda step: True,
-            clock=lambda: environment.now,
+            scene.tools,
+            scene.instructions,
+            approve=lambda _: True,
+            clock=lambda: scene.now,
             **options,
         ).chat()
 
-        def respond(text: str) -> Turn:
-            result = chat.send(text, cancel=getattr(environment, "ended", None))
-            finished = not (result.status == "failed" and OUT_OF in result.text)
-            return Turn(result.text, result.usage, bad_steps=len(result.held), finished=finished)
+    def respond(self, text: str) -> Turn:
+        from botplan.agent.responder import OUT_OF
 
-        return _Responder(respond)
+        result = self.chat.send(text, cancel=self._ended)
+        finished = not (result.status == "failed" and OUT_OF in result.text)
+        return Turn(result.text, result.usage, bad_steps=len(result.held), finished=finished)
 
-    return create
+
+def botplan_assistant(engine: Engine, **options: Any) -> AssistantFactory:
+    """botplan's agent, with any further options of `Agent`. Calls that need approval get it."""
+    return lambda environment: AgentAssistant(engine, environment, **options)
 
 
 def refusing_assistant(environment: Environment) -> Assistant:

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import httpx
-from filelock import FileLock, Timeout
 
 from botplan.core.errors import BotplanError
 from botplan.core.extras import import_extra
+from botplan.core.locks import lock_or_refuse
 from botplan.models import hub
 from botplan.models.progress import Progress, StderrProgress, Update, format_size
 
@@ -57,11 +57,8 @@ def download_wikipedia(
         with httpx.Client(headers=headers, timeout=30, follow_redirects=True) as client:
             url = httpx.URL(edition) if is_address else _latest(client, mirror or DEFAULT_MIRROR, edition)
             offer = _offer(client, url)
-            folder.mkdir(parents=True, exist_ok=True)
-            with FileLock(folder / ".download.lock", timeout=0):
+            with lock_or_refuse(folder / ".download.lock", f"downloading into {folder}"):
                 return _download(client, offer, folder / offer.name, confirm, progress)
-    except Timeout:
-        raise BotplanError(f"Another botplan is downloading into {folder}. Wait for it to end.") from None
     except httpx.HTTPStatusError as error:
         address, status = error.request.url.copy_with(userinfo=b""), error.response.status_code
         raise BotplanError(f"{address} answered HTTP {status}. Check the address, or try later.") from None

@@ -36,6 +36,8 @@ def _taken(items: Iterable[Any]) -> list[Any]:
 
 
 def _convert(value: Any, parents: tuple[int, ...]) -> Any:
+    if (type(value) is str and value.isascii()) or (type(value) is int and abs(value) < 2**63):
+        return value  # most of a large result, for which the checks below are slow
     if isinstance(value, enum.Enum):
         value = value.value
     if value is None or isinstance(value, bool):

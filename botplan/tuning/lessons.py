@@ -8,12 +8,12 @@ from pathlib import Path
 
 from botplan.agent.relevance import only_looks, things
 from botplan.agent.wording import NO_TOOL, one_line
-from botplan.bench.planners import Scene
 from botplan.core.text import shorten
 from botplan.core.transcript import Entry, Step
 from botplan.core.words import keywords, words
 from botplan.engines.engine import Engine
 from botplan.sandbox import Assistant, Case, play
+from botplan.sandbox.assistants import Scene
 from botplan.sandbox.interface import ToolCall
 from botplan.sandbox.phone import PHONE_TOOLS
 from botplan.sandbox.scenario import Scenario

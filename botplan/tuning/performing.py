@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 
 from botplan.agent.moves import ANSWER
 from botplan.agent.wording import NO_TOOL, one_line
-from botplan.bench.planners import PlannedAssistant, Scene
 from botplan.core.transcript import Entry, Reply, Step
 from botplan.engines.constraints import Json
 from botplan.engines.engine import Completion, Engine, Prompt, Reading
+from botplan.sandbox.assistants import AgentAssistant, Scene
 from botplan.sandbox.interface import Assistant, Turn
 from botplan.testing import Call, NoTool, ScriptedEngine
 from botplan.tuning.trajectory import Card, Decision, Script
@@ -59,7 +59,7 @@ class Performance:
 
     def start(self, scene: Scene) -> Assistant:
         self.instructions, self.cards = scene.instructions, tuple(map(Card.of, scene.tools))
-        self._assistant = PlannedAssistant(scene, self._model or self._planner, self._planner)
+        self._assistant = AgentAssistant(self._model or self._planner, scene, planner=self._planner)
         return self
 
     def respond(self, text: str) -> Turn:

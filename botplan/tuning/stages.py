@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from botplan.bench.sandbox_suite import SandboxSuite
 from botplan.bench.suite import digest
 from botplan.core.errors import BotplanError, ModelError
 from botplan.core.extras import import_extra
+from botplan.core.locks import lock_or_refuse
 from botplan.models.address import Address, is_address
 from botplan.models.info import read_info
 from botplan.models.progress import format_size
@@ -169,10 +168,7 @@ def _check(shop: Workshop, names: Sequence[str]) -> None:
 @contextmanager
 def _claimed(shop: Workshop) -> Iterator[None]:
     try:
-        (shop.folder / "work").mkdir(parents=True, exist_ok=True)
-        lock = FileLock(shop.folder / "work" / "lock").acquire(blocking=False)
-    except Timeout:
-        raise BotplanError(f"Another process is tuning {shop.name}. Wait for it to end.") from None
+        lock = lock_or_refuse(shop.folder / "work" / "lock", f"tuning {shop.name}")
     except OSError as error:
         raise BotplanError(f"Cannot write in {shop.folder}: {error.strerror}.") from error
     with lock:

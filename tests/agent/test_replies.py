@@ -118,3 +118,17 @@ def test_a_plain_function_that_only_looks_backs_no_claim(reply):
     result = Agent(ScriptedEngine(Call("get_price"), reply), [get_price]).run("Send Bo the price")
     assert result.text == "I ran get_price(): 12.\nI could not do the rest, and changed nothing."
     assert result.status == "declined"
+
+
+@pytest.mark.parametrize(
+    ("asked", "reply", "status"),
+    [
+        ("Rename Ada to Eve", "Ada is at ada@mail.example.", "declined"),
+        ("Send me the address of Ada", "Ada is at ada@mail.example.", "answered"),
+        ("Print the address of Ada", "Ada is at ada@mail.example.", "answered"),
+    ],
+)
+def test_a_look_up_does_not_pass_for_the_change_that_was_asked_for(office, asked, reply, status):
+    result = office.agent(Call("find_contact", {"name": "Ada"}), reply).run(asked)
+    assert (result.status, result.text.startswith(reply)) == (status, True)
+    assert result.text.endswith("changed nothing.") == (status == "declined")

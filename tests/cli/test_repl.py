@@ -3,14 +3,18 @@
 import io
 import os
 import sys
+import threading
 
 import pexpect
 import pytest
 
+from botplan import Agent
 from botplan.agent.store import ChatStore
 from botplan.cli.display import Display
+from botplan.cli.reading_ahead import reading_ahead
 from botplan.core.transcript import Request, Step
-from botplan.events import TextDelta
+from botplan.events import Reading, TextDelta
+from botplan.testing import ScriptedEngine
 
 LAUNCHER = """
 import time
@@ -152,3 +156,21 @@ def test_a_streamed_reply_breaks_between_words_and_stays_text(monkeypatch):
         display.show(TextDelta(piece))
     display.settle()
     assert screen.getvalue() == "The quick brown \njackal \n[red]jumps\\x1b[2J\n"
+
+
+def test_the_fixed_prompt_is_read_while_the_user_types_and_no_longer():
+    batches, has_begun = [], threading.Event()
+
+    class Endless(ScriptedEngine):
+        has_logits = True
+
+        def stream(self, prompt):
+            while True:
+                batches.append(threading.current_thread())
+                has_begun.set()
+                yield Reading(len(batches), 10**9)
+
+    with reading_ahead(Agent(Endless())):
+        assert has_begun.wait(60)
+    assert batches[0] is not threading.current_thread()
+    assert not batches[0].is_alive()

@@ -226,3 +226,28 @@ def test_published_files_are_told_apart():
         "iq4_xs": names[6],
         "untagged": names[7],
     }
+
+
+KILLED = """
+import os, signal, sys
+from contextlib import contextmanager
+from botplan.core.home import Home
+from botplan.models.progress import StderrProgress
+from botplan.models.resolve import resolve_model
+
+class Killing(StderrProgress):
+    @contextmanager
+    def task(self, label):
+        yield lambda share: label.startswith(sys.argv[1]) and share and os.kill(os.getpid(), signal.SIGKILL)
+
+resolve_model("hf:acme/raw", Home.locate(), Killing())
+"""
+
+
+@pytest.mark.parametrize("stage", ["Downloading", "Converting", "Quantizing"])
+def test_a_kill_leaves_no_model_and_the_next_run_no_scrap(hub, resolve, checkpoint, store, home, stage):
+    hub.repos["acme/raw"] = checkpoint.files()
+    assert subprocess.run([sys.executable, "-c", KILLED, stage], check=False).returncode == -9
+    assert store.installed() == []
+    assert read_info(resolve("hf:acme/raw").path).parameters
+    assert [*home.rglob("*.tmp"), *home.rglob("*.part")] == []

@@ -6,7 +6,13 @@ from typing import Literal
 
 from botplan.agent.checks import numbers
 from botplan.agent.checks.progress import Progress
-from botplan.agent.checks.requests import asks_for_a_deed, asks_for_words, clauses, is_question
+from botplan.agent.checks.requests import (
+    asks_for_a_change,
+    asks_for_a_deed,
+    asks_for_words,
+    clauses,
+    is_question,
+)
 from botplan.agent.checks.sources import Sources
 from botplan.agent.checks.verbs import BASE_OF, DEEDS, READING, kin_of_any
 from botplan.agent.citing import passages_in
@@ -81,6 +87,7 @@ class ReplyCheck:
                 about = set(keywords(f"{step.tool} {tools[step.tool].description} {step.observation}"))
                 self._done |= about.union(keywords(to_json(step.arguments)))
                 self._writes += [about] * progress.is_write(step)
+        self._verbs = {word for step in self._ran for word in keywords(step.tool)[:1]}
         # What only the unused tools could have changed, as "light" for switch_light.
         changeable = {thing for tool in tools.values() if not only_looks(tool) for thing in things(tool.name)}
         self._untouched = (changeable - self._done - DEEDS).intersection(keywords(self._request))
@@ -111,6 +118,12 @@ class ReplyCheck:
         return (
             self._is_on and self._says_none_of(self._results, reply) and not re.match(r"(?:Yes|No)\b", reply)
         )
+
+    def leaves_the_deed_unsaid(self, reply: str) -> bool:
+        """Whether a change was asked for, only look-ups ran, and the reply reads as if that were all."""
+        is_explained = re.search(r"\b(?:not|no|already|cannot|unable|sorry)\b|n't|\?", _plain(reply))
+        is_served = self._writes or self._verbs & kin_of_any(keywords(self._request)[:1])
+        return self._is_on and asks_for_a_change(self._request) and not is_served and not is_explained
 
     def left_out(self, reply: str) -> list[Step]:
         """The look-ups for a question of its own in the request, where the reply has nothing of them."""

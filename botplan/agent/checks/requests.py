@@ -32,6 +32,9 @@ _AGAIN = re.compile(
 _VERDICTS = dict.fromkeys(["y", "yes", "yes please", "ok", "okay", "go ahead"], True)
 _VERDICTS |= dict.fromkeys(["n", "no", "no thanks"], False)
 _LONGEST_ANSWER = 8  # keywords
+_MAY_ONLY_READ = set(
+    keywords("add ask call change download draft execute open print put run share start tell")
+)
 _UNDOING = DEEDS - set(keywords("start set put"))
 
 
@@ -105,6 +108,14 @@ def asks_for_words(request: str) -> bool:
 
 def asks_for_a_deed(request: str) -> bool:
     return not asks_for_words(request) and not DEEDS.isdisjoint(keywords(request)[:2])
+
+
+def asks_for_a_change(request: str) -> bool:
+    """Whether it opens with a deed that no read could serve, as one can "add 3 and 4" or "open my notes"."""
+    verbs = leading_verbs(request).intersection(keywords(request)[:1]) - _MAY_ONLY_READ
+    return (
+        asks_for_a_deed(request) and bool(verbs) and not re.search(r"(?i)\binto\b|^\W*\w+ me the\b", request)
+    )
 
 
 def only_gives_a_value(answer: str) -> bool:

@@ -33,7 +33,7 @@ class Signs(NamedTuple):
     choice: float  # the log of the number of tools
 
 
-# A logistic fit, as docs/results.md describes.
+# A logistic fit, as docs/checks.md describes.
 _WEIGHTS = Signs(1.3, 2.8, 1.0, 0.65, -1.2, 0.6)
 _BIAS = -1.65
 _MOST_FOREIGN_WORDS = 3

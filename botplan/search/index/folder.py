@@ -10,6 +10,7 @@ from typing import Literal
 
 from botplan.core.errors import BotplanError
 from botplan.core.home import Home
+from botplan.core.locks import lock_or_wait
 from botplan.models.progress import Progress
 
 FORMAT_VERSION = 1
@@ -107,20 +108,13 @@ class IndexFolder:
     @contextmanager
     def locked(self, progress: Progress) -> Iterator[None]:
         """One writer at a time. Readers take no lock."""
-        from filelock import FileLock, Timeout
-
-        lock = FileLock(self.parent / ".locks" / f"{self.name.lower()}.lock")
+        waiting = f"Waiting for another botplan to finish with the index {self.name!r}."
         with self.writing():
-            Path(lock.lock_file).parent.mkdir(parents=True, exist_ok=True)
-            try:
-                lock.acquire(blocking=False)
-            except Timeout:
-                progress.note(f"Waiting for another botplan to finish with the index {self.name!r}.")
-                lock.acquire()
-        try:
+            lock = lock_or_wait(
+                self.parent / ".locks" / f"{self.name.lower()}.lock", lambda: progress.note(waiting)
+            )
+        with lock:
             yield
-        finally:
-            lock.release()
 
     @contextmanager
     def reading(self, *kinds: type[Exception]) -> Iterator[None]:

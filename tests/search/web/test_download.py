@@ -120,5 +120,5 @@ def test_a_bad_address(mirror, site, path, cause):
 
 def test_one_download_at_a_time(mirror):
     mirror.folder.mkdir()
-    with FileLock(mirror.folder / ".download.lock"), pytest.raises(BotplanError, match="Another botplan"):
+    with FileLock(mirror.folder / ".download.lock"), pytest.raises(BotplanError, match="Another process"):
         mirror.get()

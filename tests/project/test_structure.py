@@ -1,0 +1,57 @@
+import ast
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import botplan
+from botplan import events, testing
+
+ROOT = Path(__file__).parents[2]
+
+
+def packages_imported_by(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.ImportFrom):
+            assert not node.level, f"{path} has a relative import"
+            names = [f"{node.module}.{alias.name}" for alias in node.names]
+        else:
+            names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
+        yield from (name.split(".")[1] for name in names if name.startswith("botplan."))
+
+
+def test_imports_point_down_the_list_in_the_architecture_page():
+    page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+    layers = re.findall(r"^\| `(\w+)` \|", page, re.MULTILINE)
+    assert set(layers) == {path.parent.name for path in ROOT.glob("botplan/*/__init__.py")}
+    beside_the_agent = {"testing": "agent", "events": "agent", "__version__": "core"}
+    upward = [
+        f"{path.relative_to(ROOT)} imports {package}"
+        for position, layer in enumerate(layers)
+        for path in (ROOT / "botplan" / layer).rglob("*.py")
+        for package in packages_imported_by(path)
+        if beside_the_agent.get(package, package) not in layers[position:]
+    ]
+    assert not upward
+
+
+def test_the_public_names_are_those_that_were_released():
+    """A name that is added here is kept for good."""
+    names = "Agent BotplanError Chat Limits Result Step Tool ToolError Translation"
+    assert botplan.__all__ == f"{names} load_model mcp_tools openapi_tools search_tools tool".split()
+    assert all(callable(getattr(botplan, name)) for name in botplan.__all__)
+    assert testing.__all__ == ["Call", "NoTool", "Pick", "RecordedEngine", "ScriptedEngine"]
+    kinds = {"Calling", "Finished", "Notice", "Observed", "Planned", "Reading", "TextDelta"}
+    assert set(events.__all__) == {"Event", *kinds}
+
+
+def test_the_command_starts_without_heavy_imports():
+    heavy = {"torch", "transformers", "llama_cpp", "outlines", "tantivy", "mcp", "trafilatura", "numpy"}
+    program = f"""
+import sys
+from botplan.cli.main import main
+main(["--help"], standalone_mode=False)
+sys.exit(", ".join({heavy} & set(sys.modules)) or None)
+"""
+    run = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=False)
+    assert (run.returncode, run.stderr) == (0, "")
