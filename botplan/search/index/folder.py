@@ -90,7 +90,7 @@ class IndexFolder:
     def connect(self, mode: str) -> tuple[sqlite3.Connection, bool]:
         """A connection within a transaction, and whether the catalog holds anything yet."""
         address = f"{self.catalog.absolute().as_uri()}?{mode}"
-        database = sqlite3.connect(address, _PATIENCE_SECONDS, isolation_level=None, uri=True)
+        database = sqlite3.connect(address, timeout=_PATIENCE_SECONDS, isolation_level=None, uri=True)
         try:
             if mode == "mode=rwc":
                 database.execute("PRAGMA journal_mode = WAL")
