@@ -25,7 +25,9 @@ $(VENV)/installed: pyproject.toml
 	$(BIN)/pip install --quiet --no-index --no-deps --find-links "$(WHEELS)" "$(LLAMA)" 2>/dev/null || { \
 		echo "Building llama-cpp-python, once. This takes about ten minutes on two cores."; \
 		CMAKE_ARGS="-DLLAVA_BUILD=OFF $(CMAKE_ARGS)" $(BIN)/pip wheel --no-deps --wheel-dir "$(WHEELS)" "$(LLAMA)"; }
-	$(BIN)/pip install --quiet --find-links "$(WHEELS)" --editable ".[mcp,zim]"
+	$(BIN)/pip install --quiet --find-links "$(WHEELS)" --editable ".[mcp]"
+	$(BIN)/pip install --quiet --find-links "$(WHEELS)" --editable ".[zim]" 2>/dev/null || \
+		echo "The zim extra cannot be installed on this Python, so there is no offline Wikipedia."
 	touch $@
 
 # The tests need the embeddings and tune extras, and so torch. PINS can name a build of it, as in PINS=torch==2.13.0.

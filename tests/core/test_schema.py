@@ -91,7 +91,7 @@ def doubling(levels):
         ({"anyOf": [TEXT, {"$ref": "#"}]}, "circle"),
         ({"allOf": [TEXT, {"type": "null"}]}, "contradict"),
         (nested(1_000), "nested more than 100 levels"),
-        ('{"items": ' * 5_000, "nested more than 100 levels"),
+        ('{"items": ' * 5_000 + "{}" + "}" * 5_000, "nested more than 100 levels"),
         ({"enum": list(range(200_000))}, "too large"),
         (doubling(20), "too large"),
         ([TEXT], "must be a JSON object"),

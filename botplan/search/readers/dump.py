@@ -69,7 +69,7 @@ class _Pages:
         self._parser.StartElementHandler = self._start
         self._parser.EndElementHandler = self._end
         self._parser.StartDoctypeDeclHandler = self._refuse_doctype
-        self._depth = self._length = self._unparsed = 0
+        self._depth = self._length = self._reached = self._unparsed = 0
         self._pieces: list[str] = []
         self._fields: dict[str, str] = {}
         self._finished: list[Document] = []
@@ -78,9 +78,10 @@ class _Pages:
 
     def feed(self, block: str) -> list[Document]:
         """The pages that this block completes. An empty block ends the file."""
-        position = self._parser.CurrentByteIndex
         self._parser.Parse(block, not block)
-        self._unparsed = self._unparsed + len(block) if self._parser.CurrentByteIndex == position else 0
+        reached = max(self._reached, self._parser.CurrentByteIndex)  # -1 while a newer expat defers its work
+        self._unparsed = self._unparsed + len(block) if reached == self._reached else 0
+        self._reached = reached
         if self._unparsed > MAX_PAGE_CHARACTERS:
             raise BotplanError(f"{self._path} has a tag longer than {MAX_PAGE_CHARACTERS:,} characters.")
         finished, self._finished = self._finished, []
