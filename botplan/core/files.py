@@ -9,6 +9,11 @@ from pathlib import Path
 from botplan.core.errors import BotplanError
 
 MAX_TEXT_BYTES = 20_000_000
+# Hardly any file has these code pages, but short Western text often looks tidier in one of them.
+_OUT_OF_USE = [
+    *(f"cp{number}" for number in (720, 737, 775, 857, 860, 861, 862, 863, 864, 865, 869, 1006)),
+    *("mac_latin2", "mac_iceland", "mac_turkish", "hp_roman8", "iso8859_3", "iso8859_10", "iso8859_14"),
+]
 
 
 def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
@@ -30,15 +35,20 @@ def _decode(data: bytes) -> str | None:
     if data.count(0) * 10 <= len(data):  # with more NULs it is UTF-16 or binary, even if it decodes
         with suppress(UnicodeDecodeError):
             return data.decode()
+    encoding = likeliest_encoding(data)
+    return data.decode(encoding, "replace") if encoding else None
+
+
+def likeliest_encoding(data: bytes) -> str | None:
+    """For bytes that are not UTF-8. None if they are not text."""
     from charset_normalizer import from_bytes
 
-    matches = from_bytes(data)
-    best = matches.best()
-    if best is None:
+    matches = from_bytes(data, cp_exclusion=_OUT_OF_USE)
+    if (best := matches.best()) is None:
         return None
     # A few accents fit many code pages equally well; the Western one is by far the most common.
-    tied = (m for m in matches if m.chaos <= best.chaos and "cp1252" in m.could_be_from_charset)
-    return str(next(tied, best))
+    is_western = any(m.chaos <= best.chaos and "cp1252" in m.could_be_from_charset for m in matches)
+    return "cp1252" if is_western else best.encoding
 
 
 @contextmanager

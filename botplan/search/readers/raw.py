@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from botplan.core.errors import BotplanError
+from botplan.core.files import likeliest_encoding
 
 SAMPLE_BYTES = 64_000
 _MARKS = (
@@ -44,18 +45,12 @@ def is_utf8(data: bytes) -> bool:
 
 def guess_encoding(data: bytes) -> str | None:
     """The likeliest encoding of unmarked text; None if it is not text."""
-    from charset_normalizer import from_bytes
-
     if data.count(0) * 10 > len(data):
         return None
     if is_utf8(data):
         return "utf-8"
     telling = b"\n".join(line for line in data.splitlines() if not line.isascii())
-    matches = from_bytes(telling[:SAMPLE_BYTES].rsplit(b"\n", len(telling) > SAMPLE_BYTES)[0])
-    if (best := matches.best()) is None:
-        return None
-    is_western = any(m.chaos <= best.chaos and "cp1252" in m.could_be_from_charset for m in matches)
-    return "cp1252" if is_western else best.encoding
+    return likeliest_encoding(telling[:SAMPLE_BYTES].rsplit(b"\n", len(telling) > SAMPLE_BYTES)[0])
 
 
 def stream_encoding(file: BinaryIO) -> str | None:
