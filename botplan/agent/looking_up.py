@@ -7,7 +7,7 @@ from botplan.agent.checks.numbers import is_among, stated_numbers, written_numbe
 from botplan.agent.checks.progress import NOT_RUN, Progress
 from botplan.agent.checks.requests import asks_for_facts, is_about_the_chat
 from botplan.agent.checks.sources import Sources
-from botplan.agent.citing import Evidence, passages_in
+from botplan.agent.citing import Evidence, is_an_empty_search, passages_in
 from botplan.agent.moves import Brief
 from botplan.agent.relevance import described, only_looks, things
 from botplan.core.transcript import Step
@@ -42,9 +42,8 @@ class LookingUp:
         if tool is None or tool in self._searches:
             return self._untried() if passages_in(step, self._tools) == [] else []
         is_astray = self._is_for_facts and only_looks(tool) and not self._is_pointed_at(tool)
-        has_failed = step.observation == GUESSED or (
-            step.outcome == "error" and len(self._progress.steps) == 1
-        )
+        is_in_vain = step.outcome == "error" or is_an_empty_search(step, self._tools)
+        has_failed = step.observation == GUESSED or (is_in_vain and len(self._progress.steps) == 1)
         return self._untried() if is_astray and has_failed else []
 
     def opening(self, usable: frozenset[str]) -> Brief | None:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from botplan.agent.checks.conditions import Finding
 from botplan.agent.checks.requests import (
     follows_up,
+    is_a_pleasantry,
     is_question,
     only_asks,
     only_gives_a_value,
@@ -75,6 +76,8 @@ class Policy:
             verdict = verdict_in(text)
             if verdict is not None:
                 return self._deed() if verdict else Stop()
+        if self._steers and is_a_pleasantry(text):
+            return Stop()
         asked_for = next((step for step in reversed(progress.job_steps) if step.missing), None)
         if self._steers and asked_for and only_gives_a_value(text):
             first = next(step for step in progress.job_steps if step.missing)

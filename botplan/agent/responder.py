@@ -20,6 +20,7 @@ from botplan.core.errors import OutputError
 from botplan.core.text import shorten
 from botplan.core.transcript import Reply, Status, Step
 from botplan.core.usage import Usage
+from botplan.core.words import keywords
 from botplan.engines.engine import Completion, Message, Reading
 from botplan.engines.typed import generate_value
 from botplan.tools.tool import Tool
@@ -216,8 +217,15 @@ def _ending(stop: Stop, progress: Progress, tools: Mapping[str, Tool]) -> tuple[
 
 
 def _got_past(step: Step, progress: Progress) -> bool:
+    """Whether a later read has a bearing on the request."""
     later = progress.steps[progress.steps.index(step) :]
-    return any(other.outcome == "ok" and not progress.is_write(other) for other in later)
+    told = (
+        f"{s.tool} {s.arguments} {s.observation}"
+        for s in later
+        if s.outcome == "ok" and not progress.is_write(s)
+    )
+    asked = keywords(" ".join(request.text for request in progress.requests))
+    return not set(asked).isdisjoint(keywords(" ".join(told)))
 
 
 def _cause(step: Step) -> str:

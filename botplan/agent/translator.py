@@ -1,7 +1,7 @@
 """The translator: one tool's arguments for one task."""
 
 import json
-from collections.abc import Generator, Mapping
+from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,7 +13,7 @@ from botplan.agent.session import Session
 from botplan.agent.view import Page, View
 from botplan.agent.wording import parameter_list
 from botplan.core.errors import CancelledError, EngineError
-from botplan.core.schema import parse_json
+from botplan.core.schema import parse_json, resolve
 from botplan.core.text import shorten, to_json
 from botplan.core.waiting import wait_for
 from botplan.engines.constraints import Json
@@ -53,10 +53,21 @@ def translate(
     draft = yield from _write(view, replace(prompt, constraint=Json(schema, tool.name)), session)
     if draft.fault or not is_steered or not (names := overlooked(tool, draft.arguments, progress)):
         return draft
-    insisting = {**schema, "required": list(dict.fromkeys([*schema.get("required", ()), *names]))}
-    second = yield from _write(view, replace(prompt, constraint=Json(insisting, tool.name)), session)
+    second = yield from _write(
+        view, replace(prompt, constraint=Json(_insisting(schema, names), tool.name)), session
+    )
     further = {name: second.arguments[name] for name in names if name in second.arguments}
     return Draft(with_overlooked(draft.arguments, further, progress))
+
+
+def _insisting(schema: Mapping[str, Any], names: Sequence[str]) -> dict[str, Any]:
+    """With these parameters required, and no longer able to be null."""
+    properties = {
+        name: resolve(own, schema) if name in names and isinstance(own, Mapping) and "anyOf" in own else own
+        for name, own in schema["properties"].items()
+    }
+    required = list(dict.fromkeys([*schema.get("required", ()), *names]))
+    return {**schema, "properties": properties, "required": required}
 
 
 def _moved_dates(progress: Progress) -> str:

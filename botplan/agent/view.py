@@ -13,7 +13,7 @@ from itertools import islice
 from botplan.agent import demonstrations
 from botplan.agent.checks.dates import date_hints
 from botplan.agent.checks.progress import UNSUITED
-from botplan.agent.citing import passages_in, search_lines, without_sources
+from botplan.agent.citing import as_recalled, passages_in, search_lines
 from botplan.agent.limits import Limits
 from botplan.agent.relevance import Relevance
 from botplan.agent.shortlist import Shortlist
@@ -208,7 +208,7 @@ class View:
         parts = []
         for index, entry in enumerate(exchange.entries):
             if isinstance(entry, Reply):
-                text = without_sources(entry.text)
+                text = as_recalled(entry.text)
                 parts.append(f"Answer: {shorten(text, 80) if index < exchange.cut else text}")
             elif entry.outcome == "repeated" or entry.observation == UNSUITED:
                 continue  # seeing itself repeat only teaches a model to do it again

@@ -6,10 +6,12 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from botplan.cli.options import AssistantOptions
 from botplan.core.errors import BotplanError
 from botplan.core.home import Home
+from botplan.core.network import is_loopback
 from botplan.core.settings import ApiSettings
 from botplan.tools.builtin import builtin_tools
 from botplan.tools.loader import load_tools, tool_files
@@ -78,10 +80,18 @@ def _apis(options: AssistantOptions, warn: Callable[[str], None]) -> Iterator[_S
     flagged = [ApiSettings(spec, token_env=TOKEN_VARIABLE * has_token) for spec in options.openapi]
     for api in [*home.settings.openapi, *flagged]:
         spec = api.spec if "://" in api.spec or api in flagged else _in_home(home, api.spec)
-        if home.settings.offline:
+        if home.settings.offline and not _is_on_this_machine(api):
             warn(f"Left out {Path(api.spec).name}, since botplan is offline.")
         else:
             yield _Source(spec, partial(_api_tools, spec, api, home), api in flagged)
+
+
+def _is_on_this_machine(api: ApiSettings) -> bool:
+    addresses = [api.base_url, *[api.spec] * ("://" in api.spec)]
+    try:
+        return all(is_loopback(urlsplit(address).hostname) for address in addresses)
+    except ValueError:
+        return False
 
 
 def _api_tools(spec: str | Path, api: ApiSettings, home: Home) -> list[Tool]:

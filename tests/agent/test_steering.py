@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from botplan import Agent, Tool
+from botplan import Agent, Tool, tool
 from botplan.agent.checks.given import GivenValues
-from botplan.testing import Call
+from botplan.testing import Call, ScriptedEngine
 
 
 def calls(result):
@@ -154,3 +154,41 @@ def test_given_values_are_spans_of_the_request_and_a_call_with_them_all_leaves_n
     assert all(text[given.start : given.end] == given.text for given in values.all)
     plain = [given for given in values.all if given.kind in ("number", "name", "code")]
     assert not set(plain) & set(values.unused_by([given.value for given in plain]))
+
+
+@pytest.mark.parametrize(
+    ("instructions", "notes"), [("", []), ("Keep a note of each wish.", ["Order a cake"])]
+)
+def test_a_deed_is_not_noted_down_in_place_of_doing_it(small_model, instructions, notes):
+    kept = []
+    add_note = tool(lambda text: kept.append(text), name="add_note")
+    engine = small_model(Call("add_note", {"text": "Order a cake"}, "Add a note."), "I added a note.")
+    Agent(engine, [add_note], instructions).run("Order me a cake")
+    assert kept == notes
+
+
+def test_an_unrelated_read_does_not_make_up_for_one_that_failed(garden):
+    script = Call("get_plant", {"plant_id": "P-9"}), Call("get_rainfall", {"town": "Oslo"}), "It is 28 tall."
+    result = garden.agent(ScriptedEngine(*script), instructions="We are in Oslo.").run("How tall is P-9?")
+    assert [step.outcome for step in result.steps] == ["error", "ok"]
+    assert (result.status, "There is no plant P-9" in result.text) == ("failed", True)
+
+
+@pytest.mark.parametrize(
+    ("said", "calls"), [("Thanks, that is all", 0), ("Thanks, and the rainfall in Bath?", 1)]
+)
+def test_bare_thanks_need_no_tool(garden, small_model, said, calls):
+    engine = small_model(
+        Call("get_rainfall", {"town": "Bath"}, "Get the rainfall in Bath."), "You have 28 mm."
+    )
+    result = garden.agent(engine).run(said)
+    assert len(result.steps + result.held) == calls
+
+
+def test_a_1_in_an_old_result_is_no_source_for_an_optional_value(garden):
+    first_page = tool(lambda: {"page": 1}, name="list_towns", effects="read")
+    rainfall = Call("get_rainfall", {"town": "Bath", "year": 1})
+    engine = ScriptedEngine(Call("list_towns"), "It is page 1.", "Hello.", rainfall, "It is 28 mm.")
+    chat = Agent(engine, [first_page, garden.get_rainfall]).chat()
+    *_, result = map(chat.send, ["List the towns", "Hi", "What is the rainfall in Bath?"])
+    assert result.steps[0].arguments == {"town": "Bath"}

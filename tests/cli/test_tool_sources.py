@@ -33,6 +33,9 @@ def test_offline_leaves_out_every_tool_that_uses_the_network(botplan, online, ho
     assert "Left out tmdb.yaml, since botplan is offline" in offline
     (home / "botplan.toml").write_text("offline = true")
     assert "search_" not in tools_listed(botplan)
+    local = f"offline = true\n[[openapi]]\nspec = '{SPEC}'\nbase_url = 'http://127.0.0.1:9'"
+    (home / "botplan.toml").write_text(local)
+    assert "search_movie" in tools_listed(botplan)
 
 
 def test_an_index_that_was_added_is_searched_and_cited(botplan, home, tmp_path):

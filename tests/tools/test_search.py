@@ -298,3 +298,26 @@ def test_a_summary_sends_no_query_but_can_return_to_a_page_that_was_found(site):
     assert site.asked == []
     Agent(ScriptedEngine(WEB, "At 07:40."), tools).run("When does the ferry leave?")
     assert summarized("Summarize the island ferry").endswith(f"({site.address}/ferry)")
+
+
+def test_a_copy_of_the_result_gives_way_to_a_quotation_that_the_model_never_sees(notes):
+    engine = ScriptedEngine(DOCUMENTS, "[Rent] Rent goes to account NL-4471 | Boiler.", "Bye.")
+    chat = Agent(engine, search_tools(offline=True)).chat()
+    assert chat.send("Which account does the rent go to?").text.startswith("This is the closest that I found")
+    chat.send("Thank you")
+    assert engine.prompts[-1].messages[-2].content.endswith("Answer: Rent goes to account NL-4471.")
+
+
+def test_finding_nothing_in_the_passages_has_no_source(notes):
+    engine = ScriptedEngine(DOCUMENTS, "I found nothing about that in your documents.")
+    result = Agent(engine, search_tools(offline=True)).run("Which account does the rent go to?")
+    assert result.steps[0].result
+    assert "Source:" not in result.text
+
+
+def test_a_question_that_another_search_knows_nothing_of_goes_to_the_index(notes):
+    movies = tool(lambda query: {"page": 1, "results": []}, name="search_movie", effects="read")
+    script = Call("search_movie", {"query": "boiler"}), "Ines Okoro serviced it."
+    result = ask("Who serviced the boiler?", *script, extra=[movies])
+    assert [step.tool for step in result.steps] == ["search_movie", "search_documents"]
+    assert result.text.startswith("Ines Okoro serviced it.\nSource: Boiler")

@@ -15,7 +15,7 @@ from botplan.agent.checks.requests import (
 )
 from botplan.agent.checks.sources import Sources
 from botplan.agent.checks.verbs import BASE_OF, DEEDS, READING, kin_of_any
-from botplan.agent.citing import passages_in
+from botplan.agent.citing import copies_the_result, passages_in
 from botplan.agent.relevance import only_looks, things
 from botplan.agent.wording import as_task
 from botplan.core.text import to_json
@@ -98,6 +98,8 @@ class ReplyCheck:
             return "markup"
         if not self._is_on:
             return None
+        if self._is_from_passages and copies_the_result(sentence):
+            return "markup"
         if self._claims_too_much(plain):
             return "claim"
         if self._ran and self._denies(plain):

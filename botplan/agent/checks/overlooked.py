@@ -26,7 +26,9 @@ _WORDS_FOR = {"day": "date day", "time": "time hour"}
 def overlooked(tool: Tool, arguments: Mapping[str, Any], progress: Progress) -> list[str]:
     request = progress.request.text
     open_parameters = {
-        name: parameter_schema(tool, name) for name in tool.parameters["properties"] if name not in arguments
+        name: parameter_schema(tool, name)
+        for name in tool.parameters["properties"]
+        if arguments.get(name) is None
     }
     unsaid = _unsaid(request, arguments)
     found = [name for name, schema in open_parameters.items() if _is_named(name, schema, unsaid, tool)]

@@ -213,6 +213,8 @@ def _number_has_source(leaf: _Leaf, call: list[_Leaf], sources: Sources) -> bool
     if _is_identifier(leaf):
         labels = {word for other in call for word in other.name}.difference(leaf.name, ["number"])
         return sources.has_id_number(number, labels)
+    if leaf.optional_at and number == 1:  # some older result is sure to hold a 1
+        sources = sources.recent
     if numbers.is_among(number, sources.numbers):
         return True
     if isinstance(number, float) and numbers.is_among(number, (round(n, 2) for n in sources.numbers)):

@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from botplan.agent.checks.verbs import DEEDS, READING
-from botplan.core.words import keywords
+from botplan.core.words import keywords, words
 
 _QUESTION = re.compile(
     r"(?:^\W*|[.!] )(?:what|who|when|where|why|which|how|is|are|was|were|did|does|do|has|have)\b"
@@ -31,6 +31,8 @@ _AGAIN = re.compile(
 )
 _VERDICTS = dict.fromkeys(["y", "yes", "yes please", "ok", "okay", "go ahead"], True)
 _VERDICTS |= dict.fromkeys(["n", "no", "no thanks"], False)
+_GREETINGS = set(keywords("hi hello hey thanks bye goodbye cheers"))
+_WARMTH = set(keywords("very much lot great perfect many again help today"))
 _LONGEST_ANSWER = 8  # keywords
 _MAY_ONLY_READ = set(
     keywords("add ask call change download draft execute open print put run share start tell")
@@ -68,6 +70,11 @@ def follows_up(request: str) -> bool:
         r"(?i)\W*(?:(?:and )?(?:what|how) about|and (?!what|how|who|when|where)|(?:do the )?same)", request
     )
     return bool(is_marked) and len(keywords(request)) <= 4 and not leading_verbs(request)
+
+
+def is_a_pleasantry(request: str) -> bool:
+    said = set(keywords(request))
+    return not said.isdisjoint(_GREETINGS) and said <= _GREETINGS | _WARMTH and "yes" not in words(request)
 
 
 def verdict_in(answer: str) -> bool | None:

@@ -23,6 +23,7 @@ class Sources:
         self._requests = [entry for entry in entries if isinstance(entry, Request)]
         self.request = self._requests[-1].text if self._requests else ""
         self.requested = "\n".join(request.text for request in self._requests)
+        self._entries, self.instructions = entries, instructions
         self.said = f"{instructions}\n{self.requested}"
         steps = [entry for entry in entries if isinstance(entry, Step)]
         seen = [step.observation for step in steps if step.outcome == "ok"]
@@ -34,6 +35,13 @@ class Sources:
         # Results are shown as JSON, whose escapes would otherwise hide a path or glue two words.
         self.seen = re.sub(r'\\(["\\nt])', lambda m: " " if m[1] in "nt" else m[1], "\n".join(seen))
         self.text = f"{self.said}\n{self.seen}"
+
+    @cached_property
+    def recent(self) -> "Sources":
+        """The user's words, and only what was found since their last request but one."""
+        opens = [index for index, entry in enumerate(self._entries) if isinstance(entry, Request)]
+        start = opens[-2] if len(opens) > 1 else 0
+        return Sources([*self._requests[:-2], *self._entries[start:]], self.instructions, lenient=False)
 
     @cached_property
     def _folded(self) -> str:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from botplan.agent.checks.given import scalars
 from botplan.agent.checks.progress import Progress
 from botplan.agent.checks.provenance import trace
+from botplan.agent.checks.requests import asks_for_a_deed
 from botplan.agent.checks.sources import Sources
 from botplan.agent.checks.verbs import READING, kin_of_any
 from botplan.agent.relevance import only_looks, options, roots
@@ -43,6 +44,8 @@ def suits(
     call: Step, confidence: float | None, tools: Mapping[str, Tool], progress: Progress, sources: Sources
 ) -> bool:
     tool = tools[call.tool]
+    if confidence is not None and _only_notes_it_down(call, tool, progress, sources):
+        return False
     is_known = any(step.tool == call.tool and step.outcome == "ok" for step in progress.all_steps)
     if confidence is None or is_known or progress.job_steps or not progress.is_in_english:
         return True
@@ -58,6 +61,18 @@ def suits(
         return can_be_found or not is_remote or bool(progress.given.all and len(tools) > 1)
     found = signs(call, confidence, tools, progress, sources)
     return _BIAS + sum(weight * sign for weight, sign in zip(_WEIGHTS, found, strict=True)) >= 0
+
+
+def _only_notes_it_down(call: Step, tool: Tool, progress: Progress, sources: Sources) -> bool:
+    """Whether a deed is being stored as text instead of done: "order a cake" does not ask for a note."""
+    request = progress.request.text
+    if progress.job_steps or only_looks(tool) or not asks_for_a_deed(request):
+        return False
+    is_copied = any(
+        keywords(value) == keywords(request) for value in scalars(call.arguments) if isinstance(value, str)
+    )
+    is_invited = _telling(f"{request} {sources.instructions}") & _telling(f"{tool.name} {tool.description}")
+    return is_copied and not is_invited
 
 
 def signs(

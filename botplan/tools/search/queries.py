@@ -29,6 +29,7 @@ _LEANS_ON_CONTEXT = re.compile(
 )
 _PRONOUN = re.compile(r"\b(?:he|she|it|its|they|him|her|his|them|their|there|this|that)\b", re.IGNORECASE)
 _ASKING = re.compile(r"^(?:wh(?:o|at|en|ere|y|ich)|how)\b|[?？]$", re.IGNORECASE)
+_NO_RECORDS = re.compile(r'\[\]|\{(?:"\w+": (?:\d+|\[\]),? ?)*\}')
 _ONE_QUESTION = re.compile(r"[^\n?？]+[?？]?\s*")
 
 
@@ -37,7 +38,9 @@ def query_for(translation: Translation) -> dict[str, str]:
     task, request = (
         _SEARCHING.sub("", text).strip(' ."') for text in (translation.task, translation.request)
     )
-    has_found = any(text != NOTHING_FOUND for text in translation.observations)
+    has_found = any(
+        text != NOTHING_FOUND and not _NO_RECORDS.fullmatch(text) for text in translation.observations
+    )
     stands_alone = not _LEANS_ON_CONTEXT.search(request) and not (
         _PRONOUN.search(request) and len(keywords(request)) < 4
     )
