@@ -129,7 +129,11 @@ class Policy:
         going_on = GoingOn(now, self._steers)
         if self._steers and (others := going_on.where_else_to_look(last)):
             return Brief(others, 0.0, last.task, may_decline=any(now.ids.needs[name] for name in others))
-        if progress.blocked and (latest := progress.blocked[-1]).tool in now.usable:
+        # A read that failed while the condition was checked is moot once another has settled it.
+        is_moot = not any(progress.is_write(step) or step.missing for step in progress.blocked) and (
+            bool(now.gate.guarded) and now.gate.finding is not None and now.gate.finding.holds is not None
+        )
+        if progress.blocked and not is_moot and (latest := progress.blocked[-1]).tool in now.usable:
             return self._held_to_the_gate(Recovery(now).resume(latest, last))
         if not now.gate.is_waiting:
             return going_on.after(last)

@@ -38,6 +38,8 @@ class Recovery:
                 search := self._look_up(last, (name,)), Brief
             ):
                 return search
+            if owners := self._owners_of_its_id(last):
+                return Brief(owners, 0.0, f"Find the {next(iter(last.arguments))}", may_decline=False)
             if last.outcome != "error" or not (
                 self._is_clearly_obstructed(last) or self._is_unknown_id(last)
             ):
@@ -55,6 +57,8 @@ class Recovery:
         """After a step that succeeded while a call was waiting."""
         now = self._now
         wanted = blocked.missing[0] if blocked.missing else self._given_by_name(blocked)
+        if not wanted and last.tool in self._owners_of_its_id(blocked):
+            wanted = next(iter(blocked.arguments))
         is_filtered = bool(last.arguments) and not now.tools[last.tool].parameters.get("required")
         if (
             wanted
@@ -94,6 +98,19 @@ class Recovery:
         return is_named and bool(
             re.search(r"(?i)\bno \w+|not (?:be )?(?:found|exist)|unknown", failure.observation)
         )
+
+    def _owners_of_its_id(self, failure: Step) -> frozenset[str]:
+        """If "parcel P-4" was given where a customer's id belongs: the reads that take a parcel's id."""
+        now, text = self._now, self._progress.request.text
+        if len(failure.arguments) != 1 or failure.outcome != "error" or not self._is_unknown_id(failure):
+            return frozenset()
+        labels = {
+            word
+            for code in self._progress.given.used_by(failure.arguments)
+            for word in keywords(text[: code.start])[-1:]
+        }
+        labels -= now.ids.needs[failure.tool]
+        return frozenset(name for name in now.readers if set() < now.ids.needs[name] <= labels)
 
     def _after_failure(self, failure: Step, last: Step) -> Brief:
         now = self._now

@@ -9,8 +9,9 @@ from typing import Any
 from botplan.agent import wording
 from botplan.agent.checks.claims import Fault, ReplyCheck, is_refusal
 from botplan.agent.checks.progress import NOT_RUN, Progress
-from botplan.agent.checks.requests import asks_for_a_deed, asks_for_facts
+from botplan.agent.checks.requests import asks_for_a_deed, asks_for_facts, asks_for_words, is_question
 from botplan.agent.checks.review import AMBIGUOUS, IN_DOUBT, UNMET
+from botplan.agent.checks.verbs import READING
 from botplan.agent.citing import Evidence
 from botplan.agent.events import TextDelta
 from botplan.agent.moves import Stop
@@ -45,13 +46,25 @@ class Wording:
 def with_question(page: Page, progress: Progress, tools: Mapping[str, Tool]) -> Page:
     """Unless it sees the question again, a small model retells the passages or follows its own task."""
     request = wording.one_line(progress.request.text)
-    if not Evidence(progress.steps, tools).passages or len(request) > _LONGEST_REPEATED:
+    has_passages = bool(Evidence(progress.steps, tools).passages)
+    if len(request) > _LONGEST_REPEATED or not (has_passages or _has_strayed(progress)):
         return page
-    if asks_for_facts(request):
+    if not has_passages:
+        reminder = f"Question: {request}\n"
+    elif asks_for_facts(request):
         reminder = f"Question: {request} Answer in a full sentence, with the words of the Result.\n"
     else:
         reminder = f"Request: {request} Answer in two or three short sentences.\n"
     return replace(page, prompt=replace(page.prompt, prefill=page.prompt.prefill + reminder))
+
+
+def _has_strayed(progress: Progress) -> bool:
+    """Whether a record was read for a question, under tasks that lack some of the question's words."""
+    done = [step for step in progress.steps if step.outcome == "ok"]
+    if not done or any(map(progress.is_write, done)) or not isinstance(done[-1].result, dict):
+        return False
+    tasks = set(keywords(" ".join(step.task for step in done)))
+    return is_question(progress.request.text) and len(set(keywords(progress.request.text)) - tasks) > 1
 
 
 def respond(
@@ -132,7 +145,8 @@ def rest_of_reply(worded: Wording, check: ReplyCheck, progress: Progress, tools:
     if account:
         if (
             worded.fault == "claim"
-            and asks_for_a_deed(progress.request.text)
+            and not asks_for_words(progress.request.text)
+            and READING.isdisjoint(keywords(progress.request.text)[:1])
             and not any(map(progress.is_write, progress.steps))
         ):
             return Reply(f"{account}\n{_UNDONE}", "declined")

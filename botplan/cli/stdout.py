@@ -12,7 +12,7 @@ def reserved_stdout() -> Iterator[TextIO]:
     """The only way to stdout. What Python, native code or a child process prints goes to stderr."""
     stdout = sys.stdout
     with redirect_stdout(sys.stderr):
-        if stdout is not sys.__stdout__ or sys.__stderr__ is None:
+        if sys.__stdout__ is None or sys.__stderr__ is None or stdout is not sys.__stdout__:
             yield stdout
             return
         stdout.flush()

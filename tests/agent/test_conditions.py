@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from botplan import ToolError, tool
 from botplan.agent.checks.conditions import Condition, condition_in, finding_for
 from botplan.core.transcript import Step
 from botplan.testing import Call, NoTool, ScriptedEngine
@@ -133,3 +134,18 @@ def test_the_other_branch_is_taken(garden):
 def test_a_supposition_is_no_condition(garden):
     engine = ScriptedEngine(Call("get_rainfall", {"town": "Bath"}), "It is 28 mm.")
     assert garden.agent(engine).run("If I go to Bath, how much rain falls?").text == "It is 28 mm."
+
+
+def test_a_failed_read_is_moot_once_another_settles_the_condition(garden):
+    @tool(effects="read")
+    def get_rainfall():
+        raise ToolError("The gauge is broken.")
+
+    garden.get_rainfall = get_rainfall
+    plant = {"plant_id": "P-1"}
+    engine = ScriptedEngine(
+        Call("get_rainfall"), Call("get_plant", plant), Call("remove_plant", plant), "I removed it."
+    )
+    result = garden.agent(engine).run("Remove P-1 if its price is under 10")
+    assert [step.tool for step in result.steps] == ["get_rainfall", "get_plant", "remove_plant"]
+    assert result.text == "I removed it."

@@ -132,3 +132,8 @@ def test_a_look_up_does_not_pass_for_the_change_that_was_asked_for(office, asked
     result = office.agent(Call("find_contact", {"name": "Ada"}), reply).run(asked)
     assert (result.status, result.text.startswith(reply)) == (status, True)
     assert result.text.endswith("changed nothing.") == (status == "declined")
+
+
+def test_an_address_that_no_result_holds_is_not_shown(office):
+    result = office.agent(Call("find_contact", {"name": "Ada"}), "It is nada@mail.example.").run("Find Ada")
+    assert ("nada@" in result.text, "ada@mail.example" in result.text) == (False, True)

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from botplan import Agent, Tool, tool
+from botplan import Agent, Tool, ToolError, tool
 from botplan.agent.checks.given import GivenValues
 from botplan.testing import Call, ScriptedEngine
 
@@ -192,3 +192,31 @@ def test_a_1_in_an_old_result_is_no_source_for_an_optional_value(garden):
     chat = Agent(engine, [first_page, garden.get_rainfall]).chat()
     *_, result = map(chat.send, ["List the towns", "Hi", "What is the rainfall in Bath?"])
     assert result.steps[0].arguments == {"town": "Bath"}
+
+
+def test_an_id_of_another_kind_is_followed_to_the_right_one():
+    def get_owner(owner_id: str) -> dict:
+        if owner_id != "O-2":
+            raise ToolError(f"There is no owner {owner_id}.")
+        return {"town": "Bath"}
+
+    def get_parcel(parcel_id: str) -> dict:
+        return {"owner_id": "O-2"}
+
+    wrong, right = (Call("get_owner", {"owner_id": code}) for code in ("P-4", "O-2"))
+    engine = ScriptedEngine(wrong, Call("get_parcel", {"parcel_id": "P-4"}), right, "In Bath.")
+    result = Agent(engine, [get_owner, get_parcel]).run("Where does the owner of parcel P-4 live?")
+    assert [step.outcome for step in result.steps] == ["error", "ok", "ok"]
+    assert engine.prompts[2].constraint.schema["properties"]["tool"]["enum"] == ["get_parcel"]
+
+
+def test_a_question_that_the_task_blurred_is_put_again(garden):
+    engine = ScriptedEngine(Call("get_plant", {"plant_id": "P-1"}, "Get the name of P-1."), "It costs 4.")
+    garden.agent(engine).run("What price would a buyer pay for P-1?")
+    assert engine.prompts[-1].prefill.endswith("Question: What price would a buyer pay for P-1?\nAnswer:")
+
+
+def test_a_name_is_no_email_address():
+    send = tool(lambda email_address: pytest.fail("it ran"), name="invite")
+    result = Agent(ScriptedEngine(Call("invite", {"email_address": "Ada"})), [send]).run("Invite Ada")
+    assert result.status == "needs_input"

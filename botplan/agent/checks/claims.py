@@ -27,6 +27,7 @@ Fault = Literal["claim", "denial", "figure", "name", "markup"]
 
 _MOST_STEPS = 100
 _NAME_ROOT = 4  # so that "Norman" vouches for "Normandy"
+_EMAIL_ADDRESS = re.compile(r"(?<![\w.+-])\w[\w.+-]*@[\w-]+(?:\.[\w-]+)+")
 _PLACES_SEARCHED = set(keywords("Wikipedia Web Internet"))
 _PAST, _BASE = "|".join(BASE_OF), "|".join(sorted(set(BASE_OF.values()) - {"tell", "share", "start"}))
 _FILLER = r"(?: (?:just|now|also|already|successfully|gone ahead and))*"
@@ -106,6 +107,8 @@ class ReplyCheck:
             return "denial"
         if self._ran and not self._figures_hold(sentence):
             return "figure"
+        if self._ran and not all(map(self._sources.quotes, _EMAIL_ADDRESS.findall(sentence))):
+            return "name"
         if self._is_from_passages and not self._names_hold(sentence):
             return "name"
         return None

@@ -148,6 +148,8 @@ def _has_source(leaf: _Leaf, call: list[_Leaf], sources: Sources, tool: Tool) ->
     value = leaf.value.strip()
     if "@" in value and "phone" in leaf.name:
         return False
+    if "@" not in value and tool.effects == "write" and _takes_only_an_email_address(leaf):
+        return False
     if value and sources.quotes(value):
         return True
     if _PLACEHOLDER.fullmatch(value):
@@ -246,6 +248,11 @@ def _is_part_of_a_moment(leaf: _Leaf, sources: Sources) -> bool:
 def _moment_has_source(moment: datetime, sources: Sources) -> bool:
     whole_day = moment.time().replace(second=0, microsecond=0) in (time(0), time(23, 59))
     return sources.has_day(moment.date()) and (whole_day or sources.has_time(moment.time()))
+
+
+def _takes_only_an_email_address(leaf: _Leaf) -> bool:
+    told = f"{' '.join(leaf.name)} {leaf.schema.get('description', '')}".lower()
+    return bool(re.search(r"e-?mail address", told)) and not re.search(r"\bname|\bor\b", told)
 
 
 def _is_a_word(leaf: _Leaf) -> bool:
