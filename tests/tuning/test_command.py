@@ -44,7 +44,7 @@ def test_all_stages_give_a_planner_that_is_listed_used_and_removed(tune, botplan
     (base,) = home.glob("tuning/shop/work/base-*.gguf")
     assert load_model("shop").is_tuned and not load_model(base).is_tuned
     log = home / "log.jsonl"
-    Agent(base, [ring_bell], planner="shop", log=log).run("Hello")
+    Agent(base, [ring_bell], planner="shop", log=log).run("Ring the bell")
     asked = lines(log)[0]
     assert (asked["model"], [message["role"] for message in asked["messages"]]) == (
         "shop",
