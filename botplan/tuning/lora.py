@@ -11,13 +11,22 @@ PACKAGES = ("torch", "transformers", "peft", "accelerate")
 RANK = 16
 
 
-def load_weights(folder: Path) -> Any:
+def has_fast_bfloat16(torch: Any) -> bool:
+    """A CPU without instructions for it emulates bfloat16, many times slower than float32."""
+    if torch.accelerator.is_available():
+        return bool(torch.cuda.is_available() and torch.cuda.is_bf16_supported())
+    # The one test that every torch from 2.6 on has is private.
+    return bool(getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)())
+
+
+def load_weights(folder: Path, bfloat16: bool = False) -> Any:
     torch, transformers = (import_extra(name, "tune", "Tuning") for name in ("torch", "transformers"))
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
+    dtype = torch.bfloat16 if bfloat16 else torch.float32
     try:
         return transformers.AutoModelForCausalLM.from_pretrained(
-            folder, dtype=torch.float32, attn_implementation="sdpa", use_safetensors=True
+            folder, dtype=dtype, attn_implementation="sdpa", use_safetensors=True
         )
     except Exception as error:  # each library below has errors of its own
         raise ModelError(

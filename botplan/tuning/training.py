@@ -18,7 +18,7 @@ from botplan.core.errors import BotplanError
 from botplan.core.extras import import_extra
 from botplan.engines.llama_context import default_threads
 from botplan.tuning.exporting import PACKS
-from botplan.tuning.lora import load_weights, with_adapter
+from botplan.tuning.lora import has_fast_bfloat16, load_weights, with_adapter
 from botplan.tuning.packing import ROOT, Pack
 from botplan.tuning.recipe import Recipe
 from botplan.tuning.records import content_digest, read_records, write_records
@@ -85,9 +85,10 @@ def train(shop: Workshop) -> str:
     steps = step_count(recipe, packs, processes)
     checkpoints = shop.folder / "work" / f"checkpoints-{training_key(shop)}-{processes}"
     transformers.set_seed(recipe.seed)
+    arguments = _arguments(transformers, torch, recipe, steps, checkpoints)
     trainer = transformers.Trainer(
-        model=with_adapter(load_weights(shop.weights())),
-        args=_arguments(transformers, torch, recipe, steps, checkpoints),
+        model=with_adapter(load_weights(shop.weights(), arguments.bf16)),  # the adapter stays in float32
+        args=arguments,
         train_dataset=packs,
         data_collator=lambda batch: model_inputs(batch[0], recipe.prompt_masking),
         compute_loss_func=partial(_loss, torch),
@@ -121,7 +122,6 @@ def train(shop: Workshop) -> str:
 
 
 def _arguments(transformers: Any, torch: Any, recipe: Recipe, steps: int, folder: Path) -> Any:
-    has_cuda = torch.cuda.is_available()
     return transformers.TrainingArguments(
         output_dir=str(folder),
         max_steps=steps,
@@ -130,8 +130,8 @@ def _arguments(transformers: Any, torch: Any, recipe: Recipe, steps: int, folder
         warmup_steps=int(steps * _WARM_UP),
         seed=recipe.seed,
         use_cpu=not torch.accelerator.is_available(),
-        bf16=has_cuda and torch.cuda.is_bf16_supported(),
-        dataloader_pin_memory=has_cuda,
+        bf16=has_fast_bfloat16(torch),
+        dataloader_pin_memory=torch.cuda.is_available(),
         ddp_find_unused_parameters=False,
         logging_steps=max(1, steps // _REPORTS),
         logging_nan_inf_filter=False,

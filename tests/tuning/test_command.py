@@ -109,6 +109,18 @@ def test_interrupted_training_ends_as_an_unbroken_one(tune, home, monkeypatch):
     assert adapter.read_bytes() == unbroken
 
 
+@pytest.mark.parametrize("bfloat16", [False, True])
+def test_the_adapter_learns_in_full_precision_on_any_processor(tune, home, monkeypatch, bfloat16):
+    import torch
+    from safetensors.torch import load_file
+
+    monkeypatch.setattr(training, "has_fast_bfloat16", lambda _: bfloat16)
+    assert tune("--stage", "simulate,rate,export,train", "--max-steps", 2).exit_code == 0
+    weights = load_file(home / "tuning/shop/adapter/adapter_model.safetensors")
+    assert {weight.dtype for weight in weights.values()} == {torch.float32}
+    assert all(weight.any() for weight in weights.values())  # half of them start at zero
+
+
 def test_a_packed_step_is_computed_as_if_it_were_alone(checkpoint):
     import torch
 
