@@ -28,6 +28,7 @@ ADAPTER, TRAINING = "adapter", "training.jsonl"
 CHECKPOINT_SECONDS = 120.0
 _REPORTS = 20
 _WARM_UP = 0.05
+_MOST_SKIPS_IN_A_ROW = 3
 
 
 @dataclass(frozen=True)
@@ -102,13 +103,12 @@ def train(shop: Workshop) -> str:
         note(f"Going on from step {latest.name.rpartition('-')[2]}")
     trainer.remove_callback(transformers.PrinterCallback)
     trainer.add_callback(_watcher(transformers, note, is_alone=processes == 1))
+    trainer.add_callback(_guard(transformers, note, min(steps, _MOST_SKIPS_IN_A_ROW)))
     try:
         trainer.train(resume_from_checkpoint=str(latest) if latest else None)
     except torch.OutOfMemoryError as error:
         raise BotplanError("The GPU ran out of memory. Tune a smaller model.") from error
     losses = [Loss(entry["step"], entry["loss"]) for entry in trainer.state.log_history if "loss" in entry]
-    if not all(math.isfinite(one.loss) for one in losses):
-        raise BotplanError("Training diverged: the loss is no longer a number. Lower --learning-rate.")
     trainer.save_model(str(checkpoints / ADAPTER))
     if rank == 0:
         shutil.rmtree(shop.folder / ADAPTER, ignore_errors=True)
@@ -134,7 +134,6 @@ def _arguments(transformers: Any, torch: Any, recipe: Recipe, steps: int, folder
         dataloader_pin_memory=torch.cuda.is_available(),
         ddp_find_unused_parameters=False,
         logging_steps=max(1, steps // _REPORTS),
-        logging_nan_inf_filter=False,
         save_steps=max(1, steps // _REPORTS),
         save_total_limit=2,
         remove_unused_columns=False,
@@ -169,6 +168,27 @@ def _watcher(transformers: Any, note: Callable[[str], None], is_alone: bool) -> 
                 note(f"  {state.global_step}/{state.max_steps}  loss {logs['loss']:.2f}  {left} min left")
 
     return Watcher()
+
+
+def _guard(transformers: Any, note: Callable[[str], None], most_skips: int) -> Any:
+    """One gradient that is no number would spoil every weight, and soon every checkpoint."""
+
+    class Guard(transformers.TrainerCallback):  # type: ignore[misc]
+        skips = 0
+
+        def on_pre_optimizer_step(self, args: Any, state: Any, control: Any, model: Any, **_: Any) -> None:
+            if all(one.grad.isfinite().all() for one in model.parameters() if one.grad is not None):
+                self.skips = 0
+                return
+            model.zero_grad()
+            self.skips += 1
+            if self.skips == most_skips:
+                raise BotplanError(
+                    "Training diverged: the loss is no longer a number. Lower --learning-rate."
+                )
+            note(f"  Step {state.global_step + 1} is skipped: its gradient is not a number")
+
+    return Guard()
 
 
 def _latest_checkpoint(folder: Path) -> Path | None:

@@ -121,6 +121,32 @@ def test_the_adapter_learns_in_full_precision_on_any_processor(tune, home, monke
     assert all(weight.any() for weight in weights.values())  # half of them start at zero
 
 
+def spoil_losses(monkeypatch, spoilt):
+    steps, real = iter(range(1, 100)), training._loss
+
+    def loss(*arguments, **options):
+        return real(*arguments, **options) * (float("nan") if next(steps) in spoilt else 1)
+
+    monkeypatch.setattr(training, "_loss", loss)
+
+
+def test_a_step_whose_gradient_is_no_number_is_skipped(tune, home, monkeypatch):
+    from safetensors.torch import load_file
+
+    spoil_losses(monkeypatch, {2, 3, 5})
+    result = tune("--stage", "simulate,rate,export,train", "--max-steps", 6, "--epochs", 9)
+    assert result.exit_code == 0 and result.stderr.count("is skipped") == 3 and "nan" not in result.stdout
+    weights = load_file(home / "tuning/shop/adapter/adapter_model.safetensors")
+    assert all(weight.isfinite().all() for weight in weights.values())
+
+
+def test_training_that_diverges_stops_at_once(tune, home, monkeypatch):
+    spoil_losses(monkeypatch, range(2, 100))
+    result = tune("--stage", "simulate,rate,export,train", "--max-steps", 9, "--epochs", 9)
+    assert result.exit_code == 2 and "Lower --learning-rate" in result.stderr
+    assert "5/9" not in result.stderr and not (home / "tuning/shop/adapter").exists()
+
+
 def test_a_packed_step_is_computed_as_if_it_were_alone(checkpoint):
     import torch
 
