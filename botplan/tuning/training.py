@@ -65,6 +65,8 @@ def model_inputs(pack: Pack, prompt_masking: bool) -> dict[str, Any]:
         if parent != ROOT:
             visible[place] |= visible[parent]
     targets = pack.targets if prompt_masking else [at for at in range(size) if pack.parents[at] != ROOT]
+    if len(targets) == 1:  # one row of logits gives NaN in bfloat16 on a CPU; the mean loss stays the same
+        targets = [*targets, *targets]
     return {
         "input_ids": torch.tensor([pack.tokens]),
         "position_ids": torch.tensor([pack.depths()]),

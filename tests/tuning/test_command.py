@@ -161,6 +161,12 @@ def test_a_packed_step_is_computed_as_if_it_were_alone(checkpoint):
     assert training.model_inputs(pack, prompt_masking=False)["labels"].tolist() == [pack.tokens[1:]]
 
 
+def test_a_lone_target_is_given_twice():
+    (pack,) = packs_of([[([5, 6, 7], [9])]])
+    inputs = training.model_inputs(pack, prompt_masking=True)
+    assert (inputs["labels"].tolist(), inputs["logits_to_keep"].tolist()) == ([[9, 9]], [2, 2])
+
+
 @pytest.mark.parametrize(
     ("options", "steps"),
     [
