@@ -15,7 +15,7 @@ def has_fast_bfloat16(torch: Any) -> bool:
     """A CPU without instructions for it emulates bfloat16, many times slower than float32."""
     if torch.accelerator.is_available():
         return bool(torch.cuda.is_available() and torch.cuda.is_bf16_supported())
-    # The one test that every torch from 2.6 on has is private.
+    # The test is private to torch, so a release without it trains in float32.
     return bool(getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)())
 
 
