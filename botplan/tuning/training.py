@@ -17,6 +17,7 @@ from botplan.bench.suite import digest
 from botplan.core.errors import BotplanError
 from botplan.core.extras import import_extra
 from botplan.engines.llama_context import default_threads
+from botplan.tuning.attention import attend_in_blocks
 from botplan.tuning.exporting import PACKS
 from botplan.tuning.lora import has_fast_bfloat16, load_weights, with_adapter
 from botplan.tuning.packing import ROOT, Pack
@@ -89,8 +90,11 @@ def train(shop: Workshop) -> str:
     checkpoints = shop.folder / "work" / f"checkpoints-{training_key(shop)}-{processes}"
     transformers.set_seed(recipe.seed)
     arguments = _arguments(transformers, torch, recipe, steps, checkpoints)
+    model = load_weights(shop.weights(), arguments.bf16)
+    if arguments.use_cpu:
+        attend_in_blocks(model)
     trainer = transformers.Trainer(
-        model=with_adapter(load_weights(shop.weights(), arguments.bf16)),  # the adapter stays in float32
+        model=with_adapter(model),  # the adapter stays in float32
         args=arguments,
         train_dataset=packs,
         data_collator=lambda batch: model_inputs(batch[0], recipe.prompt_masking),

@@ -10,6 +10,7 @@ from botplan.bench.statistics import Estimate
 from botplan.core.home import Home
 from botplan.models.resolve import default_model
 from botplan.tuning import training
+from botplan.tuning.attention import attend_in_blocks
 from botplan.tuning.lora import load_weights
 from botplan.tuning.packing import Pack, packs_of
 from botplan.tuning.recipe import Recipe
@@ -159,6 +160,21 @@ def test_a_packed_step_is_computed_as_if_it_were_alone(checkpoint):
     ]
     assert torch.allclose(model(**inputs).logits[0], torch.cat(alone), atol=1e-4)
     assert training.model_inputs(pack, prompt_masking=False)["labels"].tolist() == [pack.tokens[1:]]
+
+
+def test_attention_in_blocks_gives_the_same_logits_and_gradients(checkpoint):
+    import torch
+
+    (pack,) = packs_of([[([*range(100), *[number] * 90], [9, number]) for number in range(3)]])
+    inputs, results = training.model_inputs(pack, prompt_masking=True), []
+    del inputs["labels"]
+    for prepare in (lambda _: None, attend_in_blocks):
+        prepare(model := load_weights(checkpoint))
+        logits = model(**inputs).logits
+        logits.square().mean().backward()
+        results.append((logits, model.get_input_embeddings().weight.grad))
+    assert model.config._attn_implementation != "sdpa"
+    assert all(torch.allclose(plain, blocked, atol=1e-4) for plain, blocked in zip(*results, strict=True))
 
 
 def test_a_lone_target_is_given_twice():
