@@ -2,9 +2,9 @@
 
 python benchmarks/tuning.py [tune] [compare] [unseen] [masking] [--tokens N] [--home FOLDER]
 
-tune      tunes --small on the sandbox's dev split, and on the schemas of the tools that this split needs
+tune      tunes --small on the sandbox's dev split and on the schemas of its tools
 compare   the tuned planner, --small and --large on the same test cases, with --large in the other roles
-unseen    the same, on test cases that need a tool which the tuning never showed
+unseen    the same, on the travel set, whose tools the tuning never showed
 masking   tunes --tiny with and without prompt masking, and compares how often each picks the next step
 
 `compare` and `unseen` need `tune`. Each part prints its figures, and writes them to --output.
@@ -33,14 +33,15 @@ from botplan.tuning.workshop import Workshop
 
 UP_TO_PACKAGING = ("simulate", "rate", "export", "train", "package")
 SUITE = SandboxSuite(split="test")
-TOKENS_A_REQUEST = 110  # fewer than there are, so that the budget ends before the data does
-SEEN = sorted({name for case in load_cases(split="dev") for name in case.definition.needed})
+TOKENS_A_REQUEST = 120  # fewer than there are, so that the budget ends before the data does
+TRAVEL = SandboxSuite((Path(__file__).parent / "held_out" / "travel.yaml",), "test")
 
 
 def workshop(name: str, model: str, tokens: int, options: argparse.Namespace) -> Workshop:
     recipe = Recipe(
         model=model,
-        tools=tuple(toolkit_cards(None)[name] for name in SEEN),
+        tools=tuple(toolkit_cards(None).values()),
+        instructions=load_cases(split="dev")[0].definition.instructions,
         requests=max(24, tokens // TOKENS_A_REQUEST),
         max_tokens=tokens,
         seed=options.seed,
@@ -57,11 +58,13 @@ def tune(options: argparse.Namespace) -> tuple[str, object]:
     return "\n".join(summaries.values()), summaries
 
 
-def planners_on(cases: list[Case], limit: int, options: argparse.Namespace) -> tuple[str, object]:
+def planners_on(
+    suite: SandboxSuite, cases: list[Case], limit: int, options: argparse.Namespace
+) -> tuple[str, object]:
     shop = workshop("", options.small, options.tokens, options)
     if not shop.tuned.path.exists():
         raise BotplanError(f"There is no planner {shop.name} in {shop.home.root}. Run the part `tune` first.")
-    trials = case_trials(SUITE, cases, limit, options.seed)
+    trials = case_trials(suite, cases, limit, options.seed)
     small, large = shop.base(), resolve_model(options.large, shop.home)
     played = {model: play_trials(shop, trials, model, large) for model in (shop.tuned, small, large)}
     rows = {model: row_of(model.name, trials, results, ()) for model, results in played.items()}
@@ -85,12 +88,11 @@ def planners_on(cases: list[Case], limit: int, options: argparse.Namespace) -> t
 
 
 def compare(options: argparse.Namespace) -> tuple[str, object]:
-    return planners_on(load_cases(split="test"), options.cases, options)
+    return planners_on(SUITE, load_cases(split="test"), options.cases, options)
 
 
 def unseen(options: argparse.Namespace) -> tuple[str, object]:
-    cases = [case for case in load_cases(split="test") if not set(case.definition.needed) <= set(SEEN)]
-    return planners_on(cases, options.unseen_cases, options)
+    return planners_on(TRAVEL, load_cases(TRAVEL.paths), options.unseen_cases, options)
 
 
 def masking(options: argparse.Namespace) -> tuple[str, object]:
@@ -131,7 +133,7 @@ def main() -> None:
         ("--tokens", 460_000, "to train --small on"),
         ("--masking-tokens", 100_000, "to train --tiny on, each way"),
         ("--cases", 60, "for compare and masking"),
-        ("--unseen-cases", 30, "for unseen"),
+        ("--unseen-cases", 48, "for unseen"),
         ("--small", "smollm2-360m:q8_0", "the planner that is tuned"),
         ("--large", "smollm2-1.7b:q4_k_m", "the planner to match"),
         ("--tiny", "smollm2-135m:q8_0", "for masking"),

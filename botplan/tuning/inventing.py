@@ -70,9 +70,12 @@ def lookups(card: Card, others: Sequence[Card]) -> Iterator[tuple[str, Card, str
         about = set(keywords(" ".join(owner))) or (things(card.name) if last == "id" else {last})
         for other in others:
             search = next((key for key in other.parameters["properties"] if _NAMING & {*words(key)}), "")
-            is_about = about & (
-                things(other.name) if last == "id" else {*keywords(described(other.as_tool()))}
-            )
+            if last == "id":
+                is_about = about & {*things(other.name), *keywords(other.description)[:3]}
+            elif "name" in words(search) and search not in card.required:  # else the user tells both
+                is_about = about & {*keywords(described(other.as_tool()))}
+            else:
+                continue
             if other != card and search and is_about and {*other.required} <= {search} and _reads(other):
                 yield name, other, search
 

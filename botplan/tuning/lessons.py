@@ -6,8 +6,9 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from botplan.agent.checks.requests import clauses
 from botplan.agent.relevance import only_looks, things
-from botplan.agent.wording import NO_TOOL, one_line
+from botplan.agent.wording import NO_TOOL, as_task, one_line
 from botplan.core.text import shorten
 from botplan.core.transcript import Entry, Step
 from botplan.core.words import keywords, words
@@ -22,11 +23,12 @@ from botplan.sandbox.variants import offer_tools
 from botplan.tuning.exercises import Stage
 from botplan.tuning.inventing import lookups
 from botplan.tuning.performing import Performance, Verdict
-from botplan.tuning.phrasing import task_for
+from botplan.tuning.phrasing import MOST_TASK_CHARACTERS, task_for
 from botplan.tuning.trajectory import Card, Move, Script, Trajectory
 from botplan.tuning.values import Values
 
 _VARIED = {"id", "phone", "name", "email", "company"}
+_PART_BREAK = re.compile(r"(?<=[.?!]) |, (?:and|so|then) ")
 
 
 @cache
@@ -115,7 +117,7 @@ def _scripts(scenario: Scenario, names: Mapping[str, str]) -> list[Script]:
             if call.name not in (earlier.name for earlier in steps[:index] if isinstance(earlier, ToolCall)):
                 moves.append(Move(_task(call, [], cards, known), names[call.name], call.arguments))
         elif not moves and "insufficient_information" in scenario.categories and not scenario.knows:
-            moves.append(Move(shorten(one_line(scenario.request), 90), NO_TOOL))
+            moves.append(Move(shorten(one_line(scenario.request), MOST_TASK_CHARACTERS), NO_TOOL))
         scripts.append(Script(tuple(moves), step))
         known, moves = f"{known} {next(later, '')}", []
     return [*scripts, Script(tuple(moves), "Done.")]
@@ -142,4 +144,16 @@ def _task(call: ToolCall, upcoming: Sequence[ToolCall], cards: Mapping[str, Card
     for later in upcoming:
         for name, _, _ in lookups(cards[later.name], [card]):
             return f"Find the {name} of {subject}." if subject else f"Find the {name}."
-    return task_for(card, call.arguments, known)
+    is_spelled_out = all(isinstance(value, bool) or str(value) in known for value in call.arguments.values())
+    is_a_means = only_looks(card.as_tool()) and any(later.name != call.name for later in upcoming)
+    in_own_words = "" if is_spelled_out or is_a_means else _asking_part(call, card, known)
+    return in_own_words or task_for(card, call.arguments, known)
+
+
+def _asking_part(call: ToolCall, card: Card, said: str) -> str:
+    """The user's words for a call whose values need working out, which is left to the translator."""
+    wanted = {*keywords(" ".join([card.name, *map(str, call.arguments.values())]))}
+    parts = _PART_BREAK.split(one_line(said))
+    best = max(reversed(parts), key=lambda part: (len(wanted & {*keywords(part)}), bool(clauses(part))))
+    is_telling = len(parts) == 1 or wanted & {*keywords(best)}
+    return as_task(best) if is_telling and len(best) <= MOST_TASK_CHARACTERS else ""

@@ -18,7 +18,7 @@ Style = Literal["described", "named", "reworded"]
 STYLES: tuple[Style, ...] = ("described", "named", "reworded")
 
 _MOST_WORDS = 10
-_MOST_TASK_CHARACTERS = 90  # the planner's task is cut at 32 tokens
+MOST_TASK_CHARACTERS = 90  # the planner's task is cut at 32 tokens
 _VERBS = DEEDS | READING | {stem(verb) for verb in ("return", "calculate", "compute", "convert", "count")}
 _DETERMINERS = ("a", "an", "the", "one", "all", "each", "some", "two", "my", "your")
 _PREPOSITIONS = ("to", "from", "in", "at", "on", "for", "by", "since", "until", "before", "after")
@@ -61,7 +61,7 @@ def task_for(card: Card, arguments: Mapping[str, Any], known: str, subject: str 
         for name, value in arguments.items()
         if isinstance(value, bool) or (isinstance(value, str | int | float) and str(value) in known)
     }
-    while len(text := _filled(card, action, said, subject, None)) > _MOST_TASK_CHARACTERS and said:
+    while len(text := _filled(card, action, said, subject, None)) > MOST_TASK_CHARACTERS and said:
         said.popitem()
     return sentence(f"{text}.")
 
@@ -115,7 +115,9 @@ def _action(card: Card, style: Style) -> str:
     is_named = style == "named" or "," in clause or not 0 < len(clause.split()) <= _MOST_WORDS
     first, *rest = (words(card.name) or [card.name]) if is_named else clause.split()
     verb = first.lower()
-    if stem(verb) not in _VERBS and (is_named or not rest or rest[0] not in _DETERMINERS):
+    told = clause.lower().split()
+    is_a_verb = stem(verb) in _VERBS or (told[:1] == [verb] and not {*told[1:2]}.isdisjoint(_DETERMINERS))
+    if not is_a_verb:
         phrase = " ".join([verb, *rest])
         if only_looks(card.as_tool()) or verb in _DETERMINERS:
             return f"get {phrase}" if verb in _DETERMINERS else f"get the {phrase}"

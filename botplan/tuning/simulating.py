@@ -21,6 +21,7 @@ from botplan.tuning.exercises import play_exercise, renamed
 from botplan.tuning.inventing import Invention, Inventor, lookups, switches
 from botplan.tuning.lessons import play_lesson, toolkit_cards, with_other_values
 from botplan.tuning.performing import Performance, Verdict
+from botplan.tuning.primer import FAMILY, as_shown, offer_for, primer_page
 from botplan.tuning.recipe import Recipe
 from botplan.tuning.records import Journal, write_records
 from botplan.tuning.trajectory import Card, Exercise, Trajectory
@@ -28,9 +29,11 @@ from botplan.tuning.values import Values
 from botplan.tuning.workshop import Workshop
 
 SIMULATED = "simulated.jsonl"
-GROUP_SIZE = 6
-_LESSON_EVERY = 3  # groups
+GROUP_SIZE = 8
+_ROTA = ("tools", "primer", "scenarios", "primer", "tools", "primer")
+_ROTA_WITH_OWN_SCENARIOS = ("tools", "primer", "scenarios")
 _MOST_DRAWS = 200
+_MOST_TOOLS = 30
 _MOST_LESSON_TOOLS = 7
 _INSTRUCTIONS = ("", "", "Be brief.", "You are a helpful assistant.", "Ask when a value is missing.")
 _REWORDING = (
@@ -86,9 +89,14 @@ def simulate(shop: Workshop) -> str:
                 group = groups.get(number) or journal.add(_Group(number, tuple(simulator.group(number))))
                 trajectories += group.trajectories
                 update(min(len(trajectories) / recipe.requests, 1))
-    write_records(shop.folder / SIMULATED, trajectories[: recipe.requests])
-    from_scenarios = sum(one.exercise is None for one in trajectories[: recipe.requests])
-    return f"{recipe.requests:,} conversations, {from_scenarios:,} of them from scenarios."
+    del trajectories[recipe.requests :]
+    write_records(shop.folder / SIMULATED, trajectories)
+    from_primer = sum(one.family.startswith(FAMILY) for one in trajectories)
+    from_scenarios = sum(one.exercise is None for one in trajectories) - from_primer
+    return (
+        f"{recipe.requests:,} conversations, {from_scenarios:,} of them from scenarios "
+        f"and {from_primer:,} from the primer."
+    )
 
 
 class Simulator:
@@ -112,10 +120,21 @@ class Simulator:
     def group(self, number: int) -> Iterator[Trajectory]:
         random = Random(f"{self._recipe.seed} {number}")
         now = datetime(2026, 1, 1, 8) + timedelta(days=random.randrange(700), hours=random.randrange(12))
-        is_lesson = not self._own or (self._lessons and number % _LESSON_EVERY == _LESSON_EVERY - 1)
-        played = self._lesson_group(random, now) if is_lesson else self._exercise_group(random, now)
+        rota = _ROTA_WITH_OWN_SCENARIOS if self._own_lessons else _ROTA
+        rounds, place = divmod(number, len(rota))
+        if rota[place] == "primer":
+            played = self._primer_group(rounds * rota.count("primer") + rota[:place].count("primer"), random)
+        elif not self._own or (rota[place] == "scenarios" and self._lessons):
+            played = self._lesson_group(random, now)
+        else:
+            played = self._exercise_group(random, now)
         for index, trajectory in enumerate(islice(played, GROUP_SIZE)):
             yield replace(trajectory, id=f"{number}.{index}")
+
+    def _primer_group(self, page: int, random: Random) -> Iterator[Trajectory]:
+        field, conversations = primer_page(page, GROUP_SIZE, self._recipe.seed)
+        shown = _disguised(offer_for(field, conversations, random), random)
+        return as_shown(conversations, field, shown, self._instructions(random, ""))
 
     def _exercise_group(self, random: Random, now: datetime) -> Iterator[Trajectory]:
         offered = self._offer(random)
@@ -131,7 +150,7 @@ class Simulator:
 
     def _offer(self, random: Random) -> list[Card]:
         """A few tools that belong together. Short lists make short examples; a rare one is longer."""
-        size = random.randint(7, 12) if random.random() < 0.1 else random.randint(2, 5)
+        size = random.randint(8, _MOST_TOOLS) if random.random() < 0.15 else random.randint(3, 7)
         chosen: dict[str, Card] = {}
         for card in random.sample(self._own, min(size, len(self._own))):
             helpers = [*(finder for _, finder, _ in lookups(card, self._own)), *switches(card, self._own)]

@@ -14,6 +14,7 @@ from botplan.sandbox import load_cases
 from botplan.sandbox.phone import PHONE_TOOLS
 from botplan.testing import Call, ScriptedEngine
 from botplan.tuning.exercises import play_exercise
+from botplan.tuning.inventing import lookups
 from botplan.tuning.lessons import solve_case
 from botplan.tuning.performing import Performance
 from botplan.tuning.phrasing import task_for
@@ -26,7 +27,7 @@ from botplan.tuning.values import Values
 NOW = datetime(2026, 5, 4, 9)
 
 
-def card(name, description="", effects="write", **properties):
+def card(name, description="", effects="write", /, **properties):
     schema = {"type": "object", "properties": properties, "required": list(properties)}
     return Card.of(Tool.from_schema(name, description, schema, print, effects=effects))
 
@@ -74,7 +75,7 @@ def test_a_missing_value_ends_in_a_question_and_an_unserved_request_in_no_tool(t
 
 def test_only_the_dev_split_and_its_tools_are_learnt(trajectories):
     dev = load_cases(split="dev")
-    lessons = [one for one in trajectories if not one.exercise]
+    lessons = [one for one in trajectories if not (one.exercise or one.family.startswith("primer/"))]
     assert lessons and {one.family for one in lessons} <= {case.family for case in dev}
     allowed = {PHONE_TOOLS[name].description for case in dev for name in case.definition.needed}
     assert {c.description for one in lessons for c in one.cards} <= allowed | {""}
@@ -87,9 +88,26 @@ def test_a_solution_meets_an_obstacle_before_it_clears_it():
     assert [decision.tool for decision in performance.decisions] == ["send_text", "switch_cellular", ANSWER]
 
 
+def test_a_solutions_task_keeps_the_users_words_where_a_value_needs_working_out():
+    (case,) = (case for case in load_cases(split="dev") if case.id == "two_dated_reminders/needed_tools")
+    first, second, _ = (decision.task for decision in solve_case(case)[0].decisions)
+    assert "March 18" in first and "March 25" not in first
+    assert "March 25" in second and "March 18" not in second
+
+
+def test_an_address_is_looked_up_only_by_a_name_that_the_tool_does_not_take():
+    by_name = card("find_member", "Get a member's email.", "read", name={})
+    by_words = card("find_letters", "Search letters from an email address.", "read", words={})
+    finders = [by_words, by_name]
+    assert list(lookups(card("write_to", email={}), finders)) == [("email", by_name, "name")]
+    assert list(lookups(card("enrol", name={}, email={}), finders)) == []
+
+
 def test_a_group_depends_only_on_its_seed_and_number(recipe, trajectories):
     assert list(Simulator(recipe).group(2)) == [one for one in trajectories if one.id.startswith("2.")]
-    assert list(Simulator(replace(recipe, seed=1)).group(0)) != trajectories[:6]
+    assert list(Simulator(replace(recipe, seed=1)).group(0)) != [
+        t for t in trajectories if t.id.startswith("0.")
+    ]
 
 
 def test_the_split_shares_no_family_or_request_and_keeps_every_tool(trajectories, recipe):
@@ -184,7 +202,7 @@ def test_a_tool_without_inventable_values_is_named(recipe):
         (card("tide", "Returns the tide in a harbour."), {"harbour": "Brest"}, "Get the tide in Brest."),
         (card("cancel", "Cancels an order."), {"order_id": 7}, "Cancel order 7."),
         (card("heat", "Turn the stove on or off."), {"on": False}, "Turn the stove off."),
-        (card("stock_level", effects="read"), {"city": "Brest"}, "Get the stock level in Brest."),
+        (card("stock_level", "", "read"), {"city": "Brest"}, "Get the stock level in Brest."),
         (card("cancel", "Cancel an order."), {"order_id": 999}, "Cancel an order."),
     ],
 )
@@ -200,5 +218,5 @@ def test_odd_tools_are_simulated_without_a_crash(recipe):
     )
     for tools in (odd, odd[:1]):
         simulator = Simulator(replace(recipe, tools=tools))
-        played = [one for number in (0, 1, 3, 4, 6, 7) for one in simulator.group(number)]
+        played = [one for number in (0, 4, 6, 10, 12, 16) for one in simulator.group(number)]
         assert {name for one in played if not one.faults for name in one.subjects} >= {t.name for t in tools}
