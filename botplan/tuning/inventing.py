@@ -209,7 +209,7 @@ class Inventor:
         ]
 
     def _unserved(self, _card: Card) -> list[Exchange]:
-        missing = [card for card in self._withheld if not any(_alike(card, other) for other in self._offered)]
+        missing = [card for card in self._withheld if not any(alike(card, other) for other in self._offered)]
         if missing and self._random.random() < 0.75:
             card = self._random.choice(missing)
             arguments = self._arguments(card)
@@ -291,7 +291,7 @@ class Inventor:
         return Exchange(request_for(wish, self._random), Script(moves, reply), moves)
 
 
-def _alike(one: Card, other: Card) -> bool:
+def alike(one: Card, other: Card) -> bool:
     """Whether one tool might serve a request that was made for the other."""
     if things(one.name).isdisjoint(things(other.name)):
         return False

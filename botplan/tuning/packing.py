@@ -7,9 +7,10 @@ Every step is then computed exactly as if it were alone, and what steps share is
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from os.path import commonprefix
 
 ROOT = -1
-PACK_TOKENS = 768  # a pack takes no further conversation once it is this long
+PACK_TOKENS = 560  # the aim for a pack, beyond the beginning that all its steps share
 
 Example = tuple[Sequence[int], Sequence[int]]  # the prompt's tokens, and the planner's
 
@@ -28,16 +29,22 @@ class Pack:
 
 
 def packs_of(conversations: Iterable[Iterable[Example]]) -> Iterator[Pack]:
-    """Give it conversations that share their list of tools."""
+    """Give it conversations that share their list of tools. Each pack pays for it, so none is a remnant."""
+    whole = [examples for examples in map(list, conversations) if examples]
+    if not whole:
+        return
+    shared = len(commonprefix([tuple(prompt) for examples in whole for prompt, _ in examples]))
+    own = len(_packed(whole).tokens) - shared
+    count = min(len(whole), max(1, round(own / max(PACK_TOKENS, shared))))
+    yield from (_packed(whole[part::count]) for part in range(count))
+
+
+def _packed(conversations: Iterable[Iterable[Example]]) -> Pack:
     tree = _Tree()
     for examples in conversations:
-        if len(tree.pack.tokens) >= PACK_TOKENS:
-            yield tree.pack
-            tree = _Tree()
         for prompt, output in examples:
             tree.add(prompt, output)
-    if tree.pack.targets:
-        yield tree.pack
+    return tree.pack
 
 
 class _Tree:

@@ -55,7 +55,7 @@ _QUESTIONS = ("What is {}?", "What's {}?", "Do you know {}?", "I'd like to know 
 
 def task_for(card: Card, arguments: Mapping[str, Any], known: str, subject: str = "") -> str:
     """In the tool's own words, with those of the values that stand in the text `known`."""
-    action = _action(card, "described")
+    action = action_of(card)
     said = {
         name: value
         for name, value in arguments.items()
@@ -70,7 +70,7 @@ def wish_for(
     card: Card, arguments: Mapping[str, Any], style: Style, random: Random, subject: str = ""
 ) -> str:
     """An imperative without capital or full stop. `subject` names the thing whose id is not given."""
-    verb, _, rest = _action(card, style).partition(" ")
+    verb, _, rest = action_of(card, style).partition(" ")
     if style == "reworded":
         verb = random.choice(next((group for group in _SYNONYMS if verb in group), [verb]))
     return _filled(card, f"{verb} {rest}".strip(), arguments, subject, random)
@@ -109,7 +109,7 @@ def with_spoken_dates(text: str, now: datetime) -> str:
     return re.sub(r"(on )?(\d{4}-\d\d-\d\d(?:T[\d:]+\d)?)", spell, text)
 
 
-def _action(card: Card, style: Style) -> str:
+def action_of(card: Card, style: Style = "described") -> str:
     """Such as "get the height of the tide"."""
     clause = re.split(r"[.!:;](?:\s|$)| \(|, (?:or|and) | by ", one_line(card.description))[0]
     is_named = style == "named" or "," in clause or not 0 < len(clause.split()) <= _MOST_WORDS

@@ -17,6 +17,7 @@ class Recipe:
     scenarios: tuple[str, ...] = ()
     run_scenario_tools: bool = False
     instructions: str = ""
+    writer: str = ""
     teacher: str = ""
     judge: str = ""  # "": the teacher, if there is one
     requests: int = 1000
