@@ -7,7 +7,7 @@ Every step is then computed exactly as if it were alone, and what steps share is
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from os.path import commonprefix
+from itertools import takewhile
 
 ROOT = -1
 PACK_TOKENS = 560  # the aim for a pack, beyond the beginning that all its steps share
@@ -33,7 +33,8 @@ def packs_of(conversations: Iterable[Iterable[Example]]) -> Iterator[Pack]:
     whole = [examples for examples in map(list, conversations) if examples]
     if not whole:
         return
-    shared = len(commonprefix([tuple(prompt) for examples in whole for prompt, _ in examples]))
+    columns = zip(*(prompt for examples in whole for prompt, _ in examples), strict=False)
+    shared = sum(1 for _ in takewhile(lambda tokens: len(set(tokens)) == 1, columns))
     own = len(_packed(whole).tokens) - shared
     count = min(len(whole), max(1, round(own / max(PACK_TOKENS, shared))))
     yield from (_packed(whole[part::count]) for part in range(count))

@@ -74,7 +74,7 @@ def lesson_cases(recipe: Recipe) -> list[Case]:
 def simulation_key(recipe: Recipe) -> str:
     """Without the number of requests: a larger simulation goes on from a smaller one."""
     lessons = [case.definition for case in own_cases(recipe, "dev")]
-    writer = [recipe.writer] if recipe.writer else []  # so that tunings from before this option keep their key
+    writer = [recipe.writer] if recipe.writer else []  # so that a stored tuning without one keeps its key
     return digest(recipe.tools, lessons, recipe.instructions, recipe.teacher, recipe.seed, *writer)
 
 
@@ -111,9 +111,12 @@ class Simulator:
     """A group depends only on the recipe and its number."""
 
     def __init__(
-        self, recipe: Recipe, teacher: Engine | None = None, written: Mapping[str, Sequence[str]] = {}
+        self,
+        recipe: Recipe,
+        teacher: Engine | None = None,
+        written: Mapping[str, Sequence[str]] | None = None,
     ) -> None:
-        self._recipe, self._teacher, self._written = recipe, teacher, written
+        self._recipe, self._teacher, self._written = recipe, teacher, written or {}
         probe = Values(Random(0), datetime(2026, 1, 1))
         self._own = [
             card for card in recipe.tools if probe.arguments(card, 0) is not None or probe.arguments(card)

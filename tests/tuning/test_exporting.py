@@ -101,6 +101,7 @@ def test_a_pack_holds_each_target_once_behind_exactly_its_own_prompt(examples):
     assert pack.depths() == [len(path(place)) - 1 for place in range(len(pack.tokens))]
 
 
-def test_a_full_pack_takes_no_further_conversation():
-    conversations = [[([0, number] * 200, [1])] for number in range(1, 6)]
-    assert [len(pack.targets) for pack in packs_of(conversations)] == [2, 2, 1]
+def test_conversations_are_spread_evenly_over_as_many_packs_as_they_fill():
+    conversations = [[([0, number] * 100, [1])] for number in range(1, 8)]
+    assert [len(pack.targets) for pack in packs_of(conversations[:4])] == [4]
+    assert [len(pack.targets) for pack in packs_of(conversations)] == [3, 2, 2]
