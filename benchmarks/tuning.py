@@ -33,7 +33,7 @@ from botplan.tuning.workshop import Workshop
 
 UP_TO_PACKAGING = ("simulate", "rate", "export", "train", "package")
 SUITE = SandboxSuite(split="test")
-TOKENS_A_REQUEST = 120  # fewer than there are, so that the budget ends before the data does
+TOKENS_A_REQUEST = 85  # fewer than there are, so that the budget ends before the data does
 TRAVEL = SandboxSuite((Path(__file__).parent / "held_out" / "travel.yaml",), "test")
 
 
