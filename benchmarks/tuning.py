@@ -5,7 +5,7 @@ python benchmarks/tuning.py [tune] [compare] [unseen] [masking] [--tokens N] [--
 tune      tunes --small on the sandbox's dev split and on the schemas of its tools
 compare   the tuned planner, --small and --large on the same test cases, with --large in the other roles
 unseen    the same, on the travel set, whose tools the tuning never showed
-masking   tunes --tiny with and without prompt masking, and no writer; compares how each picks the next step
+masking   tunes --tiny with and without prompt masking, and compares how often each picks the next step
 
 `compare` and `unseen` need `tune`. Each part prints its figures, and writes them to --output.
 """
@@ -33,16 +33,15 @@ from botplan.tuning.workshop import Workshop
 
 UP_TO_PACKAGING = ("simulate", "rate", "export", "train", "package")
 SUITE = SandboxSuite(split="test")
-TOKENS_A_REQUEST = 85  # fewer than there are, so that the budget ends before the data does
+TOKENS_A_REQUEST = 120  # fewer than there are, so that the budget ends before the data does
 TRAVEL = SandboxSuite((Path(__file__).parent / "held_out" / "travel.yaml",), "test")
 
 
-def workshop(name: str, model: str, writer: str, tokens: int, options: argparse.Namespace) -> Workshop:
+def workshop(name: str, model: str, tokens: int, options: argparse.Namespace) -> Workshop:
     recipe = Recipe(
         model=model,
         tools=tuple(toolkit_cards(None).values()),
         instructions=load_cases(split="dev")[0].definition.instructions,
-        writer=writer,
         learning_rate=options.learning_rate,
         requests=max(24, tokens // TOKENS_A_REQUEST),
         max_tokens=tokens,
@@ -56,14 +55,14 @@ def tuned(shop: Workshop) -> dict[str, str]:
 
 
 def tune(options: argparse.Namespace) -> tuple[str, object]:
-    summaries = tuned(workshop("", options.small, options.writer, options.tokens, options))
+    summaries = tuned(workshop("", options.small, options.tokens, options))
     return "\n".join(summaries.values()), summaries
 
 
 def planners_on(
     suite: SandboxSuite, cases: list[Case], limit: int, options: argparse.Namespace
 ) -> tuple[str, object]:
-    shop = workshop("", options.small, options.writer, options.tokens, options)
+    shop = workshop("", options.small, options.tokens, options)
     if not shop.tuned.path.exists():
         raise BotplanError(f"There is no planner {shop.name} in {shop.home.root}. Run the part `tune` first.")
     trials = case_trials(suite, cases, limit, options.seed)
@@ -98,7 +97,7 @@ def unseen(options: argparse.Namespace) -> tuple[str, object]:
 
 
 def masking(options: argparse.Namespace) -> tuple[str, object]:
-    on = workshop("-masked", options.tiny, "", options.masking_tokens, options)
+    on = workshop("-masked", options.tiny, options.masking_tokens, options)
     off = replace(on, name=f"{options.name}-unmasked", recipe=replace(on.recipe, prompt_masking=False))
     training = {shop.name: tuned(shop)["train"] for shop in (on, off)}
     trials = case_trials(SUITE, load_cases(split="test"), options.cases, options.seed)
@@ -138,8 +137,7 @@ def main() -> None:
         ("--unseen-cases", 48, "for unseen"),
         ("--small", "smollm2-360m:q8_0", "the planner that is tuned"),
         ("--large", "smollm2-1.7b:q4_k_m", "the planner to match"),
-        ("--writer", "smollm2-1.7b:q4_k_m", "of everyday requests; '' for none"),
-        ("--learning-rate", 0.0004, "at its peak"),
+        ("--learning-rate", 0.0008, "at its peak"),
         ("--tiny", "smollm2-135m:q8_0", "for masking"),
         ("--name", "sandbox-planner", "of the tuned planner"),
         ("--seed", 0, "of the data and the sample"),

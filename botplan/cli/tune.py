@@ -34,7 +34,6 @@ _CAP = click.IntRange(min=0)
 )
 @click.option("--run-scenario-tools", is_flag=True, default=None, help="Let scenarios run their own tools.")
 @click.option("--instructions", metavar="TEXT", help="The application's instructions. Default: the home's.")
-@click.option("--writer", metavar="MODEL", help="A model to write requests in everyday words. Default: none.")
 @click.option("--teacher", metavar="MODEL", help="A model to reword and play the requests. Default: none.")
 @click.option("--judge", metavar="MODEL", help="A model to rate the conversations. Default: the teacher.")
 @click.option("--requests", metavar="N", type=_COUNT, help="Conversations to simulate. Default: 1000.")
@@ -91,7 +90,7 @@ def _recipe(name: str, home: Home, options: dict[str, Any]) -> "Recipe":
         given["tools"] = tuple(cards.values())
     if "scenarios" in given:
         given["scenarios"] = tuple(str(path.expanduser().absolute()) for path in given["scenarios"])
-    for key in given.keys() & {"model", "writer", "teacher", "judge", "partner"}:
+    for key in given.keys() & {"model", "teacher", "judge", "partner"}:
         given[key] = _absolute(given[key].strip(), is_folder=key == "model")
     if (path := home.tuning / name / RECIPE).exists():
         return replace(read_recipe(path), **given)

@@ -211,7 +211,9 @@ class Inventor:
     def _unserved(self, _card: Card) -> list[Exchange]:
         missing = [card for card in self._withheld if not any(alike(card, other) for other in self._offered)]
         if missing and self._random.random() < 0.75:
-            card = self._random.choice(missing)
+            at_hand = {thing for other in self._offered for thing in things(other.name)}
+            near = [card for card in missing if things(card.name) & at_hand]  # the hardest to decline
+            card = self._random.choice(near if near and self._random.random() < 0.7 else missing)
             arguments = self._arguments(card)
             wish = self._wish(card, arguments)
             task, self._topic = task_for(card, arguments, wish), card.name

@@ -22,14 +22,16 @@ from typing import Any
 
 from botplan.agent.checks.progress import NOT_RUN
 from botplan.agent.moves import ANSWER
-from botplan.agent.wording import NO_TOOL
+from botplan.agent.wording import NO_TOOL, as_task
 from botplan.core.transcript import Entry, Outcome, Reply, Request, Step
 from botplan.tools.builtin import builtin_tools
+from botplan.tuning.phrasing import MOST_TASK_CHARACTERS
 from botplan.tuning.trajectory import Card, Decision, Trajectory
 
 FAMILY = "primer/"
 _NOW = "2026-05-06T10:00:00"  # the dates in the files count from here
 _TOOL = re.compile(r"(read|write) (\w+)(?:\((.*?)\): (.+))?")
+_COPIED = 0.25
 _TRUTHS = {"true": True, "false": False}
 
 
@@ -66,6 +68,16 @@ def offer_for(field: Field, conversations: Sequence[Trajectory], random: Random)
     if goals and random.random() < 0.4:
         cards.pop(random.choice(goals))
     return list(cards.values())
+
+
+def at_times_copied(conversation: Trajectory, random: Random) -> Trajectory:
+    """Code sometimes sets the user's own words as the task, and the planner must still find their tool."""
+    first, *rest = conversation.decisions
+    task = as_task(conversation.requests[0])
+    is_one_step = first.tool not in (ANSWER, NO_TOOL) and not rest
+    if is_one_step and len(task) <= MOST_TASK_CHARACTERS and random.random() < _COPIED:
+        return replace(conversation, decisions=(replace(first, task=task),))
+    return conversation
 
 
 def as_shown(

@@ -17,7 +17,6 @@ class Recipe:
     scenarios: tuple[str, ...] = ()
     run_scenario_tools: bool = False
     instructions: str = ""
-    writer: str = ""
     teacher: str = ""
     judge: str = ""  # "": the teacher, if there is one
     requests: int = 1000

@@ -1,7 +1,7 @@
 """Stage 1: conversations in groups that share a list of tools, played against simulated tools."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -18,24 +18,21 @@ from botplan.engines.engine import Engine
 from botplan.sandbox import Case, load_cases
 from botplan.sandbox.interface import Split
 from botplan.tools.builtin import builtin_tools
-from botplan.tuning import drills
 from botplan.tuning.exercises import play_exercise, renamed
 from botplan.tuning.inventing import Invention, Inventor, lookups, switches
 from botplan.tuning.lessons import play_lesson, toolkit_cards, with_other_values
 from botplan.tuning.performing import Performance, Verdict
-from botplan.tuning.primer import FAMILY, as_shown, offer_for, primer_page
+from botplan.tuning.primer import FAMILY, as_shown, at_times_copied, offer_for, primer_page
 from botplan.tuning.recipe import Recipe
 from botplan.tuning.records import Journal, write_records
 from botplan.tuning.trajectory import Card, Exercise, Trajectory
 from botplan.tuning.values import Values
 from botplan.tuning.workshop import Workshop
-from botplan.tuning.writing import written_requests
 
 SIMULATED = "simulated.jsonl"
 GROUP_SIZE = 8
-_ROTA = ("tools", "primer", "scenarios", "primer", "tools", "primer")
+_ROTA = ("tools", "primer", "scenarios", "tools", "primer")
 _ROTA_WITH_OWN_SCENARIOS = ("tools", "primer", "scenarios")
-_ROTA_WITH_A_WRITER = ("drills", "primer", "tools", "drills", "primer", "scenarios")
 _MOST_DRAWS = 200
 _MOST_TOOLS = 30
 _MOST_LESSON_TOOLS = 7
@@ -74,8 +71,7 @@ def lesson_cases(recipe: Recipe) -> list[Case]:
 def simulation_key(recipe: Recipe) -> str:
     """Without the number of requests: a larger simulation goes on from a smaller one."""
     lessons = [case.definition for case in own_cases(recipe, "dev")]
-    writer = [recipe.writer] if recipe.writer else []  # so that a stored tuning without one keeps its key
-    return digest(recipe.tools, lessons, recipe.instructions, recipe.teacher, recipe.seed, *writer)
+    return digest(recipe.tools, lessons, recipe.instructions, recipe.teacher, recipe.seed)
 
 
 def simulate(shop: Workshop) -> str:
@@ -83,9 +79,8 @@ def simulate(shop: Workshop) -> str:
     journal = Journal(shop.folder / "work" / f"simulation-{simulation_key(recipe)}.jsonl", _Group)
     groups = {group.number: group for group in journal.records}
     trajectories: list[Trajectory] = []
-    written = written_requests(shop)
     with shop.engine(shop.resolve(recipe.teacher)) if recipe.teacher else nullcontext() as teacher:
-        simulator = Simulator(recipe, teacher, written)
+        simulator = Simulator(recipe, teacher)
         for name in simulator.unfit:
             shop.progress.note(f"No values could be invented for {name}. Add `examples` to its schema.")
         with shop.progress.task(f"Playing {recipe.requests:,} conversations") as update:
@@ -98,11 +93,9 @@ def simulate(shop: Workshop) -> str:
     del trajectories[recipe.requests :]
     write_records(shop.folder / SIMULATED, trajectories)
     from_primer = sum(one.family.startswith(FAMILY) for one in trajectories)
-    from_writer = sum(one.family.startswith(drills.FAMILY) for one in trajectories)
-    from_scenarios = sum(one.exercise is None for one in trajectories) - from_primer - from_writer
-    writer = f", {from_writer:,} from the writer" if written else ""
+    from_scenarios = sum(one.exercise is None for one in trajectories) - from_primer
     return (
-        f"{recipe.requests:,} conversations, {from_scenarios:,} of them from scenarios{writer} "
+        f"{recipe.requests:,} conversations, {from_scenarios:,} of them from scenarios "
         f"and {from_primer:,} from the primer."
     )
 
@@ -110,13 +103,8 @@ def simulate(shop: Workshop) -> str:
 class Simulator:
     """A group depends only on the recipe and its number."""
 
-    def __init__(
-        self,
-        recipe: Recipe,
-        teacher: Engine | None = None,
-        written: Mapping[str, Sequence[str]] | None = None,
-    ) -> None:
-        self._recipe, self._teacher, self._written = recipe, teacher, written or {}
+    def __init__(self, recipe: Recipe, teacher: Engine | None = None) -> None:
+        self._recipe, self._teacher = recipe, teacher
         probe = Values(Random(0), datetime(2026, 1, 1))
         self._own = [
             card for card in recipe.tools if probe.arguments(card, 0) is not None or probe.arguments(card)
@@ -133,30 +121,22 @@ class Simulator:
     def group(self, number: int) -> Iterator[Trajectory]:
         random = Random(f"{self._recipe.seed} {number}")
         now = datetime(2026, 1, 1, 8) + timedelta(days=random.randrange(700), hours=random.randrange(12))
-        rota: Sequence[str] = _ROTA_WITH_OWN_SCENARIOS if self._own_lessons else _ROTA
-        rota = _ROTA_WITH_A_WRITER if self._written else rota
+        rota = _ROTA_WITH_OWN_SCENARIOS if self._own_lessons else _ROTA
         rounds, place = divmod(number, len(rota))
         if rota[place] == "primer":
             played = self._primer_group(rounds * rota.count("primer") + rota[:place].count("primer"), random)
-        elif rota[place] == "drills":
-            played = self._drill_group(random, now)
         elif not self._own or (rota[place] == "scenarios" and self._lessons):
             played = self._lesson_group(random, now)
         else:
-            played = islice(self._exercise_group(random, now), GROUP_SIZE)
-        for index, trajectory in enumerate(played):
+            played = self._exercise_group(random, now)
+        for index, trajectory in enumerate(islice(played, GROUP_SIZE)):
             yield replace(trajectory, id=f"{number}.{index}")
 
     def _primer_group(self, page: int, random: Random) -> Iterator[Trajectory]:
         field, conversations = primer_page(page, GROUP_SIZE, self._recipe.seed)
         shown = _disguised(offer_for(field, conversations, random), random)
+        conversations = [at_times_copied(one, random) for one in conversations]
         return as_shown(conversations, field, shown, self._instructions(random, ""))
-
-    def _drill_group(self, random: Random, now: datetime) -> Iterator[Trajectory]:
-        offered = self._offer(random)
-        withheld = [card for card in self._own if card not in offered]
-        shown, instructions = _disguised(offered, random), self._instructions(random, "")
-        return drills.drills(self._written, offered, withheld, shown, instructions, now.isoformat(), random)
 
     def _exercise_group(self, random: Random, now: datetime) -> Iterator[Trajectory]:
         offered = self._offer(random)

@@ -153,7 +153,7 @@ def _check(shop: Workshop, names: Sequence[str]) -> None:
     """Whatever can be known to fail must do so now, rather than after hours."""
     recipe = shop.recipe
     parse_base(recipe.model)
-    for spec in filter(None, (recipe.writer, recipe.teacher, recipe.judge, recipe.partner)):
+    for spec in filter(None, (recipe.teacher, recipe.judge, recipe.partner)):
         if is_address(spec):
             Address.parse(spec)
         else:

@@ -9,8 +9,7 @@ SCRIPT = Path(__file__).parents[2] / "benchmarks" / "tuning.py"
 def test_the_recipe_runs_part_by_part(checkpoint, home, tmp_path, monkeypatch):
     def run(part, *more):
         sizes = ["--tokens", 900, "--masking-tokens", 900, "--cases", 1, "--unseen-cases", 1, "--threads", 1]
-        models = ["--small", checkpoint, "--tiny", checkpoint, "--writer", ""]
-        options = [*sizes, *models, "--output", tmp_path, *more]
+        options = [*sizes, "--small", checkpoint, "--tiny", checkpoint, "--output", tmp_path, *more]
         monkeypatch.setattr(sys, "argv", ["tuning.py", part, *map(str, options)])
         runpy.run_path(str(SCRIPT), run_name="__main__")
         return json.loads((tmp_path / f"{part}.json").read_text())["figures"]
