@@ -102,6 +102,6 @@ def test_a_pack_holds_each_target_once_behind_exactly_its_own_prompt(examples):
 
 
 def test_conversations_are_spread_evenly_over_as_many_packs_as_they_fill():
-    conversations = [[([0, number] * 100, [1])] for number in range(1, 8)]
+    conversations = [[([0, number] * 100, [1])] for number in range(1, 9)]
     assert [len(pack.targets) for pack in packs_of(conversations[:4])] == [4]
-    assert [len(pack.targets) for pack in packs_of(conversations)] == [3, 2, 2]
+    assert [len(pack.targets) for pack in packs_of(conversations)] == [3, 3, 2]
