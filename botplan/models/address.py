@@ -41,7 +41,7 @@ class Address:
         if "@" in parts.netloc or parts.query:
             raise ModelError(
                 "A server's URL cannot hold a password or a query, since it is shown and stored. "
-                "Put the key in BOTPLAN_API_KEY."
+                "Put the key in BOTPLAN_API_KEY, and the bare URL in BOTPLAN_API_URL."
             )
         origin = f"{parts.scheme}://{f'[{host}]' if ':' in host else host}"
         if port not in (None, _DEFAULT_PORTS[parts.scheme]):

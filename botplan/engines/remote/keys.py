@@ -10,11 +10,13 @@ from botplan.core.secrets import keep_secret, without_secrets
 from botplan.models.address import Address
 
 KEY_VARIABLE = "BOTPLAN_API_KEY"
+URL_VARIABLE = "BOTPLAN_API_URL"
 OPENAI_VARIABLE = "OPENAI_API_KEY"
 OPENAI_ORIGIN = "https://api.openai.com"
 
 
 def key_variables(address: Address, key_env: Sequence[str]) -> tuple[str, ...]:
+    """A variable is read only for the server that it is tied to."""
     is_openai = address.origin == OPENAI_ORIGIN
     if not is_openai and OPENAI_VARIABLE in map(str.upper, key_env):
         raise ModelError(
@@ -23,8 +25,17 @@ def key_variables(address: Address, key_env: Sequence[str]) -> tuple[str, ...]:
         )
     if key_env:
         return tuple(key_env)
-    has_other = os.environ.get(KEY_VARIABLE, "").strip() and not os.environ.get(OPENAI_VARIABLE, "").strip()
-    return (OPENAI_VARIABLE,) if is_openai and not has_other else (KEY_VARIABLE,)
+    if os.environ.get(KEY_VARIABLE, "").strip() and _origin_of_key() == address.origin:
+        return (KEY_VARIABLE,)
+    return (OPENAI_VARIABLE,) if is_openai else ()
+
+
+def _origin_of_key() -> str:
+    url = os.environ.get(URL_VARIABLE, "").strip()
+    try:
+        return url and Address.parse(url).origin
+    except ModelError as error:
+        raise ModelError(f"{URL_VARIABLE} is faulty. {error}") from None
 
 
 class KeyRing:
@@ -32,7 +43,9 @@ class KeyRing:
 
     def __init__(self, address: Address, key_env: Sequence[str] = ()) -> None:
         variables = key_variables(address, key_env)
-        self.source = " or ".join(variables)
+        self.source = " or ".join(variables) or (
+            f"{KEY_VARIABLE}, and set {URL_VARIABLE}={address.origin} so that it goes to this server alone"
+        )
         self._all = [key for variable in variables for key in _read(variable)]
         if key_env and not self._all:
             # The names are not quoted: a key itself is sometimes written there.

@@ -13,8 +13,8 @@ from chat_server import ChatServer
 
 @pytest.fixture(autouse=True)
 def no_keys_and_short_pauses(monkeypatch):
-    monkeypatch.delenv("BOTPLAN_API_KEY", raising=False)
-    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    for name in ("BOTPLAN_API_KEY", "BOTPLAN_API_URL", "OPENAI_API_KEY", "OLLAMA_HOST"):
+        monkeypatch.delenv(name, raising=False)
     monkeypatch.setattr(connection, "FIRST_PAUSE_SECONDS", 0.001)
 
 

@@ -34,6 +34,7 @@ def llama_server(request, tmp_path_factory):
 @pytest.fixture
 def served(llama_server, monkeypatch):
     monkeypatch.setenv("BOTPLAN_API_KEY", f"a-wrong-key,{KEY},another-wrong-key")
+    monkeypatch.setenv("BOTPLAN_API_URL", llama_server)
     with closing(load_model(llama_server)) as engine:
         yield engine
 

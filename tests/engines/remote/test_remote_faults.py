@@ -15,7 +15,8 @@ HELLO = [Message("user", "Hello")]
 
 
 @pytest.fixture
-def keyed(connect, monkeypatch):
+def keyed(server, connect, monkeypatch):
+    monkeypatch.setenv("BOTPLAN_API_URL", server.url)
     monkeypatch.setenv("BOTPLAN_API_KEY", "key-a, key-b,key-c,")
     return connect()
 

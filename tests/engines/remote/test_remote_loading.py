@@ -2,7 +2,7 @@ import json
 import socket
 
 import pytest
-from chat_server import Raw, error
+from chat_server import ChatServer, Raw, error
 from click.testing import CliRunner
 
 from botplan import load_model
@@ -110,12 +110,31 @@ def test_openais_key_goes_to_openai_alone(server, connect, monkeypatch):
     assert server.keys == [""]
     assert key_variables(Address.parse("https://API.openai.com:443/v1"), ()) == ("OPENAI_API_KEY",)
     for url in ("http://api.openai.com/v1", "https://api.openai.com.invalid", "https://api.openai.com:8443"):
-        assert key_variables(Address.parse(url), ()) == ("BOTPLAN_API_KEY",)
+        assert key_variables(Address.parse(url), ()) == ()
     with pytest.raises(ModelError, match="sent only to"):
         key_variables(Address.parse(server.url), ["OPENAI_API_KEY"])
 
 
-def test_a_key_that_would_break_a_header_is_refused_unquoted(connect, monkeypatch):
+def test_the_default_key_goes_only_to_the_server_that_it_is_tied_to(server, connect, monkeypatch, request):
+    other = ChatServer()
+    request.addfinalizer(other.stop)
+    other.respond = lambda body: error(401, "a key, please")
+    server.respond = lambda body: "Hi."
+    monkeypatch.setenv("BOTPLAN_API_KEY", "for-one-server")
+    connect().generate("Hello")
+    monkeypatch.setenv("BOTPLAN_API_URL", server.origin)
+    connect().generate("Hello")
+    with pytest.raises(EngineError, match=f"set BOTPLAN_API_URL={other.origin}"):
+        connect(other.url).generate("Hello")
+    assert (server.keys, other.keys) == (["", "for-one-server"], [""])
+    assert key_variables(Address.parse("https://api.openai.com/v1"), ()) == ("OPENAI_API_KEY",)
+    monkeypatch.setenv("BOTPLAN_API_URL", "gpu-box")
+    with pytest.raises(ModelError, match="BOTPLAN_API_URL is faulty"):
+        connect()
+
+
+def test_a_key_that_would_break_a_header_is_refused_unquoted(server, connect, monkeypatch):
+    monkeypatch.setenv("BOTPLAN_API_URL", server.url)
     monkeypatch.setenv("BOTPLAN_API_KEY", "first-half\nX-Other: 1")
     with pytest.raises(ModelError, match="Copy the key again") as caught:
         connect()
