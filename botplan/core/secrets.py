@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import quote, unquote, unquote_plus
 
 _SHORTEST = 8  # a shorter value would also be found in innocent text
-_HIDDEN = "[secret]"
+HIDDEN = "[secret]"
 
 # Names are matched in snake case. The second line's words also begin harmless names, such as AUTH_DOMAIN.
 _SECRET_NAME = re.compile(
@@ -127,8 +127,8 @@ def _texts(data: Any) -> Iterator[str]:
 def _blank(data: Any, secrets: list[str]) -> Any:
     if isinstance(data, str):
         for secret in secrets:
-            data = data.replace(secret, _HIDDEN)
-        return _IN_ADDRESS.sub(rf"://\1:{_HIDDEN}@", data) if "://" in data else data
+            data = data.replace(secret, HIDDEN)
+        return _IN_ADDRESS.sub(rf"://\1:{HIDDEN}@", data) if "://" in data else data
     if isinstance(data, list):
         return [_blank(item, secrets) for item in data]
     if isinstance(data, dict):

@@ -7,10 +7,13 @@ from botplan.tools.builtin import builtin_tools, current_time, days_between, fin
 from botplan.tools.builtin.zones import find_zone
 
 
-def test_the_built_in_tools_only_read_and_are_described_in_a_line(tmp_path):
+def test_the_built_in_tools_read_or_ask_first_and_are_described_in_a_line(tmp_path):
     tools = builtin_tools([tmp_path])
-    assert len(tools) == 6
-    assert all(t.effects == "read" and "\n" not in t.description and len(t.description) < 90 for t in tools)
+    assert len(tools) == 9
+    assert all(
+        (t.effects == "read" or t.confirm) and "\n" not in t.description and len(t.description) < 90
+        for t in tools
+    )
 
 
 @pytest.mark.parametrize(

@@ -74,19 +74,29 @@ class AllowedFolders:
 
     def find(self, name: str) -> Path:
         """The real path that a name means: as written, else the one file or folder that is so called."""
-        name = name.strip().strip("\"'`")
-        if "\0" in name:
-            raise ToolError("That is not a file name.")
-        written = Path(os.path.expanduser(name))  # noqa: PTH111 (Path's version raises on an unknown user)
-        places = [root / written for root in self.roots]
-        places += [root.parent / written for root in self.roots if written.parts[:1] == (root.name,)]
-        permitted = [_real(place) for place in places if self.permits(place)]
-        if not permitted:
-            raise ToolError(f"{name} is hidden or outside the folders that the user allowed.")
-        found = [path for path in permitted if os.path.exists(path)] or self.search(written)  # noqa: PTH110
-        found = list(dict.fromkeys(found))
+        found = list(filter(os.path.exists, self.places(name))) or self.search(_written(name))
         if not found:
             raise ToolError(f"There is no {name}. The files are: {shorten(self.listing(''), 200)}")
+        return self._only(found, name)
+
+    def place_for(self, name: str) -> Path:
+        """The real path of a file that may not exist yet. It goes where its folder already is."""
+        places = self.places(name)
+        if taken := list(filter(os.path.exists, places)):
+            return self._only(taken, name)
+        return next((place for place in places if os.path.isdir(place.parent)), places[0])  # noqa: PTH112
+
+    def places(self, name: str) -> list[Path]:
+        """The permitted paths that a name spells. It may begin with an allowed folder's own name."""
+        written = _written(name)
+        places = [root.parent / written for root in self.roots if written.parts[:1] == (root.name,)]
+        places += [root / written for root in self.roots]
+        if permitted := [_real(place) for place in places if self.permits(place)]:
+            return permitted
+        raise ToolError(f"{name} is hidden or outside the folders that the user allowed.")
+
+    def _only(self, found: list[Path], name: str) -> Path:
+        found = list(dict.fromkeys(found))
         if len(found) > 1:
             raise ToolError(f"{name} could be {' or '.join(map(self.label, found[:5]))}. Give one of these.")
         return found[0]
@@ -119,6 +129,12 @@ class AllowedFolders:
     def label(self, path: Path) -> str:
         root = next(root for root in self.roots if path.is_relative_to(root))
         return path.relative_to(root if len(self.roots) == 1 else root.parent).as_posix()
+
+
+def _written(name: str) -> Path:
+    if "\0" in name:
+        raise ToolError("That is not a file name.")
+    return Path(os.path.expanduser(name.strip().strip("\"'`")))  # noqa: PTH111 (Path's raises on an unknown user)
 
 
 def _real(path: str | os.PathLike[str]) -> Path:
