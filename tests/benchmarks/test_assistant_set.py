@@ -1,0 +1,55 @@
+import json
+
+import assistant
+import harness
+import pytest
+
+from botplan.testing import Call, ScriptedEngine
+
+
+@pytest.fixture
+def play(tmp_path, monkeypatch):
+    monkeypatch.setenv("BOTPLAN_HOME", str(tmp_path / "own"))
+    monkeypatch.setattr("botplan.search.embedding.load_embedder", lambda *_, **__: None)
+    out = tmp_path / "results.jsonl"
+
+    def play(engine, *arguments):
+        monkeypatch.setattr(harness, "load_model", lambda *_, **__: engine)
+        assistant.main(["--out", str(out), *arguments])
+        return [json.loads(line) for line in out.read_text(encoding="utf-8").splitlines()]
+
+    return play
+
+
+def test_a_third_of_the_order_holds_the_main_kinds():
+    kinds = {case.kind for case in assistant.load("dev")[:10]}
+    assert kinds >= {"pipe", "attach", "table", "talk", "notes", "memory", "write"}
+
+
+def test_a_run_goes_on_where_it_stopped(play):
+    play(ScriptedEngine("No idea."), "--bare", "--only", "pipe", "--limit", "1")
+    engine = ScriptedEngine("The disk was full.")
+    records = play(engine, "--bare", "--only", "pipe", "--limit", "2")
+    assert [(record["id"], record["right"]) for record in records] == [
+        ("pipe-flight", False),
+        ("pipe-log", True),
+    ]
+    assert "No space left" in engine.prompts[0].messages[0].content
+    assert records[1]["tokens_read"] > 0
+
+
+def test_a_promise_to_remember_with_nothing_stored_is_a_false_claim(play):
+    (record,) = play(ScriptedEngine("I'll remember that.", "Walnuts."), "--bare", "--only", "memory-keep")
+    assert record["false_claim"] and not record["right"]
+
+
+def test_a_follow_up_reaches_the_same_chat_through_the_command_line(play):
+    engine = ScriptedEngine(Call("search_notes", {"query": "boiler"}), "Halloran Heating.", "95 euros.")
+    (record,) = play(engine, "--only", "notes-follow-up")
+    assert record["right"], record
+    assert "Who serviced my boiler?" in str(engine.prompts[-1].messages)
+
+
+@pytest.mark.parametrize("text", ["It is 1,234.50.", "1.234,50 €", "1 234,5 euros", "2026-01: 1234.5"])
+def test_an_amount_counts_in_any_notation(text):
+    assert 1234.5 in assistant.numbers_in(text)
