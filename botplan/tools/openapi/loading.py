@@ -53,6 +53,17 @@ def openapi_tools(
     if not address:
         raise BotplanError(f"{source.label} does not say where the API is. Give its address as base_url.")
     main = Server(web_address(address), token, timeout_seconds)
+    if (
+        token
+        and source.is_remote
+        and not base_url
+        and not is_same_site(web_address(source.address), main.url)
+    ):
+        named = main.url.copy_with(userinfo=b"", query=None, fragment=None)
+        raise BotplanError(
+            f"{source.label} would send your token to another origin. If that is the API you mean, set "
+            f'base_url = "{named}" in openapi_tools or in an [[openapi]] table of botplan.toml.'
+        )
     if token and main.url.scheme == "http" and not is_loopback(main.url.host):
         _warn(f"The token goes to {main.url.host} unencrypted. Give an https address as base_url.")
     tools = []

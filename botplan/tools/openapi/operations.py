@@ -192,6 +192,8 @@ def main_server(spec: Spec) -> str:
     here = urlsplit(spec.address if spec.is_remote else "https:")
     schemes = as_list(spec.root.get("schemes")) or [here.scheme]
     host = as_text(spec.root.get("host")) or here.netloc
+    if "@" in here.netloc and host == here.netloc:  # the address's password must not lose its encryption
+        schemes = [here.scheme]
     path = as_text(spec.root.get("basePath")).strip("/")
     return f"{'https' if 'https' in schemes else 'http'}://{host}/{path}" if host else ""
 

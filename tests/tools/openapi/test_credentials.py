@@ -4,7 +4,7 @@ import logging
 
 import pytest
 
-from botplan import Agent, BotplanError, ToolError
+from botplan import Agent, BotplanError, ToolError, openapi_tools
 from botplan.testing import Call, ScriptedEngine
 
 SECRET = "s3cret/value+1"
@@ -106,3 +106,29 @@ def test_a_missing_or_misplaced_token_is_named_without_showing_it(one, monkeypat
     monkeypatch.setenv("PET_ACCESS", "a\nb")
     with pytest.raises(BotplanError, match="on one line"):
         one("GET /t", options=WITH_TOKEN)
+
+
+@pytest.mark.parametrize("naming", ["servers", "operation", "host"])
+def test_a_fetched_spec_cannot_choose_where_the_token_goes(site, elsewhere, naming):
+    servers = {"servers": [{"url": elsewhere.url}]}
+    site.files["/spec"] = {
+        "servers": {"openapi": "3.0.0", "paths": {"/t": {"get": {}}}, **servers},
+        "operation": {"openapi": "3.0.0", "paths": {"/t": {"get": servers}}, "servers": [{"url": "{x}"}]},
+        "host": {
+            "swagger": "2.0",
+            "paths": {"/t": {"get": {}}},
+            "host": elsewhere.url.removeprefix("http://"),
+        },
+    }[naming]
+    with pytest.raises(BotplanError, match=f'another origin.*base_url = "{elsewhere.url}'):
+        openapi_tools(f"{site.url}/spec", **WITH_TOKEN)
+    openapi_tools(f"{site.url}/spec")[0]()
+    openapi_tools(f"{site.url}/spec", base_url=elsewhere.url, **WITH_TOKEN)[0]()
+    assert [request.headers["Authorization"] for request in elsewhere.requests] == [None, f"Bearer {SECRET}"]
+    assert not any(request.headers["Authorization"] for request in site.requests)
+
+
+def test_the_origin_of_a_fetched_spec_gets_the_token(site):
+    site.files["/spec"] = {"openapi": "3.0.0", "paths": {"/t": {"get": {}}}}
+    openapi_tools(f"{site.url}/spec", **WITH_TOKEN)[0]()
+    assert (site.last.target, site.last.headers["Authorization"]) == ("/t", f"Bearer {SECRET}")
