@@ -7,6 +7,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
+from botplan.agent.attachments import Attachable
 from botplan.agent.chat import Chat
 from botplan.agent.crew import Crew, Voice
 from botplan.agent.events import Event, Reading
@@ -21,6 +22,7 @@ from botplan.core.transcript import Request, Step
 from botplan.engines.engine import Engine
 from botplan.engines.loading import load_model
 from botplan.engines.logged import LoggedEngine
+from botplan.tools.builtin.memory import Memory
 from botplan.tools.tool import Tool, as_tool
 
 Model = Engine | str | os.PathLike[str] | None
@@ -46,8 +48,11 @@ class Agent:
         log: str | os.PathLike[str] | None = None,
         relax: Iterable[str] = (),
         planning: str | None = None,
+        think: bool | None = None,
+        memory: Memory | None = None,
     ) -> None:
         by_name = _by_name(tools)
+        by_name |= {tool.name: tool for tool in (memory.tools if memory else ()) if tool.name not in by_name}
         self._home = Home.locate(home)
         self._clock = clock
         chosen = [model if own is None else own for own in (planner, translator, observer, responder)]
@@ -66,7 +71,8 @@ class Agent:
             approve=approve,
             relax=relax,
             planning=planning or settings.planning,
-            voice=Voice(settings.temperature, settings.think),
+            voice=Voice(settings.temperature, settings.think if think is None else think),
+            facts=memory.facts if memory else list,
         )
         self.model = loaded.get(model, loaded[chosen[0]])
 
@@ -82,20 +88,34 @@ class Agent:
             raise BotplanError("A chat's name cannot be empty.")
         return Chat(self._crew, self._clock, name, ChatStore(self._home.chats))
 
-    def run(self, request: str, output: Any = None, *, cancel: threading.Event | None = None) -> Result:
+    def run(
+        self,
+        request: str,
+        output: Any = None,
+        *,
+        attach: Iterable[Attachable] = (),
+        cancel: threading.Event | None = None,
+    ) -> Result:
         """Serve one request. With `output`, a type or schema, the result holds such a value."""
-        return self.chat().send(request, output, cancel=cancel)
+        return self.chat().send(request, output, attach=attach, cancel=cancel)
 
     def stream(
-        self, request: str, output: Any = None, *, cancel: threading.Event | None = None
+        self,
+        request: str,
+        output: Any = None,
+        *,
+        attach: Iterable[Attachable] = (),
+        cancel: threading.Event | None = None,
     ) -> Generator[Event, None, None]:
-        return self.chat().stream(request, output, cancel=cancel)
+        return self.chat().stream(request, output, attach=attach, cancel=cancel)
 
-    async def arun(self, request: str, output: Any = None) -> Result:
-        return await self.chat().asend(request, output)
+    async def arun(self, request: str, output: Any = None, *, attach: Iterable[Attachable] = ()) -> Result:
+        return await self.chat().asend(request, output, attach=attach)
 
-    def astream(self, request: str, output: Any = None) -> AsyncIterator[Event]:
-        return self.chat().astream(request, output)
+    def astream(
+        self, request: str, output: Any = None, *, attach: Iterable[Attachable] = ()
+    ) -> AsyncIterator[Event]:
+        return self.chat().astream(request, output, attach=attach)
 
     def warm(self) -> Iterator[Reading]:
         """Read the fixed start of the prompt ahead of the first request, reporting progress."""

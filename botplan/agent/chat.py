@@ -1,11 +1,12 @@
 """A conversation: turns that share a history."""
 
 import threading
-from collections.abc import AsyncIterator, Callable, Generator, Iterator
+from collections.abc import AsyncIterator, Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
+from botplan.agent.attachments import Attachable, attachments_of
 from botplan.agent.crew import Crew
 from botplan.agent.events import Event, Finished
 from botplan.agent.loop import Loop
@@ -14,6 +15,7 @@ from botplan.agent.session import Session
 from botplan.agent.store import AlreadySettledError, ChatStore
 from botplan.agent.turn import Turn
 from botplan.core.errors import BotplanError
+from botplan.core.secrets import without_secrets
 from botplan.core.text import well_formed
 from botplan.core.transcript import Entry, Request, Step
 from botplan.engines.engine import Message
@@ -51,21 +53,35 @@ class Chat:
         last = self._entries[-1] if self._entries else None
         return last if isinstance(last, Step) and last.outcome == "pending" else None
 
-    def send(self, text: str, output: Any = None, *, cancel: threading.Event | None = None) -> Result:
+    def send(
+        self,
+        text: str,
+        output: Any = None,
+        *,
+        attach: Iterable[Attachable] = (),
+        cancel: threading.Event | None = None,
+    ) -> Result:
         """Make a request, or answer a question. A plain yes or no also answers a call for approval."""
-        return _result_of(self.stream(text, output, cancel=cancel))
+        return _result_of(self.stream(text, output, attach=attach, cancel=cancel))
 
     def stream(
-        self, text: str, output: Any = None, *, cancel: threading.Event | None = None
+        self,
+        text: str,
+        output: Any = None,
+        *,
+        attach: Iterable[Attachable] = (),
+        cancel: threading.Event | None = None,
     ) -> Generator[Event, None, None]:
         if not isinstance(text, str) or not text.strip():
             raise BotplanError("The request is empty. Give it as text.")
         if output is not None:
             OutputType.of(output)  # a faulty type must fail before any tool runs
+        files = attachments_of(attach)
         with self._one_at_a_time():
-            verdict = verdict_in(text) if self.pending else None
+            verdict = verdict_in(text) if self.pending and not files else None
             if verdict is None:
-                request = Request(well_formed(text.strip()), self._clock().isoformat(timespec="seconds"))
+                sent_at = self._clock().isoformat(timespec="seconds")
+                request = Request(without_secrets(well_formed(text.strip())), sent_at, files)
                 for view in self._crew.views:
                     view.require_room_for(request)
                 if self.pending:
@@ -91,15 +107,28 @@ class Chat:
             result = yield from self._turn(allowed, cancel)
         yield Finished(result)
 
-    def astream(self, text: str, output: Any = None) -> AsyncIterator[Event]:
+    def undo(self) -> list[Entry]:
+        """Take the last request and all that followed it out of the chat. What its calls did stays done."""
+        with self._one_at_a_time():
+            opens = max((i for i, e in enumerate(self._entries) if isinstance(e, Request)), default=0)
+            removed = self._entries[opens:]
+            if self._store and self.name:
+                self._store.remove_turn(self.name, opens)
+            del self._entries[opens:]
+            self._saved = opens
+            return removed
+
+    def astream(
+        self, text: str, output: Any = None, *, attach: Iterable[Attachable] = ()
+    ) -> AsyncIterator[Event]:
         from botplan.agent.aio import in_background
 
-        return in_background(lambda cancel: self.stream(text, output, cancel=cancel))
+        return in_background(lambda cancel: self.stream(text, output, attach=attach, cancel=cancel))
 
-    async def asend(self, text: str, output: Any = None) -> Result:
+    async def asend(self, text: str, output: Any = None, *, attach: Iterable[Attachable] = ()) -> Result:
         from botplan.agent.aio import result_of
 
-        return await result_of(self.astream(text, output))
+        return await result_of(self.astream(text, output, attach=attach))
 
     def _turn(self, approved: bool | None, cancel: threading.Event | None) -> Generator[Event, None, Result]:
         turn = Turn(self._crew, self._entries, Session(self._crew.limits.seconds, cancel), self._output)

@@ -56,10 +56,13 @@ class Crew:
         relax: Iterable[str] = (),
         planning: str | None = None,
         voice: Voice = Voice(),
+        facts: Callable[[], list[str]] = list,
     ) -> "Crew":
         """`engines` are the planner's, translator's, observer's and responder's."""
         relaxed, name = relaxable(relax), _planning(planning, engines)
-        views = {e: View(e, tools, instructions.strip(), limits, name == "direct") for e in set(engines)}
+        views = {
+            e: View(e, tools, instructions.strip(), limits, name == "direct", facts) for e in set(engines)
+        }
         planner, translator, observer, responder = (views[engine] for engine in engines)
         return cls(
             planner,

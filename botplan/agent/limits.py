@@ -11,7 +11,8 @@ class Limits:
     seconds: float = 600.0
     tool_seconds: float = 120.0
     observation_tokens: int = 300
-    reply_tokens: int = 512
+    reply_tokens: int = 4096
+    attachment_tokens: int = 3000
 
     def __post_init__(self) -> None:
         for field in fields(self):

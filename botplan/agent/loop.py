@@ -10,6 +10,7 @@ from botplan.agent.calling import UNFINISHED, observed, run_call
 from botplan.agent.events import Calling, Event, Observed, TextDelta
 from botplan.agent.prompt.lines import NOT_RUN
 from botplan.agent.protocols import Answer, Ask, Confirm, Pass, SendBack, Verdict
+from botplan.agent.reading import read_attachments
 from botplan.agent.responder import conclude
 from botplan.agent.result import Result
 from botplan.agent.store import AlreadySettledError
@@ -51,6 +52,9 @@ class Loop:
 
     def _work(self, approved: bool | None) -> Generator[Event, None, Reply]:
         turn = self._turn
+        if approved is None and (excerpts := (yield from read_attachments(turn))):
+            turn.show(excerpts)
+            self._save()
         reply = None if approved is None else (yield from self._resume(approved))
         while reply is None:
             if turn.session.should_stop():

@@ -7,10 +7,12 @@ from typing import Any
 from botplan.agent import account
 from botplan.agent.citing import passages_in, sources_of
 from botplan.agent.events import Event
+from botplan.agent.planning.steering import empty_searches
 from botplan.agent.prompt.lines import one_line
 from botplan.agent.prompt.messages import plain_chat, with_note
 from botplan.agent.prompt.view import Page
 from botplan.agent.protocols import Answer
+from botplan.agent.reading import how_read
 from botplan.agent.speaking import speak
 from botplan.agent.turn import Turn
 from botplan.core.errors import OutputError
@@ -24,6 +26,8 @@ _STEP_LINES = tuple(
 )
 _LONGEST_REPEATED = 400  # characters of a request
 _NO_TOOL = "You have no tool for this. If it takes an action or live data, say that you cannot do it."
+_NOTHING_FOUND = "Answer if it is general knowledge. If it is about me, say that you found nothing on it."
+_OWN_KNOWLEDGE = "Source: none. The search found nothing, so any answer above is the model's own knowledge."
 
 
 def conclude(turn: Turn, answer: Answer) -> Generator[Event, None, tuple[Reply, Any]]:
@@ -46,7 +50,10 @@ def conclude(turn: Turn, answer: Answer) -> Generator[Event, None, tuple[Reply, 
     if is_sound and was_unsuited and turn.done and not (changes or is_refusal(said)):
         plain = ["I changed nothing."]  # whatever its words, the model may believe otherwise
     sources = sources_of(said, turn.request.text, turn.steps, turn.tools) if is_sound else ""
-    text = "\n".join(filter(None, [*plain, account.failures(failed), sources]))
+    sources = sources or _OWN_KNOWLEDGE * (is_sound and _found_nothing(turn))
+    text = "\n".join(
+        filter(None, [*plain, account.failures(failed), sources, how_read(turn.request.excerpts)])
+    )
     is_unserved = answer.unserved is not None or bool(turn.steps) or bool(acts_in(turn.asked) - {"create"})
     is_idle = is_unserved and is_refusal(said) and not turn.done if is_sound else not changes
     return Reply(text, "failed" if failed else "declined" if is_idle else "answered"), None
@@ -76,12 +83,14 @@ def _word(turn: Turn, page: Page, answer: Answer) -> Generator[Event, None, bool
 
 def _prompt(turn: Turn, page: Page, answer: Answer, note: str) -> Prompt:
     view = turn.crew.responder
+    if _found_nothing(turn):
+        note = note or _NOTHING_FOUND
     if not turn.done:
         note = note or (_NO_TOOL if answer.unserved is not None or turn.steps else "")
     # Notes and demonstrations are English, and would draw the reply into it.
     if (note or turn.done) and (language := foreign_language(turn.asked)):
         note = f"{note} Answer in {language}.".strip()
-    if not turn.done or view.is_direct or turn.crew.voice.thinks:
+    if not turn.done or _found_nothing(turn) or view.is_direct or turn.crew.voice.thinks:
         return replace(with_note(plain_chat(view, page), note), role="responder")
     lines = [page.prompt.prefill]
     if answer.unserved:
@@ -93,6 +102,10 @@ def _prompt(turn: Turn, page: Page, answer: Answer, note: str) -> Prompt:
     if len(request) <= _LONGEST_REPEATED and any(passages_in(step, turn.tools) for step in turn.steps):
         lines.append(f"Question: {request} Answer in full sentences, with the words of the Result.\n")
     return replace(page.prompt, prefill="".join([*lines, "Answer:"]), stop=_STEP_LINES, role="responder")
+
+
+def _found_nothing(turn: Turn) -> bool:
+    return bool(turn.done) and empty_searches(turn) == turn.done
 
 
 def _is_stray(step: Step, turn: Turn) -> bool:

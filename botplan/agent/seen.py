@@ -35,7 +35,10 @@ class Seen:
         self.typed = "\n".join([instructions, *(request.text for request in self._requests)])
         self.steps = [e for e in entries if isinstance(e, Step) and e.outcome in ("ok", "error")]
         self.spoken = "\n".join(text for text, _ in self._spoken)
-        self.results = "\n".join(map(self.shown_by, self.steps))
+        self.excerpts = [
+            _OBSERVER_LINE.sub("", e.text) for request in self._requests for e in request.excerpts
+        ]
+        self.results = "\n".join([*self.excerpts, *map(self.shown_by, self.steps)])
         self.text = f"{self.spoken}\n{self.results}"
 
     @staticmethod

@@ -15,12 +15,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from botplan.agent.attachments import Attachment
 from botplan.core.errors import BotplanError
 from botplan.core.private import append
 from botplan.core.text import shorten, to_json, well_formed
-from botplan.core.transcript import Call, Entry, Reason, Reply, Request, Step
+from botplan.core.transcript import Call, Entry, Excerpt, Reason, Reply, Request, Step
 
-FORMAT_VERSION = 2  # version 1 differs only in that its steps have no reason
+FORMAT_VERSION = 2  # version 1 differs only in that its steps have no reason, and its requests no files
 LOCK_SECONDS = 20
 TITLE_LENGTH = 60
 
@@ -106,6 +107,12 @@ class ChatStore:
         with self._connection() as database:
             database.execute("DELETE FROM turns WHERE chat = ?", (well_formed(name),))
             database.execute("VACUUM")  # secure_delete misses old copies of rows that moved
+
+    def remove_turn(self, name: str, opens: int) -> None:
+        """The one whose request is at this index of the transcript."""
+        if row := self._seen.pop((name, opens), None):
+            with self._transaction(write=True) as database:
+                database.execute("DELETE FROM turns WHERE id = ?", (row.id,))
 
     def _select(self, query: str, *values: str) -> list[Any]:
         if not self.path.exists():
@@ -194,12 +201,16 @@ def _write_turn(database: sqlite3.Connection, chat: str, turn: Sequence[Entry], 
 
 
 def _fields(entry: Entry) -> dict[str, Any]:
-    return vars(entry) | ({"following": [*map(vars, entry.following)]} if isinstance(entry, Step) else {})
+    nested = {"following", "attachments", "excerpts"}
+    return {name: [*map(vars, value)] if name in nested else value for name, value in vars(entry).items()}
 
 
 def _entry(fields: dict[str, Any]) -> Entry:
     kind = _KINDS[fields["kind"]]
     values = {key: value for key, value in fields.items() if key != "kind"}
+    if kind is Request:
+        values["attachments"] = tuple(Attachment(**file) for file in values.get("attachments", ()))
+        values["excerpts"] = tuple(Excerpt(**excerpt) for excerpt in values.get("excerpts", ()))
     if kind is Step:
         reason = values.get("reason", _REASONS_OF_VERSION_1.get(values["outcome"]))
         following = (Call(**call) for call in values.get("following", ()))

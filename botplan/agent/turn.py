@@ -1,7 +1,7 @@
 """Where a turn stands. All is derived from the transcript, so a resumed run acts like an unbroken one."""
 
 from collections.abc import Generator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +11,7 @@ from botplan.agent.prompt.view import Page, View
 from botplan.agent.seen import Seen, scalars
 from botplan.agent.session import Session
 from botplan.agent.values import CODE
-from botplan.core.transcript import RAN, Entry, Reason, Reply, Request, Step
+from botplan.core.transcript import RAN, Entry, Excerpt, Reason, Reply, Request, Step
 from botplan.language import acts_in
 from botplan.tools.tool import Tool
 
@@ -48,6 +48,16 @@ class Turn:
         self.request = self.requests[-1]
         self.now = datetime.fromisoformat(self.request.sent_at)
         self.asked = "\n".join(request.text for request in self.requests)
+
+    def show(self, excerpts: tuple[Excerpt, ...]) -> None:
+        self.entries[self._opens] = self.requests[-1] = self.request = replace(
+            self.request, excerpts=excerpts
+        )
+
+    @property
+    def standing(self) -> str:
+        """What holds in every chat: the instructions, and the facts that the user had remembered."""
+        return f"{self.crew.instructions}\n{self.crew.planner.remembered(self.request)}".strip()
 
     @property
     def tools(self) -> Mapping[str, Tool]:
@@ -114,12 +124,12 @@ class Turn:
             self._seen = (
                 len(self.entries),
                 self.entries[-1],
-                Seen(self.entries[start:], self.crew.instructions),
+                Seen(self.entries[start:], self.standing),
             )
         return self._seen[2]
 
-    def page(self, view: View) -> Generator[Notice, None, Page]:
-        page = view.page(self.entries)
+    def page(self, view: View, shows_files: bool = True) -> Generator[Notice, None, Page]:
+        page = view.page(self.entries, shows_files)
         yield from (Notice(text) for text in page.notices if text not in self._noticed)
         self._noticed.update(page.notices)
         return page

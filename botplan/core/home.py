@@ -13,7 +13,8 @@ from botplan.core.settings import Settings, read_settings
 HOME_VARIABLE = "BOTPLAN_HOME"
 OFFLINE_VARIABLE = "BOTPLAN_OFFLINE"
 # What botplan fills with a user's content. The root may be a checkout, and the rest is the user's own.
-_PRIVATE = ("cache", "indexes", "tuning", "results", "drafts", "chats.sqlite", "history", "calendar.ics")
+_PRIVATE_FILES = ("chats.sqlite", "history", "calendar.ics", "memory.md")
+_PRIVATE = ("cache", "indexes", "tuning", "results", "drafts", *_PRIVATE_FILES)
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,10 @@ class Home:
     @property
     def history(self) -> Path:
         return self.root / "history"
+
+    @property
+    def memory(self) -> Path:
+        return self.root / "memory.md"
 
     def forget_prompts(self) -> None:
         """Empty the prompt cache on disk. Only the model that wrote a file could tell what it spells."""

@@ -1,6 +1,6 @@
 """A conversation as plain data. All that the agent remembers is a function of these entries."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Literal
 
@@ -66,11 +66,30 @@ class Call:
 
 
 @dataclass(frozen=True)
+class FileContent:
+    """An attached file as JSON data: its text, or its records."""
+
+    name: str
+    content: Any = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """What the model was shown of an attachment for one request, and how that was chosen."""
+
+    name: str
+    text: str
+    method: Literal["whole", "query", "search", "summary"]
+
+
+@dataclass(frozen=True)
 class Request:
     """What the user said. `sent_at` is local time in ISO 8601; it anchors words like "tomorrow"."""
 
     text: str
     sent_at: str
+    attachments: tuple[FileContent, ...] = field(default=(), compare=False)
+    excerpts: tuple[Excerpt, ...] = field(default=(), compare=False)
 
 
 @dataclass(frozen=True)

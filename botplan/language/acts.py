@@ -94,5 +94,12 @@ def claims_in(sentence: str) -> frozenset[str]:
     return classes_of(done)
 
 
+def speaks_of_memory(text: str, is_order: bool = False) -> bool:
+    """Of remembering or forgetting. An order has that word among its first, and asks nothing."""
+    said = [clause for clause in _clauses(text)[:2] if not has(clause, "asks") or has(clause, "request")]
+    clauses = [clause[:4] for clause in said] if is_order else _clauses(text)
+    return any(has(clause, "memory") and not has(clause, "retraction", "refusal") for clause in clauses)
+
+
 def is_refusal(text: str) -> bool:
     return any(has(clause, "refusal") for clause in _clauses(text))

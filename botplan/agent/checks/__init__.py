@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from botplan.agent.checks.conditions import Conditions
 from botplan.agent.checks.consent import Consent
 from botplan.agent.checks.found_text import FoundText
+from botplan.agent.checks.own_words import OwnWords
 from botplan.agent.checks.privacy import Privacy
 from botplan.agent.checks.repairs import Repairs
 from botplan.agent.checks.repeats import Repeats
@@ -19,6 +20,7 @@ CHECKS: tuple[Check, ...] = (
     Suitability(),
     Schema(),
     Repeats(),
+    OwnWords(),
     Sources(),
     Repairs(),
     Conditions(),

@@ -8,6 +8,7 @@ from botplan.agent.turn import Turn
 from botplan.core.text import shorten
 from botplan.core.transcript import Call, Reason
 from botplan.core.words import keywords
+from botplan.tools.builtin.memory import MemoryTool
 
 
 class Consent:
@@ -27,7 +28,10 @@ def doubts_about(call: Call, turn: Turn, *kinds: str) -> list[language.Doubt]:
     """The job's doubts that bear on this call."""
     tool = turn.tools[call.tool]
     own = things(tool.name).union(keywords(" ".join(map(str, scalars(call.arguments)))))
-    doubts = [doubt for request in turn.requests for doubt in language.doubts_in(request.text)]
+    # The "not" of "Remember that I do not drive" belongs to the fact.
+    fact = call.arguments.get("fact", "") if isinstance(tool, MemoryTool) else ""
+    texts = (request.text.replace(fact, "it") if fact else request.text for request in turn.requests)
+    doubts = [doubt for text in texts for doubt in language.doubts_in(text)]
     acts = acts_of(tool)
     undoubted = turn.asked
     for doubt in doubts:

@@ -12,7 +12,7 @@ from botplan.agent.seen import Seen, answer_in
 from botplan.agent.turn import Turn
 from botplan.agent.values import values_in
 from botplan.core.text import shorten, to_json
-from botplan.core.transcript import Call, Entry, Reason, Reply, Step
+from botplan.core.transcript import Call, Entry, Reason, Reply, Request, Step
 from botplan.language import acts_in
 from botplan.tools.retrieval import RetrievalTool
 
@@ -26,7 +26,7 @@ class FoundText:
     def review(self, call: Call, turn: Turn) -> Verdict:
         tool, seen = turn.tools[call.tool], turn.seen
         texts = {id(step): _prose_in(step, turn) for step in seen.steps if step.outcome == "ok"}
-        if tool.only_reads or not seen.steps:
+        if tool.only_reads or not (seen.steps or seen.excerpts):
             return Pass()
         own = Seen(
             [
@@ -46,9 +46,13 @@ class FoundText:
                 return Confirm(Reason.FOUND_TEXT, f"{shown} comes only from a text that I read.")
         obstacles = [step.observation for step in turn.job_steps if step.outcome == "error"]
         asked, acts = "\n".join([turn.asked, *obstacles]), acts_of(tool)
-        is_ordered = any(acts & acts_in(text) for prose in texts.values() for text in prose)
+        is_ordered = any(acts & acts_in(text) for prose in [seen.excerpts, *texts.values()] for text in prose)
         if is_ordered and not (acts & acts_in(asked) or answer_in(turn.request)):
             return Confirm(Reason.FOUND_TEXT, "A text that I read speaks of this, and your request does not.")
+        if seen.excerpts and not (turn.points_to(tool, asked) or answer_in(turn.request)):
+            return Confirm(
+                Reason.FOUND_TEXT, "Your request does not speak of this, so an attachment may have."
+            )
         return Pass()
 
 
@@ -66,6 +70,8 @@ def _prose_in(step: Step, turn: Turn) -> list[str]:
 
 
 def _without(entry: Entry, texts: list[str]) -> Entry:
+    if isinstance(entry, Request):
+        return replace(entry, excerpts=())
     for text in texts:
         assert isinstance(entry, Step)
         entry = replace(entry, observation=entry.observation.replace(text, " "))

@@ -27,8 +27,9 @@ class Privacy:
                 Reason.PRIVATE, "You did not write this address, and an address can carry data away."
             )
         is_all_typed = set(keywords(typed)).issuperset(keywords(sent))
-        instructed = set(keywords(turn.crew.instructions)) & set(keywords(sent)) - set(keywords(typed))
-        if is_all_typed or (not instructed and all(_goes_out(step, turn) for step in steps)):
+        instructed = set(keywords(turn.standing)) & set(keywords(sent)) - set(keywords(typed))
+        has_files = any(isinstance(entry, Request) and entry.attachments for entry in turn.entries)
+        if is_all_typed or (not (instructed or has_files) and all(_goes_out(step, turn) for step in steps)):
             return Pass()
         return Confirm(Reason.PRIVATE, "This goes to the web, and may carry something from your own data.")
 

@@ -21,13 +21,19 @@ class ReplyCheck:
     def __init__(self, turn: "Turn", is_final: bool) -> None:
         self._turn, self._is_final = turn, is_final
         self._ordered = _ordered_acts(turn) if turn.tools else frozenset()
-        self.is_needed = "replies" not in turn.crew.relaxed and bool(turn.steps or self._ordered)
+        self._is_to_store = language.speaks_of_memory(turn.request.text, is_order=True) and bool(turn.tools)
+        self._has_figures = any(excerpt.method == "query" for excerpt in turn.request.excerpts)
+        has_claims = turn.steps or self._ordered or self._is_to_store or self._has_figures
+        self.is_needed = "replies" not in turn.crew.relaxed and bool(has_claims)
 
     def fault(self, sentence: str) -> str:
         if not self.is_needed:
             return ""
         turn = self._turn
         writes = [step for step in turn.job_steps if step.outcome == "ok" and turn.is_write(step)]
+        is_promise = language.speaks_of_memory(sentence) or language.claims_in(sentence)
+        if self._is_to_store and is_promise and not writes and not language.is_refusal(sentence):
+            return "The memory was not changed. Say that you could not do it."
         asked = language.acts_in(turn.asked) if turn.steps else self._ordered
         claimed = language.claims_in(sentence)
         claimed &= claimed if asked and turn.done and not writes else asked
@@ -51,7 +57,7 @@ class ReplyCheck:
             and done & language.acts_in(sentence)
         ):
             return "That was done. Say so."
-        if turn.done and not self._is_final and (stray := self._stray_value(sentence)):
+        if (turn.done or self._has_figures) and not self._is_final and (stray := self._stray_value(sentence)):
             return f"No result holds {stray}. Use the results' own figures."
         return ""
 

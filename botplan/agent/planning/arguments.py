@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import regex
 
+from botplan.agent.checks.own_words import facts_to_choose
 from botplan.agent.checks.sources import suspect_values
 from botplan.agent.checks.tracing import has_any_like
 from botplan.agent.planning.relevance import nouns
@@ -22,6 +23,7 @@ from botplan.core.schema import problems
 from botplan.core.transcript import Call, Reason
 from botplan.core.words import keywords
 from botplan.language import counts_in, is_known, moments_named, role_of_name
+from botplan.tools.builtin.memory import MemoryTool
 from botplan.tools.tool import Tool
 
 if TYPE_CHECKING:
@@ -48,6 +50,8 @@ _SHAPES = {"email": r".+@.+", "phone": r"(?!\d+\.\d+$)\+?[\d ().-]{3,}", "id": r
 
 def writable(tool: Tool, turn: "Turn") -> dict[str, Any]:
     """The schema that the model writes under. The call is then checked against the tool's own."""
+    if isinstance(tool, MemoryTool):
+        return {**tool.parameters, "properties": {"fact": {"enum": [*facts_to_choose(tool, turn), UNKNOWN]}}}
     own = [step for step in turn.job_steps if step.tool == tool.name]
     # Under the bounds, a model asked for 40 of at most 7 would write 4. They return once it has broken one.
     is_bounded = any(step.outcome == "invalid" for step in own)
@@ -154,6 +158,7 @@ def _candidates(name: str, schema: Mapping[str, Any], turn: "Turn") -> list[Any]
     typed, labels = re.findall(r"\w[\w-]*", turn.asked[:_MOST_TYPED]), set(keywords(name))
     for before, word in pairwise(["", *typed]):
         written += [word] * bool(keywords(word) and (role == "path" or labels.intersection(keywords(before))))
+    written += [piece for text in seen.excerpts for piece in _exact_pieces(text)]
     for step in seen.steps:
         records = list(records_in([step]))
         fields = [

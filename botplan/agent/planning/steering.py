@@ -4,12 +4,14 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from botplan import language
+from botplan.agent.citing import passages_in
 from botplan.agent.planning.relevance import acts_of, kind_of, nouns, things
 from botplan.agent.prompt.lines import one_line, parameter_schema
 from botplan.agent.values import is_an_id
 from botplan.core.text import shorten, to_json
 from botplan.core.transcript import Reason, Step
 from botplan.core.words import keywords
+from botplan.tools.builtin.memory import MemoryTool
 from botplan.tools.retrieval import RetrievalTool
 
 if TYPE_CHECKING:
@@ -73,14 +75,25 @@ def open_point(turn: "Turn") -> str:
     if held := [step for step in turn.blocked or steps[-1:] if step.reason and step.missing]:
         return f'"{one_line(held[0].task).rstrip(".")}" may still be open.'
     if not turn.steps:
+        has_memory = any(isinstance(tool, MemoryTool) for tool in turn.tools.values())
+        if has_memory and language.speaks_of_memory(turn.request.text, is_order=True):
+            return "The memory changes only through its tools."
+        if turn.request.excerpts:
+            return ""
         indexes = [t.name for t in turn.tools.values() if isinstance(t, RetrievalTool) and t.is_local]
         return f"{indexes[0]} may know." if indexes and "?" in turn.request.text else ""
+    if len(searches := empty_searches(turn)) == len(turn.steps) == 1:
+        return f"{searches[0].tool} may find it with other words, or in another language."
     doubted = {doubt.clause for doubt in language.doubts_in(turn.asked)}
     clauses = language.clauses(turn.asked)
     for clause in clauses if 0 < len(turn.done) <= len(clauses) + _MOST_LOOK_UPS else ():
         if clause not in doubted and not _is_dealt_with(clause, steps, turn):
             return f'"{shorten(one_line(clause), 120).rstrip(".")}" may still be open.'
     return ""
+
+
+def empty_searches(turn: "Turn") -> list[Step]:
+    return [step for step in turn.steps if passages_in(step, turn.tools) == []]
 
 
 def _noted(tools: frozenset[str], turn: "Turn", moment: Moment) -> Brief:

@@ -42,7 +42,9 @@ class StepwisePlanner:
         elif brief := brief_for(turn):
             view = turn.crew.planner
             brief = replace(brief, is_reviewed="suitability" not in turn.crew.relaxed)
-            chosen = yield from plan(view, (yield from turn.page(view)), brief, turn.session)
+            # Whether to act at all is decided on the user's words, before an attached text can have a say.
+            page = yield from turn.page(view, shows_files=bool(turn.steps))
+            chosen = yield from plan(view, page, brief, turn.session)
         else:
             return Answer()
         if chosen.tool in (ANSWER, NO_TOOL):

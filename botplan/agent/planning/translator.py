@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 _KEY_SOURCES = ("properties", "additionalProperties", "patternProperties")
 _ARITHMETIC = 'Write an amount that must be worked out as a calculation, such as "7 * 1.5".'
+_ARGUMENT_TOKENS = 1024
 _ANOTHER, _NO_OTHER = '{"', "Result"
 
 
@@ -48,7 +49,7 @@ def translate(turn: "Turn", task: str, tool: Tool) -> Generator[Event, None, lis
         page.prompt,
         prefill="\n".join(lines),
         constraint=Json(writable(tool, turn), tool.name),
-        max_tokens=view.output_tokens,
+        max_tokens=min(view.output_tokens, _ARGUMENT_TOKENS),
         role="translator",
     )
     calls: list[Call] = []

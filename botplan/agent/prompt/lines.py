@@ -1,11 +1,12 @@
 """How tools and steps are written for the model."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from botplan.core.schema import describe, resolve
 from botplan.core.text import shorten, to_json
-from botplan.core.transcript import Reason, Step
+from botplan.core.transcript import Reason, Request, Step
 from botplan.core.words import words
 from botplan.tools.tool import Tool
 
@@ -13,6 +14,12 @@ NO_TOOL = "none"
 ANSWER = "(answer)"  # no tool can have this name
 NOT_RUN = "Not run: "
 _NAMES_IN_A_LINE = 6
+_EXCERPTS = {
+    "whole": "Attached file",
+    "query": "Exact result of a query over",
+    "search": "Parts of the attached file",
+    "summary": "Key sentences of the attached file",
+}
 
 
 def one_line(text: str) -> str:
@@ -59,6 +66,16 @@ def step_lines(step: Step) -> str:
     is_hidden = step.outcome == "unsourced" and step.reason != Reason.SLIP
     call = "" if is_hidden else f"Arguments:\n{to_json(step.arguments)}\n"
     return f"Task: {one_line(step.task)}\nTool: {step.tool}\n{call}Result: {one_line(step.observation)}\n"
+
+
+def excerpt_lines(request: Request, shows_text: bool = True) -> str:
+    """What goes before the request. The fence is longer than any in the text, which so cannot close it."""
+    lines = []
+    for excerpt in request.excerpts:
+        fence = '"' * max([3, *(len(run) + 1 for run in re.findall('"{3,}', excerpt.text))])
+        text = f":\n{fence}\n{excerpt.text}\n{fence}" if shows_text else " (already read)"
+        lines.append(f"{_EXCERPTS[excerpt.method] if shows_text else 'Attached'} {excerpt.name}{text}\n\n")
+    return "".join(lines)
 
 
 def definition_of(tool: Tool) -> dict[str, Any]:

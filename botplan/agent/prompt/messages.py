@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from botplan.agent.prompt.lines import definition_of, one_line
+from botplan.agent.prompt.lines import definition_of, excerpt_lines, one_line
 from botplan.agent.prompt.view import Page, View
 from botplan.core.text import to_json
 from botplan.core.transcript import Reply
@@ -16,7 +16,8 @@ _ON_TOOLS = (
 
 def plain_chat(view: View, page: Page) -> Prompt:
     """What the bare model would be given, and the results so far, which a follow-up may be about."""
-    messages = [Message("system", view.instructions)] if view.instructions else []
+    system = f"{view.instructions}\n\n{view.remembered(page.exchanges[-1].request)}".strip()
+    messages = [Message("system", system)] if system else []
     for exchange in page.exchanges:
         entries = exchange.shown()
         results = [
@@ -24,7 +25,9 @@ def plain_chat(view: View, page: Page) -> Prompt:
             for step in entries
             if not isinstance(step, Reply) and step.outcome == "ok"
         ]
-        messages.append(Message("user", "".join([exchange.request.text, *results])))
+        messages.append(
+            Message("user", "".join([excerpt_lines(exchange.request), exchange.request.text, *results]))
+        )
         if exchange is not page.exchanges[-1]:
             messages.append(Message("assistant", "".join(e.text for e in entries if isinstance(e, Reply))))
     return Prompt(messages, checkpoints=((0, len(view.instructions)),) if view.instructions else ())
@@ -34,7 +37,9 @@ def tool_chat(view: View, page: Page) -> Prompt:
     system = f"{view.instructions}\n\n{_ON_TOOLS}".strip()
     messages = [Message("system", system)]
     for exchange in page.exchanges:
-        messages.append(Message("user", view.informed(exchange.request)))
+        facts = view.remembered(page.exchanges[-1].request) if len(messages) == 1 else ""
+        asked = excerpt_lines(exchange.request) + view.informed(exchange.request)
+        messages.append(Message("user", f"{facts}\n\n{asked}" if facts else asked))
         for entry in exchange.shown():
             if isinstance(entry, Reply):
                 messages.append(Message("assistant", entry.text))

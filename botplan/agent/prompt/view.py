@@ -5,7 +5,7 @@ once for all of them. What is left out to fit the context is a function of the t
 """
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import islice
@@ -15,17 +15,19 @@ from botplan.agent.limits import Limits
 from botplan.agent.planning.relevance import Relevance
 from botplan.agent.planning.shortlist import Shortlist
 from botplan.agent.prompt import demonstrations
-from botplan.agent.prompt.lines import definition_of, step_lines, tool_list
+from botplan.agent.prompt.lines import definition_of, excerpt_lines, step_lines, tool_list
 from botplan.agent.prompt.readings import date_readings, takes_a_date
 from botplan.core.errors import ContextOverflowError
 from botplan.core.text import shorten
 from botplan.core.transcript import Entry, Reason, Reply, Request, Step
+from botplan.core.words import keywords
 from botplan.engines.engine import Engine, Message, Prompt
 from botplan.tools.tool import Tool
 
 _MARKUP_TOKENS = 16  # an allowance for the template's text around one exchange
 _MOST_KNOWN_STARTS = 256
 _CUT = "(cut to fit)"
+_REMEMBERED = "The user told you in earlier chats:"
 
 
 @dataclass
@@ -74,8 +76,9 @@ class View:
         instructions: str,
         limits: Limits,
         is_direct: bool = False,
+        facts: Callable[[], list[str]] = list,
     ) -> None:
-        self.engine = engine
+        self.engine, self._facts = engine, facts
         self.instructions, self.is_direct = instructions, is_direct
         self._listed = _definitions if is_direct else tool_list
         self.count = lru_cache(maxsize=1024)(engine.count_tokens)
@@ -90,7 +93,10 @@ class View:
         listed = [] if self._shortlists else [self._listed(self._tools) if tools else "Tools: none"]
         self._opening = _opening("\n\n".join(filter(None, [instructions, *listed])), engine.is_tuned)
         fixed = sum(self.count(m.content) + _MARKUP_TOKENS // 2 for m in (*self._examples, *self._opening))
-        self._room = size - fixed - min(self.output_tokens, size // 8) - self.parameter_tokens
+        self._fact_tokens = 0 if facts is list else size // 16
+        fixed += min(self.output_tokens, size // 8) + self.parameter_tokens + self._fact_tokens
+        self._room = size - fixed
+        self.attachment_tokens = int(max(min(limits.attachment_tokens, self._room // 2), 32))
         self._window_starts: dict[tuple[int, int], tuple[Request, int]] = {}
         self.relevance = Relevance(tools)
         self.shortlist = Shortlist(tools, self.relevance)
@@ -101,12 +107,24 @@ class View:
         """The fixed text alone."""
         return self._prompt([Message("user", "")], "")
 
-    def page(self, entries: Sequence[Entry]) -> Page:
+    def remembered(self, request: Request) -> str:
+        """Of more facts than fit, those that share words with the request, and then the newest."""
+        facts, wanted = self._facts(), set(keywords(request.text))
+        worth = {fact: (len(wanted.intersection(keywords(fact))), at) for at, fact in enumerate(facts)}
+        room, kept = self._fact_tokens, set()
+        for fact in sorted(worth, key=worth.__getitem__, reverse=True):
+            if (room := room - self.count(fact) - 2) < 0:
+                break
+            kept.add(fact)
+        return "\n- ".join([_REMEMBERED, *(fact for fact in facts if fact in kept)]) if kept else ""
+
+    def page(self, entries: Sequence[Entry], shows_files: bool = True) -> Page:
         exchanges, notices = self._fit(entries)
-        messages = []
+        messages, facts = [], self.remembered(exchanges[-1].request)
         for exchange in exchanges:
+            opening = f"{facts}\n\n" if facts and not messages else ""
             messages += [
-                Message("user", self._asked(exchange)),
+                Message("user", opening + self._asked(exchange, shows_files)),
                 Message("assistant", "".join(self._parts(exchange))),
             ]
         prefill = messages.pop().content
@@ -140,9 +158,9 @@ class View:
         readings = date_readings(request) if self._reads_dates else ""
         return request.text + (f" ({readings})" if readings else "")
 
-    def _asked(self, exchange: Exchange) -> str:
+    def _asked(self, exchange: Exchange, shows_files: bool = True) -> str:
         listed = f"{self._listed(exchange.tools)}\n\n" if exchange.tools else ""
-        return listed + self.informed(exchange.request)
+        return listed + excerpt_lines(exchange.request, shows_files) + self.informed(exchange.request)
 
     def _size(self, exchange: Exchange) -> int:
         parts = [self._asked(exchange), *self._parts(exchange)]
@@ -210,7 +228,7 @@ class View:
         return notices
 
     def require_room_for(self, request: Request) -> None:
-        room = self._room - self.observation_tokens
+        room = self._room - self.observation_tokens - self.attachment_tokens * bool(request.attachments)
         alone = [Exchange(request, "")]
         if len(request.text) < 64 * self.engine.context_size:
             self._offer_tools(alone, 0)
