@@ -83,7 +83,7 @@ def test_a_file_gives_one_result_a_line_even_when_a_request_raises(botplan, tmp_
     assert [line["status"] for line in lines] == ["answered", "failed", "answered"]
 
 
-def test_r22_text_from_tools_stays_text_and_out_of_the_json(botplan, drop_in):
+def test_text_from_tools_stays_text_and_out_of_the_json(botplan, drop_in):
     result = botplan("run", "Find the parcel", "--json", script=[Call("locate", {}), "It is in Київ."])
     assert json.loads(result.stdout)["steps"][0]["result"].startswith("Київ \x1b[2J\x9b")
     assert "Київ" in result.stdout

@@ -87,7 +87,7 @@ def requests_in(home):
     return [entry.text for entry in store.load(store.list()[0].name) if isinstance(entry, Request)]
 
 
-def test_r24_ctrl_c_and_errors_end_only_the_turn(terminal, home):
+def test_ctrl_c_and_errors_end_only_the_turn(terminal, home):
     chat = terminal("'Hello there.'")
     chat.enter("count to 5000")
     chat.expect_exact("64/640 tokens")

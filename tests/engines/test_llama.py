@@ -109,7 +109,7 @@ def test_forced_tokens_are_fed_in_batches(model, monkeypatch):
     assert len(decodes) <= 3
 
 
-def test_r21_thinking_is_bounded_and_then_constrained(model):
+def test_thinking_is_bounded_and_then_constrained(model):
     schema = {"type": "object", "properties": {"even": {"type": "boolean"}}, "required": ["even"]}
     with pytest.warns(UserWarning, match="not made for thinking"):
         assert model.generate("Is 14 even?", schema, think_tokens=12) in ({"even": True}, {"even": False})
@@ -120,7 +120,7 @@ def test_r21_thinking_is_bounded_and_then_constrained(model):
     assert 6 < thought.usage.tokens_generated <= 12 + 8
 
 
-def test_r25_reading_stops_within_a_batch_and_the_next_run_is_right(model):
+def test_reading_stops_within_a_batch_and_the_next_run_is_right(model):
     stop, seen = threading.Event(), []
     long = Prompt([Message("user", "word " * 3000)], should_stop=stop.is_set)
     with pytest.raises(CancelledError):
@@ -131,7 +131,7 @@ def test_r25_reading_stops_within_a_batch_and_the_next_run_is_right(model):
     assert model.complete(capital("France")).text == " Paris"
 
 
-def test_r26_threads_share_a_model(model):
+def test_threads_share_a_model(model):
     with ThreadPoolExecutor(3) as pool:
         texts = list(pool.map(lambda c: model.complete(capital(c)).text, ["France", "Italy", "Norway"] * 2))
     assert texts == [" Paris", " Rome", " Oslo"] * 2

@@ -1,4 +1,4 @@
-"""R27 and R28 on a real recurrent model: a tiny Mamba with random weights, whose state cannot be rewound."""
+"""A real recurrent model: a tiny Mamba with random weights, whose state cannot be rewound."""
 
 import gguf
 import numpy as np
@@ -61,7 +61,7 @@ def ask(engine, request, prefill=""):
     return engine.complete(Prompt(turns, prefill, constraint=options, checkpoints=((0, len(SYSTEM)),)))
 
 
-def test_r27_a_second_request_gives_what_a_fresh_model_gives(mamba_path, tmp_path):
+def test_a_second_request_gives_what_a_fresh_model_gives(mamba_path, tmp_path):
     engine = load_model(mamba_path)
     bird, fish = ask(engine, "name a bird"), ask(engine, "name a fish")
     fresh = ask(load_model(mamba_path, home=tmp_path / "other"), "name a fish")
@@ -70,7 +70,7 @@ def test_r27_a_second_request_gives_what_a_fresh_model_gives(mamba_path, tmp_pat
     assert fish.usage.tokens_cached > len(SYSTEM)
 
 
-def test_r28_a_branch_returns_to_a_snapshot_instead_of_rereading(mamba_path, tmp_path):
+def test_a_branch_returns_to_a_snapshot_instead_of_rereading(mamba_path, tmp_path):
     engine = load_model(mamba_path)
     ask(engine, "name a bird", "Tool:")
     ask(engine, "name a bird", "Tool: x, and a line that only the translator sees")

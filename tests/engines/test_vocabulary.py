@@ -26,7 +26,7 @@ def test_text_gets_the_reference_tokens(sample):
         assert vocabulary.encode([Piece(text, False)])[start:] == [int(i) for i in ids.split()]
 
 
-def test_r19_bos_comes_once(sample):
+def test_bos_comes_once(sample):
     vocabulary, _ = sample
     template = "{{ bos_token }}{% for m in messages %}{{ m.role }}: {{ m.content }}\n{% endfor %}"
     chat = ChatFormat.from_template(template, vocabulary.spell(vocabulary.bos), "")
@@ -54,7 +54,7 @@ def test_special_spellings_in_content_stay_text(sample):
     assert b"".join(vocabulary.spellings[token] for token in tokens).decode() == text
 
 
-def test_r9_grammars_force_whole_characters(sample):
+def test_grammars_force_whole_characters(sample):
     import numpy as np
 
     from botplan.engines.constraints import Json

@@ -109,7 +109,7 @@ def test_doctor_reports_a_model_that_llama_cpp_refuses(run, place, gguf_bytes):
         ("raise OSError('no libgomp')", ["models", "pull", "smollm2-135m"], 2, "libgomp"),
     ],
 )
-def test_r29_a_broken_native_library_gives_one_message(hub, python_with, source, command, status, cause):
+def test_a_broken_native_library_gives_one_message(hub, python_with, source, command, status, cause):
     result = python_with(source, "-m", "botplan", *command)
     output = result.stdout + result.stderr
     assert (result.returncode, output.count(INSTALL_HINT)) == (status, 1)
