@@ -1,4 +1,4 @@
-"""Every example runs on the test model. It is too small to be right each time, so only form is checked."""
+"""Every example runs on a scripted model, so all that it prints is known."""
 
 import re
 import runpy
@@ -7,21 +7,57 @@ from pathlib import Path
 
 import pytest
 
+from botplan.testing import Call, ScriptedEngine
+
 EXAMPLES = Path(__file__).parents[2] / "examples"
-ENDED = r"(answered|needs_input|needs_approval|declined|failed)"
-OUTPUT = {
-    "custom_translator.py": rf"{ENDED}: \S",
-    "embedding.py": rf"(?s){ENDED}: .*stock: {{'lamp': \d+",
-    "langchain_tool.py": rf"{ENDED}: \S",
-    "streaming.py": rf"\S\n{ENDED} after reading \d+ tokens",
-    "typed_output.py": r"Order\(drink='\w+', cups=\d+\)\n(Quote\(euros=|None)",
+PLAYS = {
+    "custom_translator.py": (
+        [Call("track_parcel"), "It is out for delivery."],
+        """track_parcel {'code': 'PK-20417'} -> Parcel PK-20417 is out for delivery
+answered: It is out for delivery.
+""",
+    ),
+    "embedding.py": (
+        [
+            Call("count_stock", {"item": "lamps"}),
+            "There are 4 lamps.",
+            Call("order_stock", {"item": "lamps", "quantity": 6}),
+            "I ordered 6 lamps.",
+        ],
+        """> How many lamps are in stock?
+answered: There are 4 lamps.
+> Order 6 lamps.
+approval for order_stock {'item': 'lamps', 'quantity': 6}
+answered: I ordered 6 lamps.
+stock: {'lamp': 10, 'chair': 12}
+""",
+    ),
+    "langchain_tool.py": (
+        [Call("count_letters", {"word": "strawberry"}), "It has 10 letters."],
+        "count_letters {'word': 'strawberry'} -> 10\nanswered: It has 10 letters.\n",
+    ),
+    "streaming.py": (
+        [Call("calculate", {"expression": "17 * 23"}, "Multiply."), "It is 391."],
+        """task: Multiply.
+call: calculate {'expression': '17 * 23'}
+observation: 391
+It is 391.
+answered after reading some tokens
+""",
+    ),
+    "typed_output.py": (
+        ['{"drink": "tea", "cups": 3}', Call("get_price", {"drink": "tea"}), '{"euros": 2.5}'],
+        "Order(drink='tea', cups=3)\nQuote(euros=2.5)\n",
+    ),
 }
 
 
-@pytest.mark.model
-@pytest.mark.parametrize("name", sorted(path.name for path in EXAMPLES.glob("*.py")))
-def test_example_runs(name, model_path, tmp_path_factory, monkeypatch, capsys):
-    monkeypatch.setenv("BOTPLAN_HOME", str(tmp_path_factory.getbasetemp() / "examples-home"))  # one cache
-    monkeypatch.setattr(sys, "argv", [name, str(model_path)])
-    runpy.run_path(str(EXAMPLES / name), run_name="__main__")["agent"].model.close()
-    assert re.search(OUTPUT[name], capsys.readouterr().out)
+@pytest.mark.parametrize("name", sorted({path.name for path in EXAMPLES.glob("*.py")} - {"service.py"}))
+def test_an_example_prints_what_its_model_and_tools_gave(name, monkeypatch, capsys):
+    script, printed = PLAYS[name]
+    engine = ScriptedEngine(*script)
+    for place in ("botplan.engines.loading.load_model", "botplan.agent.agent.load_model"):
+        monkeypatch.setattr(place, lambda *_, **__: engine)
+    monkeypatch.setattr(sys, "argv", [name])
+    runpy.run_path(str(EXAMPLES / name), run_name="__main__")
+    assert re.sub(r"[1-9]\d* tokens", "some tokens", capsys.readouterr().out) == printed

@@ -25,14 +25,25 @@ servers: [{url: "http://127.0.0.1:9"}]
 paths: {/orders: {get: {operationId: listOrders, responses: {"200": {description: The orders}}}}}
 """
 # For the code that asks a model something: its script, and what the code must then print.
+# Code that has no text to print here must print nothing.
 PLAYS = {
-    ("README.md", 0): ([Call("add", {"a": 1204, "b": 377}), "It is 1,581."], "1,581"),
-    ("agent.md", 0): ([Call("get_weather", {"city": "Rome"}), "It is 14 degrees."], "answered"),
+    ("README.md", 0): ([Call("add", {"a": 1204, "b": 377}), "It is 1,581."], "It is 1,581. [Step("),
+    ("agent.md", 0): (
+        [Call("get_weather", {"city": "Rome"}), "It is 14 degrees."],
+        "It is 14 degrees. answered",
+    ),
     ("mcp.md", 0): ([Call("add_note", {"text": "buy milk"}), "I added the note."], "I added the note."),
-    ("sandbox.md", 0): (["Hello."] * 20, "False"),
+    ("sandbox.md", 0): (["Hello."] * 20, "False 0."),
     ("scenarios.md", 1): ([Call("order_status", {"order_id": 1042}), "It has shipped."], ""),
     ("server.md", 0): ([Call("get_weather", {"city": "Oslo"}), "It is 4 degrees."], "It is 4 degrees."),
     ("typed-output.md", 0): (['{"total": 42.5, "due": "2027-03-01"}'], ""),
+}
+# What must hold of the names that the code leaves behind.
+LEAVES = {
+    ("openapi.md", 0): "[tool.name for tool in agent.tools] == ['list_orders']",
+    ("scenarios.md", 0): "order_status.invoke({'order_id': 1042}) == 'shipped'",
+    ("tuning.md", 0): "[tool.name for tool in agent.tools] == ['order_status', 'cancel_order']",
+    ("typed-output.md", 0): "invoice == Invoice(total=42.5, due='2027-03-01')",
 }
 NOTES_SERVER = """
 from mcp.server.mcpserver import MCPServer
@@ -93,7 +104,10 @@ def test_the_code_runs(page, number, tmp_path, monkeypatch, capsys, served):
     sys.modules.pop("shop", None)
     if "test_shop" in names:
         names["test_shop"](names["load_cases"]("shop.yaml")[0], names["botplan_assistant"](engine))
-    assert printed in capsys.readouterr().out
+    output = capsys.readouterr().out
+    assert printed in output if printed else output == ""
+    if (page, number) in LEAVES:
+        assert eval(LEAVES[page, number], names)
     assert bool(engine.prompts) == bool(script)
 
 
