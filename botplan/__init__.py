@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from botplan.core.errors import ToolError as ToolError
     from botplan.core.transcript import Step as Step
     from botplan.engines.loading import load_model as load_model
+    from botplan.tools.deps import Deps as Deps
     from botplan.tools.mcp import mcp_tools as mcp_tools
     from botplan.tools.openapi import openapi_tools as openapi_tools
     from botplan.tools.search import search_tools as search_tools
@@ -26,6 +27,7 @@ _MODULE_OF = {
     "Agent": "agent.agent",
     "BotplanError": "core.errors",
     "Chat": "agent.chat",
+    "Deps": "tools.deps",
     "Limits": "agent.limits",
     "Result": "agent.result",
     "Step": "core.transcript",

@@ -14,6 +14,7 @@ from botplan.agent.reading import read_attachments
 from botplan.agent.responder import conclude
 from botplan.agent.result import Result
 from botplan.agent.store import AlreadySettledError
+from botplan.agent.tracing import run_span
 from botplan.agent.turn import Turn
 from botplan.core.errors import BotplanError, CancelledError
 from botplan.core.transcript import RAN, Call, Entry, Reason, Reply, Step
@@ -33,6 +34,15 @@ class Loop:
 
     def events(self, approved: bool | None = None) -> Generator[Event, None, Result]:
         """`approved` is the user's word on the pending call that the entries end with."""
+        with run_span(self._turn.crew.planner.engine) as span:
+            result = yield from span.around(self._events(approved))
+            span.set_usage(result.usage)
+            span.set({"botplan.status": result.status})
+            if result.status == "failed":
+                span.fail("failed")
+        return result
+
+    def _events(self, approved: bool | None) -> Generator[Event, None, Result]:
         turn = self._turn
         try:
             reply = yield from self._work(approved)

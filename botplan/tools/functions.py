@@ -17,6 +17,7 @@ from botplan.core.errors import SchemaError, ToolError
 from botplan.core.schema import normalize
 from botplan.core.secrets import is_secret_name
 from botplan.engines.typed_python import PythonType, UnsupportedTypeError, model_of
+from botplan.tools.deps import is_deps
 from botplan.tools.function_results import to_data
 
 _BY_POSITION = (Parameter.POSITIONAL_ONLY, Parameter.VAR_POSITIONAL)
@@ -42,11 +43,14 @@ class TypedFunction:
         self.description = _summary(documentation)
         self._documented = {entry.arg_name.lstrip("*"): entry for entry in documentation.params}
         self._namespace = _namespace(inner)
-        self._parameters = [p for p in self._signature.parameters.values() if self._is_offered(p)]
+        unfilled = [p for p in self._signature.parameters.values() if self._is_unfilled(p)]
+        self._for_deps = [p for p in unfilled if is_deps(self._annotation(p))]
+        self.needs_deps = any(p.default is Parameter.empty for p in self._for_deps)
+        self._parameters = [p for p in unfilled if p not in self._for_deps]
         self._types = self._build_types()
         self.schema = self._build_schema()
 
-    def call(self, arguments: Mapping[str, Any]) -> Any:
+    def call(self, arguments: Mapping[str, Any], deps: Any) -> Any:
         try:
             model = self._types.convert(dict(arguments))
         except ValueError as error:
@@ -56,12 +60,14 @@ class TypedFunction:
             # An absent argument leaves the function its own default object, not pydantic's copy of it.
             if parameter.name in arguments or not _has_plain_default(parameter):
                 bound.arguments[parameter.name] = getattr(model, f"field_{index}")
-        if any(parameter.kind in _BY_POSITION for parameter in self._parameters):
+        if deps is not None:
+            bound.arguments.update({parameter.name: deps for parameter in self._for_deps})
+        if any(parameter.kind in _BY_POSITION for parameter in (*self._parameters, *self._for_deps)):
             bound.apply_defaults()
             return self.function(*bound.args, **bound.kwargs)
         return self.function(**bound.arguments)
 
-    def _is_offered(self, parameter: Parameter) -> bool:
+    def _is_unfilled(self, parameter: Parameter) -> bool:
         if parameter.kind is Parameter.VAR_POSITIONAL:
             return parameter.name != "args" or parameter.annotation is not Parameter.empty
         return parameter.kind is not Parameter.VAR_KEYWORD and parameter.name not in (*self._fixed, "self")
@@ -79,7 +85,8 @@ class TypedFunction:
                 if parameter.default is Parameter.empty:
                     raise SchemaError(
                         f"{self.name}, parameter {parameter.name}: a model cannot write this type ({error}). "
-                        "Use a type that JSON can hold, or fix the value with functools.partial."
+                        "Use a type that JSON can hold, hint it as Deps[...] to fill it from the run's "
+                        "deps=, or fix the value with functools.partial."
                     ) from error
                 self._parameters.remove(parameter)
                 del fields[parameter.name]

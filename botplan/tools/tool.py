@@ -56,10 +56,11 @@ class Tool:
     effects: Effects = "write"
     confirm: bool | None = None  # None: the agent goes by the name
     translator: Translator | None = field(default=None, repr=False)
-    # Calls the function with JSON arguments, where they are not simply its keywords.
-    _run: Callable[[Mapping[str, Any]], Any] | None = field(default=None, repr=False)
+    # Calls the function with JSON arguments and the run's deps, where they are not simply its keywords.
+    _run: Callable[[Mapping[str, Any], Any], Any] | None = field(default=None, repr=False)
     _background: Background = field(default=Background(), repr=False)
     _effects_are_declared: bool = field(default=True, repr=False)
+    _needs_deps: bool = field(default=False, repr=False)
 
     def __post_init__(self) -> None:
         _check_name(self.name)
@@ -114,7 +115,7 @@ class Tool:
         schema = _parameters(typed.schema, typed.name)
         summary = typed.description if description is None else description.strip()
         made = cls(typed.name, summary, schema, function, "write", confirm, translator, typed.call)
-        return made._with_effects(effects)
+        return replace(made, _needs_deps=typed.needs_deps)._with_effects(effects)
 
     @property
     def only_reads(self) -> bool:
@@ -139,9 +140,17 @@ class Tool:
             self, effects="write" if effects is None else effects, _effects_are_declared=bool(effects)
         )
 
-    def invoke(self, arguments: Mapping[str, Any]) -> Any:
+    def require(self, deps: Any) -> None:
+        if self._needs_deps and deps is None:
+            raise BotplanError(
+                f"The tool {self.name} has a Deps parameter, and no deps were given. "
+                "Pass deps= with each request and each approval."
+            )
+
+    def invoke(self, arguments: Mapping[str, Any], deps: Any = None) -> Any:
         """Run the tool on arguments that satisfy its schema, and return its result as JSON data."""
-        result = self._run(arguments) if self._run else self.function(**arguments)
+        self.require(deps)
+        result = self._run(arguments, deps) if self._run else self.function(**arguments)
         return to_data(wait_for(result))
 
     @property
