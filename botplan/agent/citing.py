@@ -6,7 +6,7 @@ from botplan.agent.prompt.lines import one_line
 from botplan.core.text import shorten
 from botplan.core.transcript import Step
 from botplan.core.words import keywords
-from botplan.tools.retrieval import NOTHING_FOUND, Passage, RetrievalTool
+from botplan.tools.retrieval import TRY_OTHER_WORDS, Passage, RetrievalTool
 from botplan.tools.tool import Tool
 
 _MOST_SOURCES = 3
@@ -19,9 +19,28 @@ def passages_in(step: Step, tools: Mapping[str, Tool]) -> list[Passage] | None:
     return step.result if is_search and isinstance(step.result, list) else None
 
 
-def shown(passages: Sequence[Passage]) -> str:
-    """Without paths and addresses, which cost many tokens and which code adds to the reply."""
-    return " | ".join(f"[{shorten(one['title'], 80)}] {one['text']}" for one in passages) or NOTHING_FOUND
+def shown(passages: Sequence[Passage], tool: Tool | None = None) -> str:
+    """Without paths and addresses, which cost many tokens and which code adds to the reply.
+
+    The latest comes last, since a small model goes by what it has read last.
+    """
+    if not passages:
+        return tool.when_empty() if isinstance(tool, RetrievalTool) else TRY_OTHER_WORDS
+    days = sorted({one["date"] for one in passages if "date" in one})
+    texts: dict[str, list[str]] = {}
+    for one in sorted(passages, key=lambda one: one.get("date", "")):
+        texts.setdefault(_label(one, days), []).append(one["text"])
+    return " | ".join(f"[{label}] {' … '.join(parts)}" for label, parts in texts.items())
+
+
+def _label(passage: Passage, days: Sequence[str]) -> str:
+    title = shorten(passage["title"], 80)
+    if "table" in passage:
+        return f"Only some rows of the file {passage['table']}"
+    if "date" not in passage:
+        return title
+    age = "" if len(days) < 2 else ", the latest" if passage["date"] == days[-1] else ", older"
+    return f"{title}, written {passage['date']}{age}"
 
 
 def search_lines(step: Step) -> str:

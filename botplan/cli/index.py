@@ -19,6 +19,7 @@ from botplan.search.index import list_indexes, open_index, remove_index, update_
 from botplan.search.index.folder import IndexFolder
 
 DOWNLOADS = ".downloads"  # no index can have this name
+_HIT_FIELDS = ("id", "title", "text", "source", "score")
 
 
 @click.group()
@@ -92,10 +93,10 @@ def search(home: Home, name: str, query: str, count: int, as_json: bool) -> None
     """Print the N passages that fit QUERY best. Put -- before a query that starts with a dash."""
     hits = open_index(home, name).search(query, count)
     if as_json:
-        click.echo(to_json([asdict(hit) for hit in hits]))
+        click.echo(to_json([{name: getattr(hit, name) for name in _HIT_FIELDS} for hit in hits]))
         return
     for rank, hit in enumerate(hits, 1):
-        heading = " ".join(f"{rank}. {hit.title or hit.id} ({hit.source})".split())
+        heading = " ".join(f"{rank}. {hit.title or hit.id} ({hit.source}) {hit.date}".split())
         click.echo(printable(f"{heading}\n{textwrap.indent(hit.text, '   ')}\n"))
     if not hits:
         click.echo("Nothing was found.")

@@ -29,3 +29,5 @@ class Hit:
     text: str
     source: str
     score: float = 0.0
+    date: str = ""  # on which its document was written, as 2026-03-04
+    table: str = ""  # the name of the spreadsheet or CSV file that it is a row of

@@ -62,7 +62,7 @@ def answering_sentences(query: str, hits: Sequence[Hit], reranker: Reranker | No
         scores = {s: scores[s] + logit / 2 for s, logit in zip(likeliest, logits, strict=True)}
     elif not any(_shares_enough(wanted, hit) for hit in hits):
         return []
-    chosen = _fill(scores, query, [hit.title for hit in hits], tokens)
+    chosen = _fill(scores, query, hits, tokens)
     order = dict.fromkeys(sentence.passage for sentence in chosen)
     return [replace(hits[at], text=_joined(s for s in chosen if s.passage == at)) for at in order]
 
@@ -108,10 +108,9 @@ def _shares_enough(wanted: Sequence[str], hit: Hit) -> bool:
     return len(asked.intersection(terms(titled(hit.title, hit.text)))) >= _LEAST_SHARED_TERMS * len(asked)
 
 
-def _fill(
-    scores: dict[_Sentence, float], query: str, titles: Sequence[str], tokens: float
-) -> list[_Sentence]:
+def _fill(scores: dict[_Sentence, float], query: str, hits: Sequence[Hit], tokens: float) -> list[_Sentence]:
     """An answer often lies one step on: in a document that the query, or a chosen sentence, names."""
+    titles = [hit.title for hit in hits]
     names = [set(terms(short_name(title))) for title in titles]
 
     def named_in(text: str) -> set[int]:
@@ -136,12 +135,16 @@ def _fill(
     while waiting := [s for s in scores if s not in chosen and worth(s) >= least]:
         best = max(waiting, key=worth)
         tokens -= estimated_tokens(best.text)
-        tokens -= 0 if taken[best.passage] else estimated_tokens(titles[best.passage]) + 3
+        tokens -= 0 if taken[best.passage] else _label_tokens(hits[best.passage])
         if tokens < 0 and chosen:
             break
         chosen.append(best)
         taken[best.passage] += 1
     return chosen
+
+
+def _label_tokens(hit: Hit) -> float:
+    return estimated_tokens(hit.title + hit.table + hit.date) + (8 if hit.table or hit.date else 3)
 
 
 def _is_prose(sentence: str) -> bool:

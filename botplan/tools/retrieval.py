@@ -2,17 +2,20 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from botplan.tools.tool import Tool
 
 NOTHING_FOUND = "Nothing was found."
+TRY_OTHER_WORDS = f"{NOTHING_FOUND} A search with other words may find it."
 
 
 class Passage(TypedDict):
     title: str
     source: str
     text: str
+    date: NotRequired[str]  # on which it was written, as 2026-03-04
+    table: NotRequired[str]  # the name of the file that it is a row of
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,3 +24,4 @@ class RetrievalTool(Tool):
 
     is_local: bool = False  # it searches an index, of which the planner is reminded before a question
     goes_out: Callable[[Mapping[str, Any]], bool] = lambda arguments: False  # whether a call reaches the web
+    when_empty: Callable[[], str] = lambda: TRY_OTHER_WORDS  # what the model is told of an empty result

@@ -3,6 +3,7 @@
 import shutil
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from botplan.search.index.searching import Index
     from botplan.search.index.updating import UpdateReport
 
-__all__ = ["IndexInfo", "list_indexes", "open_index", "remove_index", "update_index"]
+__all__ = ["IndexInfo", "list_indexes", "open_index", "remove_index", "table_files", "update_index"]
 
 
 def list_indexes(home: Home) -> list[IndexInfo]:
@@ -29,6 +30,17 @@ def list_indexes(home: Home) -> list[IndexInfo]:
         except BotplanError as error:
             warnings.warn(str(error), stacklevel=2)
     return found
+
+
+def table_files(home: Home) -> list[Path]:
+    """The spreadsheets and CSV files that the home's indexes hold."""
+    from botplan.search.index.catalog import Catalog
+
+    found: list[Path] = []
+    for folder in index_folders(home):
+        with suppress(BotplanError), folder.snapshot() as database:  # list_indexes reports a damaged one
+            found += Catalog(database).tables() if database else ()
+    return list(dict.fromkeys(found))
 
 
 def open_index(home: Home, name: str) -> "Index":

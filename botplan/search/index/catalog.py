@@ -4,11 +4,15 @@ import json
 import os
 import sqlite3
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from hashlib import blake2b
 from pathlib import Path
 
+from botplan.core.text import well_formed
+from botplan.search.dating import day_written
+from botplan.search.documents import Hit
 from botplan.search.index.names import short_name, title_key
+from botplan.search.index.sources import day_modified
 
 SCHEMA = """
 CREATE TABLE state (revision, kind, passages, documents, files, next_document, next_passage);
@@ -37,6 +41,15 @@ SELECT p.{column}, p.document, p.id - d.first_passage, d.key, d.title, p.text, d
 FROM passages p LEFT JOIN documents d ON d.id = p.document
 WHERE p.{column} IN (SELECT value FROM json_each(?))
 """
+_ORIGIN = """
+SELECT f.path, f.stamp, (SELECT text FROM passages WHERE id = d.first_passage),
+(SELECT text FROM passages WHERE id = d.first_passage + d.passages - 1)
+FROM documents d JOIN files f ON f.id = d.file WHERE d.id = ? AND f.kind = 'documents'
+"""
+_SAMPLE = """
+SELECT (SELECT text FROM passages WHERE id >= value * next_passage / ? LIMIT 1) FROM state, json_each(?)
+"""
+_TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
 _OWNER = """
 SELECT 1 FROM documents d, json_each(?) lost
 WHERE lost.value BETWEEN d.first_passage AND d.first_passage + d.passages - 1
@@ -102,6 +115,34 @@ class Catalog:
         """The ZIM files that are searched through their own index."""
         rows = self._database.execute("SELECT path FROM files WHERE articles > 0")
         return [Path(os.fsdecode(path)) for (path,) in rows]
+
+    def tables(self) -> dict[Path, int]:
+        """The spreadsheets and CSV files, each with the id of one of its passages."""
+        rows = self._database.execute(
+            """SELECT path, (SELECT first_passage FROM documents WHERE file = f.id LIMIT 1)
+            FROM files f WHERE passages > 0 ORDER BY path"""
+        )
+        return {path: id_ for raw, id_ in rows if (path := Path(os.fsdecode(raw))).suffix.lower() in _TABLES}
+
+    def hit(self, passage: Passage, score: float) -> Hit:
+        """A record among many gets no date: its file's would be taken for its own."""
+        hit = Hit(passage.key, passage.title, passage.text, passage.source, score)
+        row = self._database.execute(_ORIGIN, [passage.document]).fetchone()
+        if row is None:
+            return hit
+        path, stamp, opening, closing = Path(os.fsdecode(row[0])), *row[1:]
+        name = well_formed(path.name)
+        if path.suffix.lower() in _TABLES:
+            return replace(hit, table=name)
+        if passage.key != name and path.suffix.lower() != ".mbox":
+            return hit
+        day = day_written(path, str(opening), str(closing), day_modified(stamp))
+        return replace(hit, date=day.isoformat() if day else "")
+
+    def sample(self, count: int) -> list[str]:
+        """The text of passages from all over the index."""
+        rows = self._database.execute(_SAMPLE, [count, json.dumps(list(range(count)))])
+        return [text for (text,) in rows if text]
 
     def passages(self, ids: Sequence[int]) -> list[Passage]:
         """In the order given, without those that are gone."""

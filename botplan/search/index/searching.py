@@ -17,12 +17,14 @@ from botplan.search.index.ranking import ALL_STAGES, CANDIDATES, Search, Stages
 from botplan.search.index.vectors import VectorStore
 from botplan.search.index.words import WordSearcher
 from botplan.search.reranking import Reranker
+from botplan.search.terms import terms
 
 if TYPE_CHECKING:
     from botplan.search.zim import ZimArchive
 
 LONGEST_QUERY = 1000  # characters; the rest is ignored
 _LEAST_COSINE = 0.25  # every query has nearest neighbours, also one that nothing answers
+_TABLES = 2
 _ARTICLES = 6  # taken from a ZIM file
 
 
@@ -52,7 +54,22 @@ class Index:
                 best = search.best(
                     depth, [key for key, cosine in nearest if cosine >= _LEAST_COSINE], articles
                 )
-        return [Hit(p.key, p.title, p.text, p.source, 1 / rank) for rank, p in enumerate(best[:k], 1)]
+            return [catalog.hit(passage, 1 / rank) for rank, passage in enumerate(best[:k], 1)]
+
+    def tables_named(self, query: str) -> list[Hit]:
+        """A row of each table whose file's name shares a word with the query. The rows need not hold it."""
+        wanted = set(terms(well_formed(query[:LONGEST_QUERY])))
+        with self._snapshot() as (catalog, _):
+            shared = {
+                passage: len(wanted.intersection(terms(well_formed(path.stem))))
+                for path, passage in catalog.tables().items()
+            }
+            best = sorted(filter(shared.__getitem__, shared), key=lambda passage: -shared[passage])
+            return [catalog.hit(passage, 0) for passage in catalog.passages(best[:_TABLES])]
+
+    def sample(self, count: int) -> list[str]:
+        with self._snapshot() as (catalog, _):
+            return catalog.sample(count)
 
     def document_of(self, hit: Hit) -> Document:
         """The whole document that a hit is a passage of."""

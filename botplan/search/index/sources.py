@@ -3,7 +3,9 @@
 import os
 import stat
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import date
 from pathlib import Path
 
 # Raise it when a reader has been mended, and files are read again. Wikipedias take hours, and are left out.
@@ -52,6 +54,12 @@ class Survey:
 
 def is_by_older_reader(path: Path, stamp: str) -> bool:
     return not stamp.startswith(_version(path))
+
+
+def day_modified(stamp: str | None) -> date | None:
+    with suppress(ValueError, OverflowError, OSError):
+        return date.fromtimestamp(int(stamp.split(":")[-2]) / 1e9) if stamp else None
+    return None
 
 
 def _version(path: Path) -> str:

@@ -36,13 +36,19 @@ def search_tools(
     if finder.indexes["documents"]:
         names = ", ".join(finder.indexes["documents"][:_NAMED_INDEXES])
         about = f"Look up facts in the user's own documents and notes ({names})."
-        tools.append(_searching("search_documents", about, finder.in_documents, True))
+        tools.append(
+            _searching("search_documents", about, finder.in_documents, lambda: finder.when_empty("documents"))
+        )
     if finder.indexes["wikipedia"]:
         about = "Look up facts and general knowledge in Wikipedia."
-        tools.append(_searching("search_wikipedia", about, finder.in_wikipedia, True))
+        tools.append(
+            _searching("search_wikipedia", about, finder.in_wikipedia, lambda: finder.when_empty("wikipedia"))
+        )
     if finder.is_online:
         about = "Search the web or internet for news, prices, weather and the latest facts online."
-        tools.append(_searching("search_web", about, finder.on_the_web, False))
+        tools.append(
+            RetrievalTool("search_web", about, _QUERY, finder.on_the_web, "read", goes_out=lambda _: True)
+        )
     if tools or folders.roots:
         tools.append(
             RetrievalTool(
@@ -57,7 +63,7 @@ def search_tools(
     return tools
 
 
-def _searching(name: str, description: str, search: Callable[[str], list[Passage]], is_local: bool) -> Tool:
-    return RetrievalTool(
-        name, description, _QUERY, search, "read", is_local=is_local, goes_out=lambda _: not is_local
-    )
+def _searching(
+    name: str, description: str, search: Callable[[str], list[Passage]], when_empty: Callable[[], str]
+) -> Tool:
+    return RetrievalTool(name, description, _QUERY, search, "read", is_local=True, when_empty=when_empty)

@@ -1,19 +1,23 @@
 """Searching the home's indexes and the web, down to the sentences that a model will read."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import cache, cached_property
 from itertools import chain, zip_longest
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from botplan.core.errors import BotplanError, ToolError
 from botplan.core.home import Home
+from botplan.core.text import shorten
 from botplan.search.documents import Document, Hit
 from botplan.search.index import list_indexes, open_index
-from botplan.tools.retrieval import Passage
+from botplan.tools.retrieval import NOTHING_FOUND, TRY_OTHER_WORDS, Passage
 
 if TYPE_CHECKING:
+    from botplan.search.index.searching import Index
     from botplan.search.reranking import Reranker
     from botplan.search.web import WebSearch
 
@@ -23,6 +27,10 @@ WEB_NOTICE = (
 )
 _PASSAGES = 5
 _WEB_PASSAGES = 15
+_LONGEST_ROW = 100
+_SAMPLED = 15
+
+T = TypeVar("T")
 
 
 class Finder:
@@ -36,7 +44,31 @@ class Finder:
         self._open = cache(lambda name: open_index(home, name))
 
     def in_documents(self, query: str) -> list[Passage]:
-        return self._passages(query, self._local_hits(query, self.indexes["documents"]))
+        names = self.indexes["documents"]
+        hits = self._on_topic(query, self._local_hits(query, names)[:_PASSAGES])
+        shown = {hit.table for hit in hits}
+        tables = self._from_each(names, lambda index: index.tables_named(query))
+        hits += [
+            replace(hit, text=shorten(hit.text, _LONGEST_ROW)) for hit in tables if hit.table not in shown
+        ]
+        return list(map(_passage, hits))
+
+    def when_empty(self, kind: str) -> str:
+        """Words are not found across languages, and the model cannot know which one the texts are in."""
+        from botplan.search.language import main_language
+
+        texts = self._from_each(self.indexes[kind], lambda index: index.sample(_SAMPLED))
+        if language := main_language(texts):
+            advice = f"The texts are in {language}: a search with other {language} words may find it."
+            return f"{NOTHING_FOUND} {advice}"
+        return TRY_OTHER_WORDS
+
+    def _from_each(self, names: Sequence[str], ask: "Callable[[Index], list[T]]") -> list[T]:
+        found: list[T] = []
+        for name in names:
+            with suppress(BotplanError):  # the search itself has reported it
+                found += ask(self._open(name))
+        return found
 
     def in_wikipedia(self, query: str) -> list[Passage]:
         return self._passages(query, self._local_hits(query, self.indexes["wikipedia"]))
@@ -90,10 +122,7 @@ class Finder:
         return answering_sentences(query, hits, self._reranker, EXCERPT_TOKENS)
 
     def _passages(self, query: str, hits: Sequence[Hit]) -> list[Passage]:
-        return [
-            Passage(title=hit.title, source=hit.source, text=hit.text)
-            for hit in self._on_topic(query, hits[:_PASSAGES])
-        ]
+        return list(map(_passage, self._on_topic(query, hits[:_PASSAGES])))
 
     @cached_property
     def _reranker(self) -> "Reranker | None":
@@ -107,3 +136,14 @@ class Finder:
 
         warnings.warn(WEB_NOTICE, stacklevel=1)
         return WebSearch(self.settings)
+
+
+def _passage(hit: Hit) -> Passage:
+    passage = Passage(title=hit.title, source=hit.source, text=hit.text)
+    if hit.date:
+        passage["date"] = hit.date
+    if hit.table:
+        passage.update(
+            {"title": hit.table, "table": hit.table, "text": ": ".join(filter(None, [hit.title, hit.text]))}
+        )
+    return passage
