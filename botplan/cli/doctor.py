@@ -56,7 +56,9 @@ def doctor(home: Home, model: str | None, tools: tuple[Path, ...]) -> None:
 
     Downloads nothing and calls no tool. Exits with status 1 if there is a fault.
     """
-    blocking = _report("install", _check_install) + _report("home", lambda: _check_home(home))
+    blocking = _report("install", lambda: _check_install(home, model)) + _report(
+        "home", lambda: _check_home(home)
+    )
     faults = blocking + _report("model", lambda: _check_models(home, model, load=not blocking))
     paths = ([home.tools] if home.tools.is_dir() else []) + list(tools)
     faults += _report("tools", lambda: _check_tools(paths))
@@ -85,7 +87,7 @@ def _guarded(check: Callable[[], Iterable[Finding]]) -> Iterator[Finding]:
         yield Finding("FAULT", f"Cannot be checked until the install is mended ({error}).")
 
 
-def _check_install() -> Iterator[Finding]:
+def _check_install(home: Home, spec: str | None) -> Iterator[Finding]:
     yield Finding("ok", f"botplan {__version__}, Python {platform.python_version()}, {platform.platform()}")
     for package in _PACKAGES:
         try:
@@ -93,7 +95,13 @@ def _check_install() -> Iterator[Finding]:
         except Exception as error:  # a mismatched native module can raise anything
             fix = f"pip install --force-reinstall {package}"
             yield Finding("FAULT", f"{package} cannot be imported ({error}). Run: {fix}")
-    verdict = find_verdict(afresh=True)
+    try:
+        verdict = find_verdict(afresh=True)
+    except BotplanError:
+        if not is_address(spec or default_model(home)):
+            raise
+        yield Finding("note", "llama-cpp-python cannot be used, so only models on a server work")
+        return
     yield Finding("ok", f"llama-cpp-python {verdict.library}; it runs a quantized test model")
     if verdict.notice:
         yield Finding("note", verdict.notice)

@@ -1,7 +1,8 @@
-"""A model on a server, named as URL or URL#model."""
+"""A model on a server, named as URL, URL#model or ollama:model."""
 
+import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeGuard
 from urllib.parse import unquote, urlsplit
 
@@ -13,7 +14,7 @@ _FORM = "Write it as http://HOST:PORT/v1, or as http://HOST:PORT/v1#MODEL."
 
 
 def is_address(spec: object) -> TypeGuard[str]:
-    return isinstance(spec, str) and re.match(r"\s*https?://", spec, re.IGNORECASE) is not None
+    return isinstance(spec, str) and re.match(r"\s*(https?://|ollama:)", spec, re.IGNORECASE) is not None
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class Address:
     @classmethod
     def parse(cls, text: str) -> "Address":
         """No message quotes the text, which may hold a key."""
+        if text.strip().lower().startswith("ollama:"):
+            return replace(_ollama_server(), model=text.partition(":")[2].strip())
         url, _, model = text.strip().partition("#")
         try:
             parts = urlsplit(url)
@@ -64,3 +67,20 @@ class Address:
 
     def __str__(self) -> str:
         return f"{self.url}#{self.model.replace('%', '%25')}" if self.model else self.url
+
+
+def _ollama_server() -> Address:
+    """From OLLAMA_HOST, in the forms that Ollama takes: HOST, HOST:PORT, :PORT or a URL."""
+    written = os.environ.get("OLLAMA_HOST", "").strip("\"' ")
+    scheme, _, rest = written.rpartition("://")
+    place, slash, path = rest.partition("/")
+    if place.count(":") > 1 and "[" not in place:
+        place = f"[{place}]"
+    if not scheme and not re.search(r":[^\]]*$", place):
+        place += ":11434"
+    # The variable also tells the server where to listen, which may be everywhere.
+    place = re.sub(r"^(0\.0\.0\.0|\[::\]|)(?=:|$)", "127.0.0.1", place)
+    try:
+        return Address.parse(f"{scheme or 'http'}://{place}{slash}{path}")
+    except ModelError as error:
+        raise ModelError(f"OLLAMA_HOST is faulty. {error}") from None

@@ -53,7 +53,7 @@ def find_model(spec: Spec, home: Home) -> ModelFile | None:
     text = os.fspath(spec)
     if is_address(text):
         raise ModelError(
-            "A URL names a server, whose model is not kept here. For a model on Hugging Face, "
+            "That names a server, whose model is not kept here. For a model on Hugging Face, "
             "write hf:OWNER/REPO[:quantization]."
         )
     if tuned := _find_tuned(spec, home):

@@ -83,7 +83,8 @@ def find_verdict(afresh: bool = False) -> Verdict:
 def broken_install(cause: str) -> ModelError:
     return ModelError(
         f"llama-cpp-python cannot be used ({printable(cause)}). Run `make run` in a clone of botplan, or "
-        f"install a prebuilt wheel, which needs no compiler:\n  {INSTALL_HINT}"
+        f"install a prebuilt wheel, which needs no compiler:\n  {INSTALL_HINT}\n"
+        "A model on a server does without it, as in --model ollama:NAME."
     )
 
 

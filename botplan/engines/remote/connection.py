@@ -32,12 +32,14 @@ class Connection:
         self._transport = Transport(address, settings.timeout_seconds)
         self._has_answered = False  # until then, a refused connection is taken for a wrong URL
 
-    def get(self, path: str) -> Event:
+    def ask(self, path: str, body: Event | None = None) -> Event:
+        """A GET, or with a body a POST, whose reply is one object."""
+
         def only_event(events: Events) -> Generator[Reading | str, None, Event]:
             yield from ()
             return next(iter(list(events)), {})
 
-        return outcome_of(self.exchange(path, None, only_event, lambda: False))
+        return outcome_of(self.exchange(path, body, only_event, lambda: False))
 
     def exchange(
         self,
@@ -84,6 +86,8 @@ class Connection:
             )
         status = f" with status {fault.status}" if fault.status not in (0, 200) else ""
         fix = " Try again later, or add keys." if fault.is_limit else ""
+        if fault.is_crowded:
+            fix = " Its slots share one context: start it with --parallel N, or send fewer requests at once."
         return f"{url} failed{status}: {said}.{fix}"
 
     def clean(self, text: str) -> str:

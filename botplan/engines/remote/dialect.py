@@ -7,7 +7,7 @@ from typing import Any
 from botplan.core.text import to_json
 from botplan.engines.constraints import Calls, Choice, Constraint
 from botplan.engines.engine import Prompt
-from botplan.engines.remote.discovery import LLAMA_SERVER, VLLM, Served
+from botplan.engines.remote.discovery import LLAMA_SERVER, OLLAMA, VLLM, Served
 from botplan.engines.remote.faults import Fault
 from botplan.engines.remote.forms import Form, forms_of
 from botplan.engines.remote.messages import chat_messages, split_prefill
@@ -20,7 +20,8 @@ _MOST_STOPS = 4  # OpenAI's limit. The engine watches for all of them itself
 _MOST_REMEMBERED = 512
 _LIMITS = ("max_tokens", "max_completion_tokens")
 _SAMPLING = ("temperature", "top_p", "top_k", "seed")
-_OPTIONAL = (*_LIMITS, *_SAMPLING, "stop", "stream_options", "stream", "chat_template_kwargs", "tool_choice")
+_THINKING = ("chat_template_kwargs", "reasoning_effort")
+_OPTIONAL = (*_LIMITS, *_SAMPLING, *_THINKING, "stop", "stream_options", "stream", "tool_choice")
 _ABOUT_FORM = "response.format|schema|grammar|structured|json|pattern|strict|failed to parse"
 _NO_SUCH_FORM = (
     r"response.format.{0,40}(not supported|unsupported|unavailable|must be|not permitted)"
@@ -100,6 +101,8 @@ class Dialect:
             body["stop"] = prompt.stop[:_MOST_STOPS]
         if self._served.owner in (LLAMA_SERVER, VLLM):
             body["chat_template_kwargs"] = {"enable_thinking": prompt.think_tokens > 0}
+        if self._served.owner == OLLAMA and not prompt.think_tokens:
+            body["reasoning_effort"] = "none"
         if self._served.owner == LLAMA_SERVER:
             body["return_progress"] = True  # or a CPU that reads a long prompt would seem dead
         if tools.definitions:

@@ -4,15 +4,18 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
+from urllib.parse import quote
 
 from botplan.core.errors import ModelError
 from botplan.core.settings import RemoteSettings
 from botplan.core.text import to_json
 from botplan.engines.remote.connection import Connection
 from botplan.engines.remote.faults import Fault
+from botplan.engines.remote.ollama import Ollama
 from botplan.models.address import Address
 
 LLAMA_SERVER = "llamacpp"
+OLLAMA = "ollama"
 VLLM = "vllm"
 _CONTEXT_KEYS = ("n_ctx", "max_model_len", "context_length", "context_window")
 _MOST_LISTED = 20
@@ -21,10 +24,12 @@ _MOST_LISTED = 20
 @dataclass(frozen=True)
 class Served:
     address: Address  # of the API itself, with the model's name
-    owner: str = ""  # llama-server and vLLM give their own names here
+    owner: str = ""  # LLAMA_SERVER, OLLAMA, VLLM, or whatever another calls itself
     context_size: int = 0  # 0: the server does not say
     weights: str = ""  # whatever it tells of the model's file
     offered: str = ""  # its models, listed for a message
+    takes_tools: bool | None = None  # None: the server does not say
+    ollama: Ollama | None = None
 
 
 def settings_for(address: Address, tables: Sequence[RemoteSettings]) -> RemoteSettings:
@@ -41,12 +46,13 @@ def settings_for(address: Address, tables: Sequence[RemoteSettings]) -> RemoteSe
     return replace(fitting[0] if fitting else replace(own[0], context_size=0), model=model)
 
 
-def discover(address: Address, connection: Connection) -> Served:
+def discover(address: Address, connection: Connection, wanted_context: int) -> Served:
+    """Only Ollama can be asked for a context."""
     versioned = f"{address.path.removesuffix('/v1')}/v1"
     paths = list(dict.fromkeys([address.path, versioned] if address.path else [versioned, ""]))
     for path in paths:
         try:
-            listed = connection.get(f"{path}/models").get("data", False)
+            listed = connection.ask(f"{path}/models").get("data", False)
         except Fault as fault:
             if fault.status in (200, 404, 405, 501):
                 continue
@@ -57,7 +63,11 @@ def discover(address: Address, connection: Connection) -> Served:
             models = {
                 m["id"]: m for m in listed or () if isinstance(m, dict) and isinstance(m.get("id"), str)
             }
-            return _choose(replace(address, path=path), models, connection)
+            served = _choose(replace(address, path=path), models, connection)
+            if served.owner == LLAMA_SERVER:
+                return _from_llama_server(served, connection)
+            is_ollama = listed is None or any(map(_is_ollamas, models.values()))
+            return _from_ollama(served, connection, wanted_context) if is_ollama else served
     if not address.model:
         raise ModelError(
             f"{address.url} has no list of models. Check that it is the base URL of an OpenAI-compatible "
@@ -80,13 +90,44 @@ def _choose(address: Address, models: Mapping[str, Mapping[str, Any]], connectio
     if not entry and owner == LLAMA_SERVER:
         raise ModelError(f"{address.url} does not serve {name}. It has: {offered}.")
     meta = entry["meta"] if isinstance(entry.get("meta"), dict) else {}
-    size = _context_size({**entry, **meta})
-    if not size and owner == LLAMA_SERVER:
-        with suppress(Fault):
-            properties = connection.get(f"{address.path.removesuffix('/v1')}/props")
-            size = _context_size(properties.get("default_generation_settings"))
+    size = _context_size(meta if owner == LLAMA_SERVER else {**entry, **meta})
     weights = to_json([meta.get("size"), meta.get("n_params"), entry.get("root")])
     return Served(replace(address, model=name), owner, size, weights, offered)
+
+
+def _from_llama_server(served: Served, connection: Connection) -> Served:
+    """A router loads the model for this request, and only then is its context known."""
+    path = f"{served.address.path.removesuffix('/v1')}/props?model={quote(served.address.model, safe='')}"
+    with suppress(Fault):
+        properties = connection.ask(path)
+        size = _context_size(properties.get("default_generation_settings")) or served.context_size
+        abilities = properties.get("chat_template_caps")
+        takes_tools = abilities.get("supports_tools") if isinstance(abilities, dict) else None
+        return replace(served, context_size=size, takes_tools=takes_tools)
+    return served
+
+
+def _is_ollamas(entry: Mapping[str, Any]) -> bool:
+    """Ollama names a model NAMESPACE/NAME:TAG, and gives the namespace as its owner."""
+    owner = entry.get("owned_by")
+    return ":" in entry["id"] and (owner == "library" or f"{owner}/" in entry["id"])
+
+
+def _from_ollama(served: Served, connection: Connection, wanted_context: int) -> Served:
+    if not (ollama := Ollama.find(served.address, connection, wanted_context)):
+        return replace(served, owner=OLLAMA)
+    try:
+        running = ollama.load(connection)
+    except Fault as fault:
+        raise ModelError(connection.explain(fault)) from None
+    return replace(
+        served,
+        owner=OLLAMA,
+        context_size=_context_size(running),
+        weights=str(running.get("digest", "")),
+        takes_tools="tools" in ollama.capabilities,
+        ollama=ollama,
+    )
 
 
 def _aliases(entry: Mapping[str, Any]) -> list[Any]:

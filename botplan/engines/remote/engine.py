@@ -17,7 +17,8 @@ from botplan.engines.remote.dialect import Attempt, Dialect, text_constraint
 from botplan.engines.remote.discovery import discover, settings_for
 from botplan.engines.remote.faults import Fault
 from botplan.engines.remote.messages import split_prefill
-from botplan.engines.remote.reply import THOUGHT_END, THOUGHT_START, Opening, Reply, progress_in
+from botplan.engines.remote.ollama import as_chunk
+from botplan.engines.remote.reply import THOUGHT_END, THOUGHT_START, Opening, ServerReply, progress_in
 from botplan.engines.remote.tokens import few_tokens, many_tokens
 from botplan.engines.remote.tool_calls import ToolFormat
 from botplan.engines.sampling import TextStream
@@ -39,7 +40,7 @@ _PROBE_WORDS = 200
 @dataclass(frozen=True)
 class _Answer:
     text: str
-    reply: Reply
+    reply: ServerReply
     usage: Usage
     is_cut: bool
     calls: tuple[ToolCall, ...]
@@ -49,8 +50,6 @@ class _Answer:
 class RemoteEngine(Engine):
     """Requests from several threads run side by side, and the server queues them as it sees fit."""
 
-    can_call = True
-
     def __init__(self, address: Address, settings: Settings, context_size: int | None = None) -> None:
         if settings.offline and not address.is_loopback:
             raise ModelError(
@@ -59,15 +58,16 @@ class RemoteEngine(Engine):
             )
         self.settings = settings_for(address, settings.remote)
         self._connection = Connection(address, self.settings)
+        asked = context_size or self.settings.context_size
         try:
-            self.served = discover(replace(address, model=self.settings.model), self._connection)
+            address = replace(address, model=self.settings.model)
+            self.served = discover(address, self._connection, asked or settings.context_size)
         except BaseException:
             self.close()
             raise
         self.name = self._connection.clean(str(self.served.address))
-        sizes = [
-            size for size in (context_size or self.settings.context_size, self.served.context_size) if size
-        ]
+        self.can_call = self.served.takes_tools is not False
+        sizes = [size for size in (asked, self.served.context_size) if size]
         self.context_size = min(sizes, default=settings.context_size or _ASSUMED_CONTEXT)
         self.native_seconds = 0.0  # spent waiting for the server
         self._dialect = Dialect(self.served)
@@ -75,6 +75,8 @@ class RemoteEngine(Engine):
     @cached_property
     def has_native_tools(self) -> bool:  # type: ignore[override]
         """Found by one small request: a server may refuse tools, or drop them without a word."""
+        if self.served.takes_tools is not None:
+            return self.served.takes_tools
         schema = {"type": "object", "properties": {}}
         function = {"name": "probe", "description": "word " * _PROBE_WORDS, "parameters": schema}
         tools = [{"type": "function", "function": function}]
@@ -184,13 +186,15 @@ class RemoteEngine(Engine):
     def _request(self, attempt: Attempt) -> Generator[Reading | str, None, _Answer]:
         """One reply. Each round gives up something that the server refused, so the rounds are few."""
         prompt, tools = attempt.prompt, ToolFormat(attempt.prompt)
-        path = f"{self.served.address.path}/chat/completions"
+        ollama = self.served.ollama
+        path = ollama.chat_path if ollama else f"{self.served.address.path}/chat/completions"
         while True:
             body = self._dialect.body(attempt, tools)
             sent = "\n".join(message["content"] for message in body["messages"])
             read = partial(self._read, attempt, tools, sent)
+            request = ollama.request(body) if ollama else body
             try:
-                answer = yield from self._connection.exchange(path, body, read, prompt.should_stop)
+                answer = yield from self._connection.exchange(path, request, read, prompt.should_stop)
             except Fault as fault:
                 if not self._dialect.adapt(attempt, body, fault):
                     raise
@@ -202,12 +206,12 @@ class RemoteEngine(Engine):
         self, attempt: Attempt, tools: ToolFormat, sent: str, events: Events
     ) -> Generator[Reading | str, None, _Answer]:
         """Free text is yielded as it comes. Constrained text waits for its check."""
-        prompt, reply = attempt.prompt, Reply()
+        prompt, reply = attempt.prompt, ServerReply()
         is_free = text_constraint(prompt) is None and not attempt.must_call
         opening = Opening(prompt if is_free else replace(prompt, prefill=""), self._dialect.starts_in_thought)
         text = TextStream(prompt.stop if is_free else ())
         longest = self._dialect.token_limit(attempt) * _LONGEST_TOKEN
-        for event in events:
+        for event in map(as_chunk, events) if self.served.ollama else events:
             yield from progress_in(event)
             if (piece := text.add(opening.add(reply.add(event)).encode())) and is_free:
                 yield piece
@@ -231,7 +235,7 @@ class RemoteEngine(Engine):
             whole = whole.partition(THOUGHT_END)[2].lstrip()
         return _Answer(whole, reply, usage, reply.finish == "length", calls, fault)
 
-    def _usage(self, reply: Reply, sent: str) -> Usage:
+    def _usage(self, reply: ServerReply, sent: str) -> Usage:
         """As the server counted, or else estimated. Its count also shows whether it read the whole prompt."""
         cached = reply.tokens("cached_tokens", "prompt_tokens_details")
         total = reply.tokens("prompt_tokens")
@@ -250,9 +254,10 @@ class RemoteEngine(Engine):
         return EngineError(self._connection.explain(fault) + offered)
 
     def _overflow(self, evidence: str) -> ContextOverflowError:
+        fix = "raise the server's context, or give its true size as context_size in a [[remote]] table"
         return ContextOverflowError(
-            f"The prompt does not fit the context of {self.name} ({evidence}). Shorten it, raise the "
-            "server's context, or give its true size as context_size in a [[remote]] table of botplan.toml."
+            f"The prompt does not fit the context of {self.name} ({evidence}). "
+            f"Shorten it, or {'raise context_size' if self.served.ollama else fix}."
         )
 
 

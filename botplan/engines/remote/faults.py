@@ -49,8 +49,13 @@ class Fault(Exception):
         return self.status == 429 or (self.status == 200 and self.mentions("rate.limit"))
 
     @property
+    def is_crowded(self) -> bool:
+        """llama-server's slots have together filled the context that they share, which passes."""
+        return self.status == 500 and self.mentions("context size has been exceeded")
+
+    @property
     def is_overflow(self) -> bool:
-        return not self.is_limit and (self.status == 413 or self.mentions(_OVERFLOW))
+        return not (self.is_limit or self.is_crowded) and (self.status == 413 or self.mentions(_OVERFLOW))
 
     @property
     def blames_request(self) -> bool:

@@ -12,7 +12,7 @@ from botplan.engines.remote.transport import DONE
 THOUGHT_START, THOUGHT_END = "<think>", "</think>"
 
 
-class Reply:
+class ServerReply:
     """Reads both a stream's chunks and a whole completion. A part of the wrong type counts as absent."""
 
     def __init__(self) -> None:

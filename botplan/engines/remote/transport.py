@@ -40,6 +40,7 @@ class Transport:
             self._client = httpx.AsyncClient(
                 base_url=address.origin,
                 timeout=httpx.Timeout(None, connect=min(_CONNECT_SECONDS, timeout_seconds)),
+                limits=httpx.Limits(max_connections=None),  # the callers' threads are the limit
                 follow_redirects=False,
                 trust_env=not address.is_loopback,  # a proxy would take local traffic off the machine
             )
@@ -49,6 +50,7 @@ class Transport:
                 "Check the URL, and the proxy and certificate variables of the environment."
             ) from None
         self._is_closed = False
+        self._heard_at = 0.0  # by any request
 
     def events(
         self, path: str, body: Event | None, key: str, should_stop: Callable[[], bool]
@@ -58,9 +60,11 @@ class Transport:
         inbox: queue.SimpleQueue[Event | Exception | None] = queue.SimpleQueue()
         work = asyncio.run_coroutine_threadsafe(self._deliver(path, body, key, inbox.put), self._loop)
         try:
-            while (item := self._next(inbox, should_stop)) is not None:
+            is_queued = True
+            while (item := self._next(inbox, should_stop, is_queued)) is not None:
                 if isinstance(item, Exception):
                     raise item
+                self._heard_at, is_queued = time.monotonic(), False
                 yield item
         finally:
             work.cancel()
@@ -77,10 +81,14 @@ class Transport:
             raise ModelError(f"The model at {self._origin} was closed. Load it again with load_model.")
 
     def _next(
-        self, inbox: "queue.SimpleQueue[Event | Exception | None]", should_stop: Callable[[], bool]
+        self,
+        inbox: "queue.SimpleQueue[Event | Exception | None]",
+        should_stop: Callable[[], bool],
+        is_queued: bool,
     ) -> Event | Exception | None:
-        deadline = time.monotonic() + self._timeout
-        while time.monotonic() < deadline:
+        """A request that waits for a slot does not time out while the server answers the others."""
+        started = time.monotonic()
+        while time.monotonic() < max(started, self._heard_at if is_queued else 0) + self._timeout:
             self._check(should_stop)
             try:
                 return inbox.get(timeout=POLL_SECONDS)
@@ -123,6 +131,11 @@ async def _read(response: httpx.Response, put: Callable[[Event], None]) -> None:
                     put(DONE if data == b"[DONE]" else _event(data))
                     if data == b"[DONE]":  # reading to the end keeps the connection, if an end comes
                         limit.reschedule(asyncio.get_running_loop().time() + _LINGER_SECONDS)
+        return
+    if status == 200 and "ndjson" in response.headers.get("content-type", ""):
+        async for line in _lines(response):
+            if line:
+                put(_event(line))
         return
     whole = b"\n".join([line async for line in _lines(response)])
     if status != 200:

@@ -41,7 +41,7 @@ def error(status, message, headers=None, **fields):
 class ChatServer(ThreadingHTTPServer):
     """Replies come from `script`, then from `respond(body)`. A string is what the model says."""
 
-    request_queue_size = 64
+    request_queue_size = 128
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -81,10 +81,12 @@ class _Handler(BaseHTTPRequestHandler):
         server = self.server
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         server.paths.append(self.path)
+        if self.path in server.pages:
+            return self._send(server.pages[self.path])
         server.bodies.append(body)
         server.keys.append(self.headers.get("Authorization", "").removeprefix("Bearer "))
         reply = server.script.popleft() if server.script else server.respond(body)
-        self._send(says(reply) if isinstance(reply, str) else reply)
+        return self._send(says(reply) if isinstance(reply, str) else reply)
 
     def _send(self, reply):
         if reply is WAIT:

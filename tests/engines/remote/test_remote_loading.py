@@ -79,7 +79,7 @@ def test_the_context_is_the_settings_or_the_servers_or_the_homes(server, connect
     assert connect().context_size == 9000
     assert connect(context_size=20000).context_size == 9000
     server.serve_models({"id": "tiny", "owned_by": "llamacpp"})
-    server.pages["/props"] = Raw({"default_generation_settings": {"n_ctx": 7000}})
+    server.pages["/props?model=tiny"] = Raw({"default_generation_settings": {"n_ctx": 7000}})
     assert connect().context_size == 7000
     (home / "botplan.toml").write_text(f'[[remote]]\nurl = "{server.origin}"\ncontext_size = 2000')
     assert connect().context_size == 2000

@@ -16,7 +16,7 @@ from botplan.engines.engine import Message, Prompt
 from botplan.engines.remote.checking import check
 from botplan.engines.remote.faults import Fault
 from botplan.engines.remote.patterns import gbnf, schema_pattern
-from botplan.engines.remote.reply import Opening, Reply
+from botplan.engines.remote.reply import Opening, ServerReply
 from botplan.sandbox.interface import ToolCall, ToolReply
 
 CITY = {
@@ -199,7 +199,7 @@ ANY_JSON = st.recursive(
 
 @given(ANY_JSON, st.text('{}[]"`:city<think>/ \n', max_size=30))
 def test_no_reply_is_too_odd_to_read(value, text):
-    reply = Reply()
+    reply = ServerReply()
     assert isinstance(reply.add({"choices": [value], "usage": value}), str)
     assert isinstance(Fault.of(value, 400).message, str)
     checked = check(Json(CITY), text, "Arguments:", is_wrapped=False)
