@@ -1,6 +1,7 @@
 """What a text can mean: candidates and doubts, never verdicts on calls. See docs/languages.md."""
 
 from botplan.language.acts import acts_in as acts_in
+from botplan.language.acts import asks_for_repetition as asks_for_repetition
 from botplan.language.acts import claims_in as claims_in
 from botplan.language.acts import is_a_verb as is_a_verb
 from botplan.language.acts import is_refusal as is_refusal

@@ -101,5 +101,9 @@ def speaks_of_memory(text: str, is_order: bool = False) -> bool:
     return any(has(clause, "memory") and not has(clause, "retraction", "refusal") for clause in clauses)
 
 
+def asks_for_repetition(text: str) -> bool:
+    return has(tokens_of(text), "repetition")
+
+
 def is_refusal(text: str) -> bool:
     return any(has(clause, "refusal") for clause in _clauses(text))

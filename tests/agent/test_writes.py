@@ -183,3 +183,10 @@ def test_an_unrelated_write_in_between_does_not_let_a_write_run_twice(desk, plan
     request = f"Please {name.replace('_', ' ')} K9 and set the lamp on"
     result = desk.run(request, call, other, call, "Done.", planning=planning)
     assert (desk.called(name), [step.reason for step in result.held]) == ([("K9",)], ["repeated"])
+
+
+def test_a_write_that_is_asked_for_twice_can_be_repeated_once_confirmed(desk, planning):
+    ring = Call("ring_bell")
+    agent = desk.write("ring_bell").agent(ring, ring, "Rung.", planning=planning, approve=lambda step: True)
+    assert agent.run("Ring the bell twice.").status == "answered"
+    assert len(desk.calls) == 2

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from botplan.agent.planning.relevance import acts_of, kind_of, things
-from botplan.agent.protocols import Pass, SendBack, Verdict
+from botplan.agent.protocols import Confirm, Pass, SendBack, Verdict
 from botplan.agent.turn import Turn
 from botplan.core.transcript import RAN, Call, Reason
+from botplan.language import asks_for_repetition
 from botplan.tools.tool import Tool
 
 
@@ -36,6 +37,8 @@ class Repeats:
             )
             is_undone = is_undone and kind_of(tool) != "irreversible"
             is_new = is_undone and acts_of(tool) != {"create"} and len(same) == 1
+            if not is_new and asks_for_repetition(turn.asked):
+                return Confirm(Reason.REPEATED, f"This call has run {len(same)} time{'s' * (len(same) > 1)}.")
         return Pass() if is_new else SendBack(Reason.REPEATED, "this call was already made.")
 
 

@@ -30,7 +30,7 @@ def plain_chat(view: View, page: Page) -> Prompt:
         )
         if exchange is not page.exchanges[-1]:
             messages.append(Message("assistant", "".join(e.text for e in entries if isinstance(e, Reply))))
-    return Prompt(messages, checkpoints=((0, len(view.instructions)),) if view.instructions else ())
+    return Prompt(messages, checkpoints=((0, len(view.instructions)),))
 
 
 def tool_chat(view: View, page: Page) -> Prompt:
