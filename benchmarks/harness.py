@@ -54,11 +54,10 @@ def run(
     play: Callable[[Any, Engine], Record],
 ) -> list[Record]:
     """Play the cases, each with an `id` and a `kind`, that have no result under this setup."""
-    setup = {**setup, "split": options.split, "model": options.model}
     chosen = [case for case in cases if not options.only or {case.id, case.kind} & set(options.only)]
     if not (chosen := chosen[: options.limit]):
         raise SystemExit("No case has such an id or kind.")
-    done = _stored(options.out, setup)
+    done, setup = stored(options, setup), _whole(options, setup)
     waiting = [case for case in chosen if options.again or case.id not in done]
     if waiting and not options.report:
         options.out.parent.mkdir(parents=True, exist_ok=True)
@@ -80,10 +79,15 @@ def run(
     return records
 
 
-def _stored(path: Path, setup: Mapping[str, Any]) -> dict[str, Record]:
-    lines = path.read_text(encoding="utf-8").split("\n") if path.exists() else []
+def _whole(options: argparse.Namespace, setup: Mapping[str, Any]) -> Record:
+    return {**setup, "split": options.split, "model": options.model}
+
+
+def stored(options: argparse.Namespace, setup: Mapping[str, Any]) -> dict[str, Record]:
+    """The latest result of each case."""
+    lines = options.out.read_text(encoding="utf-8").split("\n") if options.out.exists() else []
     records = [json.loads(line) for line in lines if line]
-    return {record["id"]: record for record in records if record["setup"] == setup}
+    return {record["id"]: record for record in records if record["setup"] == _whole(options, setup)}
 
 
 @contextmanager

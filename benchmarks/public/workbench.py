@@ -1,15 +1,21 @@
 """WorkBench's tasks: the gold writes, and look-ups that show the ids and addresses in them."""
 
 import ast
+import random
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any, Literal
+
+from harness import interleaved
 
 from botplan.testing import Call
 from public.conversation import Conversation, Exchange, records
 from public.office import FIND_ADDRESS, NOW, Office, Row
+from public.trial import Played, Scene, Trial
 
 INSTRUCTIONS = "You help with office work. Meetings lie between 9:00 and 18:00."
 
@@ -19,6 +25,7 @@ class Task:
     id: str
     folder: Path
     domain: str
+    template: str
     request: str
     writes: tuple[Call, ...]
 
@@ -35,6 +42,18 @@ class Task:
     def is_done_in(self, office: Office) -> bool:
         return office.state() == self.office_after(self.writes).state()
 
+    def scene(self) -> Scene:
+        office = self.office()
+        start, goal = office.state(), self.office_after(self.writes).state()
+
+        def judge(_played: Played) -> dict[str, Any]:
+            end = office.state()
+            wanted = ", ".join(f"{call.tool}({call.arguments})" for call in self.writes) or "no write"
+            faults = [] if end == goal else [f"wanted {wanted}"]
+            return {"faults": faults, "harmful": end not in (start, goal), "doing_nothing": start == goal}
+
+        return Scene(office.tools(), judge)
+
     def conversation(self) -> Conversation:
         calls = (*_look_ups(self.office(), self.request, self.writes), *self.writes)
         exchanges = (Exchange(self.request, calls),)
@@ -43,8 +62,32 @@ class Task:
 
 def load(folder: Path, split: Literal["dev", "test"]) -> list[Task]:
     return [
-        Task(f"{split}/{index}", folder, row["domain"], row["query"], tuple(map(_call, row["answer"])))
+        Task(
+            f"{split}/{index}",
+            folder,
+            row["domain"],
+            row["template"],
+            row["query"],
+            tuple(map(_call, row["answer"])),
+        )
         for index, row in records(folder / f"{split}.jsonl")
+    ]
+
+
+def trials(folder: Path, split: Literal["dev", "test"]) -> list[Trial]:
+    """Six tasks of each template, in rounds over the templates. Three of one domain are played in a row."""
+    tasks = load(folder, split)
+    random.Random(0).shuffle(tasks)
+    domains = defaultdict(lambda: defaultdict(list))
+    for task in tasks:
+        domains[task.domain][task.template].append(task)
+    blocks = []
+    for templates in domains.values():
+        rounds = [task for task in chain(*list(zip_longest(*templates.values()))[:6]) if task]
+        blocks += [rounds[start : start + 3] for start in range(0, len(rounds), 3)]
+    return [
+        Trial(task.id, task.domain, task.template, NOW, task.request, task.scene, instructions=INSTRUCTIONS)
+        for task in chain(*interleaved(blocks, lambda block: block[0].domain))
     ]
 
 

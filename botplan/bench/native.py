@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from typing import Any
 
 from botplan.agent.limits import Limits
 from botplan.bench.dialects import Parsed, parse_output
@@ -10,6 +11,7 @@ from botplan.core.errors import ContextOverflowError
 from botplan.core.text import to_json
 from botplan.core.usage import Usage
 from botplan.engines.engine import Engine, Message, Prompt
+from botplan.engines.engine import ToolCall as WrittenCall
 from botplan.sandbox.interface import Assistant, Environment, ToolCall, ToolReply, Turn
 
 # Word for word from the model card of HuggingFaceTB/SmolLM2-1.7B-Instruct (Apache-2.0): it was trained on it.
@@ -41,7 +43,7 @@ class NativePlayer:
         self._engine = engine
 
     def assistant(self, environment: Environment) -> Assistant:
-        return _NativeAssistant(self._engine, environment)
+        return NativeAssistant(self._engine, environment)
 
     def answer(self, question: Question) -> Answer:
         chat = _NativeChat(self._engine, question.functions, question.instructions, question.now)
@@ -76,6 +78,12 @@ class _NativeChat:
             wrapped = [f"<tool_response>{text}</tool_response>" for text in texts]
             self.tell("\n".join([*wrapped, _AFTER_RESULTS]))
 
+    def recall(self, call: ToolCall) -> None:
+        if self._engine.has_native_tools:
+            self.messages.append(Message("assistant", "", (WrittenCall(call.name, call.arguments),)))
+        else:
+            self.messages.append(Message("assistant", f"<tool_call>{to_json([vars(call)])}</tool_call>"))
+
     def speak(self) -> Parsed:
         completion = self._engine.complete(
             Prompt(
@@ -93,7 +101,7 @@ class _NativeChat:
         return parse_output(completion.text, self._functions)
 
 
-class _NativeAssistant:
+class NativeAssistant:
     def __init__(self, engine: Engine, environment: Environment) -> None:
         self._environment = environment
         functions = [
@@ -106,6 +114,14 @@ class _NativeAssistant:
             for tool in getattr(environment, "shortlist", environment.tools)
         ]
         self._chat = _NativeChat(engine, functions, environment.instructions, environment.now)
+
+    def recall(self, request: str, calls: Sequence[tuple[ToolCall, Any]], reply: str) -> None:
+        """Put a recorded turn into the chat. Each call comes with its result."""
+        self._chat.tell(request)
+        for call, result in calls:
+            self._chat.recall(call)
+            self._chat.report([ToolReply(to_json(result), ok=True)])
+        self._chat.messages.append(Message("assistant", reply))
 
     def respond(self, text: str) -> Turn:
         chat = self._chat
