@@ -91,7 +91,9 @@ def _add(home: Home, name: str, paths: tuple[Path, ...], embed: bool | None, pru
 @home_option
 def search(home: Home, name: str, query: str, count: int, as_json: bool) -> None:
     """Print the N passages that fit QUERY best. Put -- before a query that starts with a dash."""
-    hits = open_index(home, name).search(query, count)
+    opened = open_index(home, name)
+    opened.refresh()
+    hits = opened.search(query, count)
     if as_json:
         click.echo(to_json([{name: getattr(hit, name) for name in _HIT_FIELDS} for hit in hits]))
         return

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from hashlib import blake2b
 from pathlib import Path
+from typing import Any
 
 from botplan.core.text import well_formed
 from botplan.search.dating import day_written
@@ -36,6 +37,8 @@ CREATE INDEX aliases_by_file ON aliases (file);
 CREATE INDEX aliases_by_name ON aliases (name);
 CREATE TABLE dropped (document INTEGER PRIMARY KEY)
 """
+# Not in SCHEMA: an index of the first release has none until it is updated.
+SKIPPED = "CREATE TABLE IF NOT EXISTS skipped (path BLOB PRIMARY KEY, stamp TEXT, is_late INTEGER)"
 _PASSAGES = """
 SELECT p.{column}, p.document, p.id - d.first_passage, d.key, d.title, p.text, d.source, p.digest
 FROM passages p LEFT JOIN documents d ON d.id = p.document
@@ -75,6 +78,14 @@ class Titled:
     first_passage: int
 
 
+@dataclass(frozen=True)
+class Skipped:
+    """A file that was not read, and that a search does not try again until it changes."""
+
+    stamp: str
+    is_late: bool = False  # there was no time for it
+
+
 def digest(*texts: str) -> int:
     hashed = blake2b("\0".join(texts).encode(), digest_size=8)
     return int.from_bytes(hashed.digest(), "little", signed=True)
@@ -111,18 +122,37 @@ class Catalog:
         for row in self._database.execute(select):
             _check_passage(*row)
 
+    def roots(self) -> set[Path]:
+        return set(self._by_path("SELECT path FROM roots"))
+
+    def stamps(self) -> dict[Path, str | None]:
+        return {path: stamp for path, (stamp,) in self._by_path("SELECT path, stamp FROM files").items()}
+
+    def identities(self) -> dict[Path, str]:
+        return {path: identity for path, (identity,) in self._by_path("SELECT * FROM folders").items()}
+
+    def skipped(self) -> dict[Path, Skipped]:
+        if not self._database.execute("SELECT 1 FROM sqlite_master WHERE name = 'skipped'").fetchone():
+            return {}
+        return {path: Skipped(*row) for path, row in self._by_path("SELECT * FROM skipped").items()}
+
+    def _by_path(self, select: str) -> dict[Path, list[Any]]:
+        rows = self._database.execute(select).fetchall()
+        if not all(isinstance(row[0], bytes) and b"\0" not in row[0] for row in rows):
+            raise sqlite3.DatabaseError("the catalog has lost a file's name")
+        return {Path(os.fsdecode(path)): rest for path, *rest in rows}
+
     def archives(self) -> list[Path]:
         """The ZIM files that are searched through their own index."""
-        rows = self._database.execute("SELECT path FROM files WHERE articles > 0")
-        return [Path(os.fsdecode(path)) for (path,) in rows]
+        return list(self._by_path("SELECT path FROM files WHERE articles > 0"))
 
     def tables(self) -> dict[Path, int]:
         """The spreadsheets and CSV files, each with the id of one of its passages."""
-        rows = self._database.execute(
+        rows = self._by_path(
             """SELECT path, (SELECT first_passage FROM documents WHERE file = f.id LIMIT 1)
             FROM files f WHERE passages > 0 ORDER BY path"""
         )
-        return {path: id_ for raw, id_ in rows if (path := Path(os.fsdecode(raw))).suffix.lower() in _TABLES}
+        return {path: id_ for path, (id_,) in rows.items() if path.suffix.lower() in _TABLES}
 
     def hit(self, passage: Passage, score: float) -> Hit:
         """A record among many gets no date: its file's would be taken for its own."""

@@ -10,7 +10,7 @@ from typing import Literal
 
 from botplan.core.errors import BotplanError
 from botplan.core.home import Home
-from botplan.core.locks import lock_or_wait
+from botplan.core.locks import lock_or_refuse, lock_or_wait
 from botplan.models.progress import Progress
 
 FORMAT_VERSION = 1
@@ -109,13 +109,15 @@ class IndexFolder:
         return database, version > 0
 
     @contextmanager
-    def locked(self, progress: Progress) -> Iterator[None]:
-        """One writer at a time. Readers take no lock."""
+    def locked(self, progress: Progress | None) -> Iterator[None]:
+        """One writer at a time, who waits if there is a `progress` to say so. Readers take no lock."""
+        path = self.parent / ".locks" / f"{self.name.lower()}.lock"
         waiting = f"Waiting for another botplan to finish with the index {self.name!r}."
         with self.writing():
-            lock = lock_or_wait(
-                self.parent / ".locks" / f"{self.name.lower()}.lock", lambda: progress.note(waiting)
-            )
+            if progress is None:
+                lock = lock_or_refuse(path, f"updating the index {self.name!r}")
+            else:
+                lock = lock_or_wait(path, lambda: progress.note(waiting))
         with lock:
             yield
 

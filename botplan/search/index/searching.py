@@ -14,6 +14,7 @@ from botplan.search.embedding import Embedder
 from botplan.search.index.catalog import Catalog
 from botplan.search.index.folder import IndexFolder
 from botplan.search.index.ranking import ALL_STAGES, CANDIDATES, Search, Stages
+from botplan.search.index.refreshing import Refresher
 from botplan.search.index.vectors import VectorStore
 from botplan.search.index.words import WordSearcher
 from botplan.search.reranking import Reranker
@@ -36,10 +37,15 @@ class Index:
         self._folder = folder
         self._embedder = embedder
         self._reranker = reranker
+        self._refresher = Refresher(folder, embedder)
         self._lock = threading.Lock()
         self._words: tuple[str, WordSearcher] | None = None
         self._vectors = VectorStore(folder.vectors, empty=True)
         self._archives: dict[Path, ZimArchive] = {}
+
+    def refresh(self) -> None:
+        """Pick up the files that were edited, added or deleted."""
+        self._refresher.refresh()
 
     def search(self, query: str, k: int = 5, stages: Stages = ALL_STAGES) -> list[Hit]:
         query = " ".join(well_formed(query[:LONGEST_QUERY]).split())

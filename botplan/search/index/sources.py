@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
@@ -42,22 +42,54 @@ class Survey:
                 self.warn(f"Skipped {path}: {error.strerror}.")
 
     def _entries(self, folder: Path, identity: str) -> list[Path]:
-        entries = sorted(folder.iterdir(), reverse=True)
+        entries = [
+            path
+            for path in sorted(folder.iterdir(), reverse=True)
+            if not path.name.startswith((".", "~$")) and path.name not in _CLUTTER
+        ]
         if not entries and self.identities_before.get(folder, identity) != identity:
             self.hollow.add(folder)
         else:
             self.identities[folder] = identity
-        return [
-            path for path in entries if not path.name.startswith((".", "~$")) and path.name not in _CLUTTER
-        ]
+        return entries
+
+    def unread(self, indexed: Mapping[Path, str | None]) -> dict[Path, str]:
+        return {path: stamp for path, stamp in self.stamps.items() if indexed.get(path) != stamp}
+
+    def deleted(self, paths: Iterable[Path], roots: set[Path], prune: bool) -> tuple[list[Path], set[Path]]:
+        """The paths that are gone for certain, and the places that leave others in doubt."""
+        doubtful = self.unknown | (set() if prune else self.hollow | self._vanished_drives())
+        gone, spared = [], set()
+        for path in paths:
+            if path not in self.stamps and path not in self.identities:
+                places = {path, *path.parents}
+                spared |= places & doubtful
+                if places & roots and not places & doubtful:
+                    gone.append(path)
+        return gone, spared
+
+    def _vanished_drives(self) -> set[Path]:
+        """A desktop removes the folder that a drive was mounted on."""
+        devices = {path: identity.partition(":")[0] for path, identity in self.identities_before.items()}
+        return {
+            path
+            for path, device in devices.items()
+            if path not in self.identities
+            and path.parent in self.identities
+            and devices.get(path.parent, device) != device
+        }
 
 
 def is_by_older_reader(path: Path, stamp: str) -> bool:
     return not stamp.startswith(_version(path))
 
 
+def size_in(stamp: str) -> int:
+    return int(stamp.split(":")[-3])
+
+
 def day_modified(stamp: str | None) -> date | None:
-    with suppress(ValueError, OverflowError, OSError):
+    with suppress(ValueError, IndexError, OverflowError, OSError):
         return date.fromtimestamp(int(stamp.split(":")[-2]) / 1e9) if stamp else None
     return None
 

@@ -1,5 +1,6 @@
 """Embedding the passages that have no vector yet. Each small batch is saved, so this can stop anywhere."""
 
+import sqlite3
 from contextlib import closing
 
 import numpy as np
@@ -13,6 +14,7 @@ from botplan.search.reranking import titled
 
 UNASKED_LIMIT = 20_000  # passages: about a quarter of an hour on two cores
 _BATCH = 128
+NEWEST = 128  # passages that are embedded before a search
 
 
 def update_vectors(
@@ -30,14 +32,34 @@ def update_vectors(
             return 0
         database.execute("CREATE INDEX IF NOT EXISTS passages_by_digest ON passages (digest)")
         database.execute("COMMIT")
-        rows = database.execute("SELECT digest FROM passages GROUP BY digest ORDER BY min(id)")
-        wanted = np.fromiter((key for (key,) in rows), np.int64)
-        store.keep_only(wanted)
-        pending = wanted[~np.isin(wanted, store.keys)]
+        pending = _pending(database, store)
         if len(pending) > UNASKED_LIMIT and not embed_all:
             _note_too_many(folder, embedder, len(pending), progress)
             return 0
         return _embed(Catalog(database), pending, embedder, store, progress) if embedder else 0
+
+
+def embed_newest(folder: IndexFolder, embedder: Embedder | None, progress: Progress) -> None:
+    """For the holder of the folder's lock. An index that has no usable vectors gets none."""
+    try:
+        store = VectorStore(folder.vectors)
+    except (OSError, ValueError):
+        return  # a search reports it
+    if store.manifest is None:
+        return
+    database, _ = folder.connect("mode=rw")
+    with closing(database):
+        pending = _pending(database, store)
+        if embedder and embedder.name == store.manifest.model:
+            _embed(Catalog(database), pending[-NEWEST:], embedder, store, progress)
+
+
+def _pending(database: sqlite3.Connection, store: VectorStore) -> Keys:
+    """The passages without a vector, oldest first. Vectors without a passage are erased."""
+    rows = database.execute("SELECT digest FROM passages GROUP BY digest ORDER BY min(id)")
+    wanted = np.fromiter((key for (key,) in rows), np.int64)
+    store.keep_only(wanted)
+    return wanted[~np.isin(wanted, store.keys)]
 
 
 def _usable_store(folder: IndexFolder, embedder: Embedder | None, progress: Progress) -> VectorStore:

@@ -5,7 +5,6 @@ catalog has dropped them. So wherever a writer stops, the last committed catalog
 the next writer clears up what the word index has too much.
 """
 
-import os
 import secrets
 import sqlite3
 from collections.abc import Iterable, Iterator
@@ -15,7 +14,7 @@ from pathlib import Path
 
 from botplan.core.text import shorten, well_formed
 from botplan.search.documents import Document
-from botplan.search.index.catalog import SCHEMA, Catalog, digest
+from botplan.search.index.catalog import SCHEMA, SKIPPED, Catalog, Skipped, digest
 from botplan.search.index.folder import FORMAT_VERSION, IndexFolder
 from botplan.search.index.names import short_name, title_key
 from botplan.search.index.words import WordSearcher, WordWriter, create_word_index
@@ -45,6 +44,7 @@ class IndexWriter:
     def __init__(self, database: sqlite3.Connection, words: WordWriter) -> None:
         self._run = database.execute
         self._database = database
+        self.catalog = Catalog(database)
         self._words = words
         self._next_document, self._next_passage = self._run(
             "SELECT next_document, next_passage FROM state"
@@ -52,18 +52,15 @@ class IndexWriter:
         self.added = self.dropped = self.uncommitted = 0  # passages
         words.delete_from(self._next_document)
 
-    def roots(self) -> list[Path]:
-        return [Path(os.fsdecode(path)) for (path,) in self._run("SELECT path FROM roots")]
-
     def set_root(self, root: Path, present: bool) -> None:
         statement = "REPLACE INTO roots VALUES (?)" if present else "DELETE FROM roots WHERE path = ?"
         self._run(statement, [bytes(root)])
 
-    def stamps(self) -> dict[Path, str | None]:
-        return {Path(os.fsdecode(path)): stamp for path, stamp in self._run("SELECT path, stamp FROM files")}
-
-    def identities(self) -> dict[Path, str]:
-        return {Path(os.fsdecode(path)): identity for path, identity in self._run("SELECT * FROM folders")}
+    def set_skipped(self, skipped: dict[Path, Skipped]) -> None:
+        self._run(SKIPPED)
+        self._run("DELETE FROM skipped")
+        rows = ((bytes(path), file.stamp, file.is_late) for path, file in skipped.items())
+        self._database.executemany("INSERT INTO skipped VALUES (?, ?, ?)", rows)
 
     def set_identities(self, identities: dict[Path, str]) -> None:
         rows = ((bytes(path), identity) for path, identity in identities.items())

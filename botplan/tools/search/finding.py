@@ -39,7 +39,7 @@ class Finder:
         self.is_online = not self.settings.offline
         self.indexes: dict[str, list[str]] = {"documents": [], "wikipedia": []}
         for info in list_indexes(home):
-            self.indexes[info.kind] += [info.name] * bool(info.passages)
+            self.indexes[info.kind].append(info.name)
         self._found_on_the_web: list[Hit] = []
         self._open = cache(lambda name: open_index(home, name))
 
@@ -89,7 +89,9 @@ class Finder:
         lists, faults = [], []
         for name in names:
             try:
-                lists.append(self._open(name).search(query, _PASSAGES))
+                index = self._open(name)
+                index.refresh()
+                lists.append(index.search(query, _PASSAGES))
             except BotplanError as error:
                 faults.append(str(error))
         if faults and not any(lists):

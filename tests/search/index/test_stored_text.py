@@ -90,6 +90,7 @@ def test_damage_anywhere_is_harmless_or_named(library, part, capfd):
     used = [at for at, byte in enumerate(whole) if byte]
     for at in places.sample(used, 12):
         for damaged in (whole[:at] + b"\0" * 4 + whole[at + 4 :], whole[: at + 1][:-2] or b"x"):
+            path.unlink()  # a thread of tantivy's may still have it mapped, and dies if it is cut short
             path.write_bytes(damaged)
             try:
                 assert [hit.text for hit in library.search("fruit 3")] == [hit.text for hit in right]
