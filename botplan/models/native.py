@@ -12,6 +12,8 @@ from botplan.models.progress import StderrProgress
 from botplan.models.verdict import HIDING_GPUS, Verdict, broken_install, find_verdict
 
 _ERROR_LEVEL = 4  # GGML_LOG_LEVEL_ERROR
+# By default GCC's OpenMP spins for milliseconds at each barrier, on the core that a late thread needs.
+_SHORT_SPIN = {"GOMP_SPINCOUNT": "1000"}
 _errors: deque[bytes] = deque(maxlen=4)
 _callbacks: list[Any] = []  # llama.cpp keeps only a pointer, so the callback must stay alive here
 
@@ -28,8 +30,9 @@ def verdict_in_force() -> Verdict:
 @cache
 def import_llama_cpp() -> Any:
     """The llama_cpp module, with its log silenced and its backends started."""
+    waiting = {} if {"GOMP_SPINCOUNT", "OMP_WAIT_POLICY"} & os.environ.keys() else _SHORT_SPIN
     try:
-        with _environment({} if verdict_in_force().gpu else HIDING_GPUS):
+        with _environment(waiting | ({} if verdict_in_force().gpu else HIDING_GPUS)):
             import llama_cpp
 
             _callbacks.append(llama_cpp.llama_log_callback(_keep_errors))

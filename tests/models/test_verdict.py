@@ -1,6 +1,8 @@
 """The real library, behind a module that dies of a real signal where a faulty build or driver would."""
 
+import os
 import subprocess
+import sys
 from types import SimpleNamespace
 
 import pytest
@@ -124,3 +126,23 @@ def test_the_probe_multiplies_with_repacked_weights_where_the_processor_can(tmp_
     if b"AVX2 = 1" not in import_llama_cpp().llama_print_system_info() or not verdict_in_force().repack:
         pytest.skip("this build repacks nothing here")
     assert len(log("repack")) > len(log("plain")) == 1
+
+
+@pytest.mark.parametrize(("given", "spins"), [({}, "1000"), ({"GOMP_SPINCOUNT": "77"}, "77")])
+def test_waiting_threads_spin_briefly_unless_the_user_says_otherwise(given, spins):
+    program = """
+import os
+from botplan.models import native, verdict
+native.find_verdict = lambda: verdict.Verdict(True, True, "")
+native.import_llama_cpp()
+print(os.environ.get("GOMP_SPINCOUNT", ""))
+"""
+    variables = {name: value for name, value in os.environ.items() if "OMP_" not in name}
+    variables |= {"OMP_DISPLAY_ENV": "verbose", **given}
+    run = subprocess.run(
+        [sys.executable, "-c", program], env=variables, capture_output=True, text=True, check=True
+    )
+    if "GOMP_SPINCOUNT" not in run.stderr:
+        pytest.skip("this build of llama.cpp does not use GCC's OpenMP")
+    assert f"GOMP_SPINCOUNT = '{spins}'" in run.stderr
+    assert run.stdout.strip() == given.get("GOMP_SPINCOUNT", "")
