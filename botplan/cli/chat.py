@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import click
 
@@ -44,14 +45,18 @@ def chat(
 
 def _converse(options: AssistantOptions, name: str) -> None:
     from botplan.cli.assistant import Assistant
+    from botplan.cli.attaching import Tray
     from botplan.cli.display import Display
     from botplan.cli.repl import Repl
 
-    with (
-        reserved_stdout() as stdout,
-        (display := Display(stdout)).showing_warnings(),
-        closing(Assistant(options, display.notice)) as assistant,
-    ):
-        repl = Repl(assistant, display, name)
-        if not repl.run() and not repl.interactive:
-            sys.exit(1)
+    if Path("-") in options.attach:
+        raise BotplanError(
+            'A chat reads its messages from stdin. To attach piped text: botplan run "REQUEST"'
+        )
+    with reserved_stdout() as stdout, (display := Display(stdout)).showing_warnings():
+        tray = Tray(display)
+        tray.add(options.attach)
+        with closing(Assistant(options, display.notice)) as assistant:
+            repl = Repl(assistant, display, name, tray)
+            if not repl.run() and not repl.interactive:
+                sys.exit(1)

@@ -1,10 +1,9 @@
 """Shows a turn's events. Whatever a model or a tool wrote is shown as plain text, never obeyed."""
 
-import re
 import sys
 import unicodedata
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TextIO
 
@@ -16,24 +15,22 @@ from rich.spinner import Spinner
 from rich.table import Table
 from rich.text import Text
 
-from botplan.agent.events import Calling, Event, Notice, Observed, Planned, Reading, TextDelta
+from botplan.agent.events import Calling, Event, Finished, Notice, Observed, Planned, Reading, TextDelta
+from botplan.agent.result import Result
+from botplan.cli.markdown import MarkdownReply, PlainReply
+from botplan.cli.wording import UNFINISHED, what_is_left
 from botplan.core.text import printable, shorten, to_json
-from botplan.core.transcript import Step
+from botplan.core.transcript import RAN, Step
 from botplan.core.usage import Usage
+from botplan.tools.builtin.editing import diff_for
+from botplan.tools.tool import Tool
 
 BRIEF_LENGTH = 200
 LONG_PROMPT_TOKENS = 24
 REFRESHES_PER_SECOND = 4  # drawing competes with the model for the processor
 
-_OUTCOME_LABELS = {
-    "error": ("✗", "red", ""),
-    "unknown": ("✗", "red", ""),
-    "denied": ("✗", "yellow", ""),
-    "invalid": ("·", "dim", ""),
-    "unsourced": ("·", "dim", ""),
-    "repeated": ("·", "dim", ""),
-    "pending": ("·", "yellow", "awaits approval "),
-}
+_QUERY = "Query: "
+_DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
 
 
 class Display:
@@ -42,26 +39,34 @@ class Display:
     def __init__(self, replies: TextIO | None) -> None:
         self.console = Console(file=sys.stderr, markup=False, emoji=False, highlight=False)
         self.in_full = False
-        self._reply = _ReplyWriter(replies, self.console) if replies else None
+        self._reply = (MarkdownReply if replies.isatty() else PlainReply)(replies) if replies else None
         self._live: Live | None = None
         self._spinner = Spinner("dots", style="dim")
         self._call_is_shown = False
+        self._task = ""
+        self._steps: list[Step] = []  # of the turn so far
 
     def show(self, event: Event) -> None:
         match event:
             case Reading(done, total):
                 self.progress(self._bar(done, total) if done < total >= LONG_PROMPT_TOKENS else None)
-            case Planned(task, tool):
-                self._line("●", task or tool, "cyan", indent=0)
-                self.progress()
+            case Planned(task):
+                self._task = task
+                self.progress(Spinner("dots", Text(_brief(task), "dim"), style="dim"))
             case Calling(tool, arguments):
-                self._call(tool, arguments)
-                self._call_is_shown = True
+                self._begin(tool, arguments, self._task)
+                self._task, self._call_is_shown = "", True
                 self.progress()
             case Observed(step):
-                if step.outcome != "pending":
+                self._steps.append(step)
+                if self._call_is_shown:
                     self._outcome(step)
+                else:
+                    self.step(step)
+                self._task, self._call_is_shown = "", False
                 self.progress()
+            case Finished(result):
+                self._sum_up(result)
             case Notice(text):
                 self.notice(text)
             case TextDelta(text) if self._reply and text:
@@ -82,10 +87,12 @@ class Display:
             )
             self._live.start(refresh=True)
 
-    def settle(self) -> None:
+    def settle(self, is_paused: bool = False) -> None:
         """Clear the progress line and end the reply, so that the cursor is at the start of a fresh line."""
         self._stop_progress()
         self._call_is_shown = False
+        if not is_paused:
+            self._task, self._steps = "", []
         if self._reply:
             self._reply.close()
 
@@ -108,8 +115,9 @@ class Display:
         self.console.print(grid)
 
     def step(self, step: Step) -> None:
-        self._line("●", step.task or step.tool, "cyan", indent=0)
-        self._outcome(step)
+        if step.outcome in RAN or self.in_full:
+            self._begin(step.tool, step.arguments, step.task)
+            self._outcome(step)
 
     def usage(self, usage: Usage) -> None:
         self.say(
@@ -118,12 +126,16 @@ class Display:
             "dim",
         )
 
-    def whole_call(self, step: Step) -> None:
+    def whole_call(self, step: Step, tools: Iterable[Tool] = ()) -> None:
         """Why a call waits, and every character of it, each line behind a margin that it cannot imitate."""
         self.say(f"{_visible(step.tool)} needs your approval:", "bold yellow")
         if step.observation:
             self._hanging("! ", _visible(step.observation), "yellow")
-        for name, value in step.arguments.items():
+        tool = next((tool for tool in tools if tool.name == step.tool), None)
+        diff = diff_for(tool, step.arguments) if tool else None
+        for line in diff.split("\n") if diff else ():
+            self._hanging("  │ ", _visible(line.expandtabs(4)), _DIFF_STYLES.get(line[:1], ""))
+        for name, value in () if diff and diff.startswith("---") else step.arguments.items():
             text = value if isinstance(value, str) and value else to_json(value)
             label = f"{_visible(name)}:"
             for line in text.split("\n"):
@@ -137,24 +149,46 @@ class Display:
             warnings.showwarning = lambda message, *_details, **_more: self.notice(str(message))
             yield
 
-    def _call(self, tool: str, arguments: Mapping[str, Any]) -> None:
+    def _begin(self, tool: str, arguments: Mapping[str, Any], task: str = "") -> None:
         listed = ", ".join(f"{name}={to_json(value)}" for name, value in arguments.items())
-        self._line("", f"{tool}({listed})", "dim")
+        if task:
+            self._line("●", task, "cyan", indent=0)
+            self._line("", f"{tool}({listed})", "dim")
+        else:
+            self._line("●", f"{tool}({listed})", "cyan", indent=0)
 
     def _outcome(self, step: Step) -> None:
-        if not self._call_is_shown:
-            self._call(step.tool, step.arguments)
-        self._call_is_shown = False
-        mark, style, label = _OUTCOME_LABELS.get(step.outcome, ("→", "green", ""))
-        self._line(mark, label + (step.observation or step.outcome), style)
+        if step.outcome == "ok":
+            self._result(step)
+        elif step.outcome == "error":
+            self._line("✗", step.observation, "red")
+        elif step.outcome == "unknown":
+            self._line("✗", UNFINISHED, "red")
+        else:
+            self._line("·", step.observation or "It awaits approval.", "dim")
         whole = step.result if isinstance(step.result, str) else to_json(step.result)
         if self.in_full and step.result is not None and whole != step.observation:
             self._line("=", whole, "dim")
 
+    def _result(self, step: Step) -> None:
+        """A query is never shortened: it is how the user can tell what was counted."""
+        _, has_query, rest = f"\n{step.observation}".rpartition(f"\n{_QUERY}")
+        if has_query and not self.in_full and step.observation != step.result:
+            query, _, found = rest.partition("\n")
+            self._hanging(f"  {_QUERY}", printable(query), "dim")
+            self._line("→", found, "green")
+        else:
+            self._line("→", step.observation or "ok", "green")
+
+    def _sum_up(self, result: Result) -> None:
+        """Held calls come after the reply, since only then is it known which of them the model mended."""
+        if result.status in ("answered", "failed") and not self.in_full:  # other replies say it themselves
+            for line in what_is_left(self._steps):
+                self.notice(line)
+
     def _line(self, mark: str, text: str, style: str, indent: int = 2) -> None:
-        if not self.in_full:
-            text = shorten(" ".join(text.split()), BRIEF_LENGTH)
-        self._hanging(" " * indent + (f"{mark} " if mark else ""), printable(text), style)
+        shown = printable(text) if self.in_full else _brief(text)
+        self._hanging(" " * indent + (f"{mark} " if mark else ""), shown, style)
 
     def _hanging(self, margin: str, text: str, style: str) -> None:
         if self._reply:
@@ -179,50 +213,8 @@ class Display:
             self._live = None
 
 
-class _ReplyWriter:
-    """Streams text and, on a terminal, breaks its lines between words."""
-
-    def __init__(self, file: TextIO, console: Console) -> None:
-        self.file = file
-        self.console = console
-        self.is_open = False
-        self._wraps = file.isatty()
-        self._column = 0
-        self._word = ""
-
-    def write(self, text: str) -> None:
-        self.is_open = True
-        text = printable(text)
-        if not self._wraps:
-            self._put(text)
-            return
-        for piece in re.findall(r"\s|\S+", text):
-            if not piece.isspace():
-                self._word += piece
-            if piece.isspace() or cell_len(self._word) > 24:  # some scripts have no spaces
-                self._put_word()
-            if piece == "\n" or (piece.isspace() and self._column < self.console.width):
-                self._put(piece)
-
-    def close(self) -> None:
-        self._put_word()
-        if self._column:
-            self._put("\n")
-        self.is_open = False
-
-    def _put_word(self) -> None:
-        word, self._word = self._word, ""
-        if self._column and self._column + cell_len(word) > self.console.width and 0 < cell_len(word) <= 24:
-            self._put("\n")
-        self._put(word)
-
-    def _put(self, text: str) -> None:
-        self.file.write(text)
-        self.file.flush()
-        _, newline, last_line = text.rpartition("\n")
-        self._column = (0 if newline else self._column) + cell_len(last_line.expandtabs())
-        if self._wraps and self._column > self.console.width:
-            self._column = self._column % self.console.width or self.console.width
+def _brief(text: str) -> str:
+    return printable(shorten(" ".join(text.split()), BRIEF_LENGTH))
 
 
 def _visible(text: str) -> str:

@@ -18,7 +18,7 @@ class Input(Protocol):
     def request(self) -> str:
         """The next request or command. Raises EOFError when there are no more."""
 
-    def approval(self) -> bool: ...
+    def confirm(self, question: str = "Allow?") -> bool: ...
 
 
 def is_terminal() -> bool:
@@ -64,7 +64,7 @@ class Pipe:
                     break
         return unfenced("".join(lines))
 
-    def approval(self) -> bool:
+    def confirm(self, question: str = "Allow?") -> bool:
         line = next(self._lines, None)
         if line is None:
             raise EOFError
@@ -78,13 +78,13 @@ class Keyboard:
         self, history: Path | None = None, commands: Iterable[str] = (), current_chat: Callable[[], str] = str
     ) -> None:
         from prompt_toolkit import PromptSession
-        from prompt_toolkit.completion import WordCompleter
         from prompt_toolkit.filters import is_searching
         from prompt_toolkit.history import History, InMemoryHistory
         from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
         from prompt_toolkit.output import create_output
         from prompt_toolkit.shortcuts import CompleteStyle
 
+        from botplan.cli.completing import CommandCompleter
         from botplan.cli.history import TypedHistory
 
         keys = KeyBindings()
@@ -112,13 +112,13 @@ class Keyboard:
             placeholder=[("fg:ansibrightblack", "Send a message (/help for help)")],
             history=kept,
             key_bindings=keys,
-            completer=WordCompleter(list(commands), sentence=True),
+            completer=CommandCompleter(commands),
             complete_while_typing=False,
             complete_style=CompleteStyle.READLINE_LIKE,
             enable_suspend=True,
             output=output,
         )
-        self._answers: PromptSession[str] = PromptSession("Allow? [y/N] ", output=output)
+        self._answers: PromptSession[str] = PromptSession(output=output)
 
     def request(self) -> str:
         while True:
@@ -128,11 +128,11 @@ class Keyboard:
                 if not self._requests.default_buffer.text:
                     print("Use Ctrl-D or /bye to leave.", file=sys.stderr)
 
-    def approval(self) -> bool:
+    def confirm(self, question: str = "Allow?") -> bool:
         self._discard_early_keys()
         while True:
             try:
-                verdict = _verdict(self._answers.prompt())
+                verdict = _verdict(self._answers.prompt(f"{question} [y/N] "))
             except (KeyboardInterrupt, EOFError):
                 return False
             if verdict is not None:

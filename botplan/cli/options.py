@@ -39,6 +39,8 @@ class AssistantOptions:
     trust: tuple[str, ...] = ()
     log: Path | None = None
     relax: tuple[str, ...] = ()
+    attach: tuple[Path, ...] = ()
+    no_tools: bool = False
 
 
 _MODEL_OPTIONS = (
@@ -90,6 +92,15 @@ _SETTING_OPTIONS = {
 }
 _ASSISTANT_OPTIONS = (
     click.option(
+        "-a",
+        "--attach",
+        metavar="FILE",
+        multiple=True,
+        type=click.Path(path_type=Path),
+        help="Give the model a file along with the request. Can be repeated.",
+    ),
+    click.option("--no-tools", is_flag=True, help="Only talk: load no tools."),
+    click.option(
         "-t",
         "--tools",
         metavar="PATH",
@@ -120,7 +131,7 @@ _ASSISTANT_OPTIONS = (
         metavar="FOLDER",
         multiple=True,
         type=click.Path(path_type=Path),
-        help="Let the assistant read the files in a folder. Can be repeated.",
+        help="Let the assistant read a folder's files, and change them once you approve. Can be repeated.",
     ),
     click.option("--max-steps", metavar="N", type=click.IntRange(min=1), help="Most steps for one request."),
     click.option(

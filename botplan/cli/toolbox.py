@@ -1,9 +1,10 @@
 """The assistant's tools, from every place that the options and the home name."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -14,11 +15,29 @@ from botplan.core.home import Home
 from botplan.core.network import is_loopback
 from botplan.core.settings import ApiSettings
 from botplan.tools.builtin import builtin_tools
+from botplan.tools.builtin.memory import Memory
 from botplan.tools.loader import load_tools, tool_files
 from botplan.tools.search import search_tools
 from botplan.tools.tool import Tool
 
 TOKEN_VARIABLE = "BOTPLAN_OPENAPI_TOKEN"
+
+
+@dataclass(frozen=True)
+class Toolbox:
+    tools: dict[str, Tool]
+    servers: dict[str, list[str]]  # the names of each MCP server's tools
+    folders: list[Path]
+
+    def named(self, words: Iterable[str]) -> set[str]:
+        """Each word is a tool, an MCP server, or a pattern such as *_file."""
+        chosen: set[str] = set()
+        for word in words:
+            names = [name for name in self.tools if fnmatchcase(name, word)] or self.servers.get(word)
+            if not names:
+                raise BotplanError(f"No tool or MCP server is named {word!r}. /tools lists them.")
+            chosen.update(names)
+        return chosen
 
 
 @dataclass(frozen=True)
@@ -28,11 +47,11 @@ class _Source:
     is_required: bool  # what the command line names must load; what the home names may fail
 
 
-def gather_tools(options: AssistantOptions, warn: Callable[[str], None], opened: ExitStack) -> list[Tool]:
+def gather_tools(options: AssistantOptions, warn: Callable[[str], None], opened: ExitStack) -> Toolbox:
     """Of two tools with one name, the later is kept. `opened` takes what must be closed in the end."""
     folders = [*options.allow, *_allowed_folders(options.home, warn)]
     own = [*builtin_tools(folders), *search_tools(options.home, allowed_folders=folders)]
-    tools = {tool.name: tool for tool in own}
+    tools = {tool.name: tool for tool in (*own, *Memory(options.home).tools)}
     origins: dict[str, str | Path] = {}
     for source in [*_apis(options, warn), *_python_files(options)]:
         try:
@@ -47,7 +66,8 @@ def gather_tools(options: AssistantOptions, warn: Callable[[str], None], opened:
             if earlier and not Path(earlier).resolve().is_relative_to(Path(source.origin).resolve()):
                 warn(f"The tool {tool.name} of {source.origin} replaces that of {earlier}.")
             tools[tool.name], origins[tool.name] = tool, source.origin
-    return [*tools.values(), *_mcp_tools(options, list(tools), warn, opened)]
+    served, servers = _mcp_tools(options, list(tools), warn, opened)
+    return Toolbox(tools | {tool.name: tool for tool in served}, servers, folders)
 
 
 def _in_home(home: Home, written: str) -> Path:
@@ -109,11 +129,11 @@ def _api_tools(spec: str | Path, api: ApiSettings, home: Home) -> list[Tool]:
 
 def _mcp_tools(
     options: AssistantOptions, taken: list[str], warn: Callable[[str], None], opened: ExitStack
-) -> list[Tool]:
+) -> tuple[list[Tool], dict[str, list[str]]]:
     settings = options.home.settings
     paths = [*(_in_home(options.home, name) for name in settings.mcp_files), *options.mcp]
     if not paths:
-        return []
+        return [], {}
     from botplan.tools.mcp import mcp_tools
 
     trust = [*settings.trusted_mcp_servers, *options.trust]
@@ -123,5 +143,5 @@ def _mcp_tools(
         if options.mcp:
             raise
         warn(f"Left out the MCP servers: {error}")
-        return []
-    return list(opened.enter_context(started))
+        return [], {}
+    return list(opened.enter_context(started)), {}

@@ -33,7 +33,7 @@ def follow(start: Start, display: Display, approving: Chat | None = None) -> Res
                     display.show(event)
         finally:
             events.close()
-            display.settle()
+            display.settle(is_paused=bool(approving and approving.pending))
     assert result is not None
     return result
 

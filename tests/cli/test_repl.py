@@ -1,6 +1,5 @@
 """The chat in a real pseudo-terminal."""
 
-import io
 import os
 import sys
 import threading
@@ -13,7 +12,7 @@ from botplan.agent.store import ChatStore
 from botplan.cli.display import Display
 from botplan.cli.reading_ahead import reading_ahead
 from botplan.core.transcript import Request, Step
-from botplan.events import Reading, TextDelta
+from botplan.events import Reading
 from botplan.testing import ScriptedEngine
 from botplan.tools.builtin import builtin_tools
 
@@ -151,15 +150,26 @@ def test_an_approval_shows_every_character(capsys):
     ]
 
 
-def test_a_streamed_reply_breaks_between_words_and_stays_text(monkeypatch):
-    monkeypatch.setenv("COLUMNS", "20")
-    screen = io.StringIO()
-    screen.isatty = lambda: True
-    display = Display(screen)
-    for piece in ["The quick brown jack", "al [red]jumps", "\x1b[2J"]:
-        display.show(TextDelta(piece))
-    display.settle()
-    assert screen.getvalue() == "The quick brown \njackal \n[red]jumps\\x1b[2J\n"
+def test_a_dropped_or_typed_path_is_attached_after_one_yes(terminal, home, tmp_path):
+    trip, diary = tmp_path / "my trip.md", tmp_path / "diary.txt"
+    trip.write_text("Back on 9 May.")
+    diary.write_text("Dear diary")
+    chat = terminal("'On **9 May**.', 'No idea.', 'Still none.'")
+    chat.enter(str(trip).replace(" ", "\\ "))
+    chat.expect_exact("Attach?")
+    chat.send("y\r")
+    chat.expect_exact("takes along: my trip.md")
+    chat.enter(f"When am I back, by '{trip}'?")
+    chat.expect_exact("\x1b[1m9 May")
+    chat.enter(f"What is in {diary}?")
+    chat.expect_exact("Attach?")
+    chat.send("n\r")
+    chat.enter(f"And now, in {diary}?")
+    chat.expect_exact("Still none.")
+    chat.leave()
+    store = ChatStore(home / "chats.sqlite")
+    sent = [entry for entry in store.load(store.list()[0].name) if isinstance(entry, Request)]
+    assert [[file.name for file in request.attachments] for request in sent] == [["my trip.md"], [], []]
 
 
 def test_the_fixed_prompt_is_read_while_the_user_types_and_no_longer():
