@@ -154,9 +154,10 @@ def _inline(line: str, style: str = "") -> Text:
     text, opened = Text(style=style), []
     for token in _INLINE.parseInline(line)[0].children or ():
         if token.nesting > 0:
-            # In 2*3*4, a/*/b/*/c and __init__, the marks are part of the text.
+            # In 2*3*4, COUNT(*) and __init__, the marks are part of the text.
             before = text.plain[-1:]
-            is_literal = token.markup[0] == "_" or (before.isascii() and before.strip(" (\"'") != "")
+            glued_to = before.strip(" " if token.markup == "*" else " (\"'")
+            is_literal = token.markup[0] == "_" or (glued_to.isascii() and glued_to != "")
             opened.append("" if is_literal else _STYLES[token.tag])
             text.append(token.markup * is_literal)
         elif token.nesting < 0:

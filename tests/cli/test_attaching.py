@@ -134,8 +134,8 @@ def test_words_and_folders_are_not_taken_for_files(tmp_path, monkeypatch):
 
 def test_the_query_over_a_table_is_shown_whole(botplan, tmp_path):
     (tmp_path / "costs.csv").write_text("kind,amount\n" + "food,2\nrent,5\n" * 500)
-    script = [Call("read_file", {"path": "costs.csv"}), Pick("SUM(amount) FROM costs WHERE kind = 'food'")]
+    script = [Call("read_file", {"path": "costs.csv"}), Pick("SUM(amount) FROM result WHERE kind = 'food'")]
     result = botplan("run", "Add up the food in costs.csv", "--allow", tmp_path, script=[*script, "1000."])
     query, found = result.stderr.partition("  Query: ")[2].splitlines()[:2]
-    assert query == "SELECT SUM(amount) FROM costs WHERE kind = 'food'"
+    assert query == "SELECT SUM(amount) FROM result WHERE kind = 'food'"
     assert json.loads(found.removeprefix("  → ")) == [{"SUM(amount)": 1000}]

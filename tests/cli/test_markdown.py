@@ -45,6 +45,7 @@ def test_marks_become_styles_and_lines_break_between_words():
         "3. three\n7. seven",
         "Dear Bo,\nthanks.",
         "2*3*4 and 2**3**2",
+        "COUNT(*) ORDER BY COUNT(*)",
         "List<String> <b>x</b>",
         "<div>\n&#27; &#x202e;",
         "__init__.py C:\\_old",

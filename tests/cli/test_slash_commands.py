@@ -1,7 +1,13 @@
 """Undoing, retrying, thinking, memory and the choice of tools, on a piped chat."""
 
+import sys
+
 import pytest
 
+from botplan import Result
+from botplan.cli.display import Display
+from botplan.core.transcript import Reason, Step
+from botplan.events import Finished, Observed, TextDelta
 from botplan.testing import Call
 
 TOOLS = '''
@@ -125,10 +131,18 @@ def test_a_call_that_the_model_mends_is_shown_once(botplan):
     assert (result.stderr.count("get_order"), result.stderr.count("●")) == (1, 1)
 
 
-def test_a_held_or_failed_call_says_what_to_do_next(botplan):
-    held = botplan("run", "Where is my order?", script=[Call("get_order", {"order_id": 77}), "I don't know."])
-    assert held.stderr.startswith("get_order did not run: ")
-    assert "Give the exact value." in held.stderr
+@pytest.mark.parametrize("reason", sorted(set(Reason) - {Reason.REPEATED, Reason.DENIED}))
+def test_a_call_that_stays_held_is_explained_after_the_reply(capsys, reason):
+    held = Step("", "pay", {}, "For the model.", reason.outcome, missing=("order_id",), reason=reason)
+    display = Display(sys.stderr)
+    for event in (Observed(held), TextDelta("Sorry."), Finished(Result("Sorry.", "answered"))):
+        display.show(event)
+    reply, explained = capsys.readouterr().err.splitlines()
+    assert (reply, explained.partition(":")[0]) == ("Sorry.", "pay did not run")
+    assert "For the model" not in explained
+
+
+def test_a_failed_call_shows_its_cause_and_what_to_do_next(botplan):
     failed = botplan("run", "Where is order 13?", script=[Call("get_order", {"order_id": 13}), "It failed."])
     assert "the shop is closed" in failed.stderr
     assert "then ask again" in failed.stderr
