@@ -30,7 +30,7 @@ def tallies(data: Path, sets: Sequence[str], seed: int, every: int) -> Iterator[
         tasks = [task for task in workbench.load(data / "workbench", "dev") if task.writes]
         yield replay_conversations("WorkBench dev", [task.conversation() for task in tasks[::every]], seed)
     if "scenarios" in sets:
-        cases = [*load_cases(), *load_cases([HERE / "everyday_dev", HERE / "held_out"])]
+        cases = [*load_cases(), *load_cases([HERE / "everyday_dev", HERE / "held_out" / "travel.yaml"])]
         cases = [case for case in cases if case.variant == "all_tools"][::every]
         for split in ("dev", "test"):
             yield replay_scenarios(f"Scenarios {split}", [one for one in cases if one.split == split], seed)

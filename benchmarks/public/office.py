@@ -113,14 +113,21 @@ class Office:
         change = {"field": text("The field", enum=self._columns[1:]), "new_value": text("Its new value")}
         delete = _write(f"delete_{noun}", f"Delete one {noun}.", key, self._delete)
         if noun == "email":
+            letter = {"recipient": address, "subject": text("The subject"), "body": text("The text")}
             return [
                 delete,
+                _write("send_email", "Send a new email.", letter, self._compose),
                 _write("forward_email", "Forward an email.", {**key, "recipient": address}, self._forward),
                 _write("reply_email", "Reply to an email.", {**key, "body": text("The reply")}, self._reply),
             ]
         update = _write(f"update_{noun}", f"Change a field of one {noun}.", {**key, **change}, self._update)
         if noun == "customer":
-            return [delete, update]
+            known = {self.table.title: text("The customer's name"), self.table.person: address}
+            known["status"] = text("The status", enum=list(choices["status"]))
+            others = {column: text(f"The {column}") for column in self._columns[1:] if column not in known}
+            schema = parameters(known, others)
+            add = Tool.from_schema("add_customer", "Add one customer.", schema, self._create, confirm=False)
+            return [add, delete, update]
         fields = {self.table.title: text(f"The {noun}'s name"), self.table.person: address}
         if noun == "task":
             fields |= {column: text(f"The {column}", enum=list(values)) for column, values in choices.items()}
@@ -129,7 +136,7 @@ class Office:
             fields["event_start"] = text("The start, as YYYY-MM-DD HH:MM:SS")
             fields["duration"] = {"type": "integer", "description": "The length in minutes"}
         create = _write(f"create_{noun}", f"Create one {noun}.", fields, self._create)
-        return [create, update] if noun == "task" else [create, delete, update]
+        return [create, delete, update]
 
     def search(
         self, query: str = "", person: str = "", date_from: str = "", date_to: str = "9999", **choices: str
@@ -156,7 +163,7 @@ class Office:
     def _create(self, **fields: Any) -> Row:
         key = f"{int(max(self._original | self.rows.keys())) + 1:08}"
         fields[self.table.key] = key
-        self.rows[key] = {column: str(fields[column]) for column in self._columns}
+        self.rows[key] = {column: str(fields.get(column, "")) for column in self._columns}
         return {self.table.key: key}
 
     def _delete(self, **key: str) -> str:
@@ -172,6 +179,9 @@ class Office:
     def _forward(self, recipient: str, **key: str) -> str:
         email = self._row(key)
         return self._send({**email, self.table.person: recipient, "subject": f"FW: {email['subject']}"})
+
+    def _compose(self, recipient: str, subject: str, body: str) -> str:
+        return self._send({self.table.person: recipient, "subject": subject, "body": body})
 
     def _reply(self, body: str, **key: str) -> str:
         return self._send({**self._row(key), "body": body})

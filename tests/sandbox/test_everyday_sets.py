@@ -18,7 +18,10 @@ from botplan.sandbox.toolkit import load_toolkit
 BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
 HELD_OUT = BENCHMARKS / "held_out"
 CHECKSUMS = {
+    "assistant.yaml": "a295df076eaa69f80a34a44a1536b63e7b21e0dc21e91f039613f974d7704554",
     "bfcl_ids.json": "0d5cc16136bd7bf0b3beca54806d50254dcdf9116ce5b5e0d698a180f08cfdf9",
+    "new_field.py": "5cd199c1b3773c785bed612329235f6ce775936b50c0076ecacd7c081835d076",
+    "new_field.yaml": "edbf171d60a028c4126d68c557be7fe5bff4a1f5783e3caeca2237774a982093",
     "travel.py": "e23524f6277b06c52bf132b391065802b121da46e3f97339b97c2c1b167fbefb",
     "travel.yaml": "322cbd1ed38ca5979f68aa7095dd4bd14e221ac29058faf5d90f9f84050c2ac8",
 }
@@ -33,7 +36,7 @@ def cases_in(folder):
     return load_cases(BENCHMARKS / folder)
 
 
-@pytest.fixture(params=["everyday_dev", "held_out"])
+@pytest.fixture(params=["everyday_dev", "held_out/travel.yaml", "held_out/new_field.yaml"])
 def cases(request):
     return cases_in(request.param)
 
