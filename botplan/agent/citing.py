@@ -39,7 +39,7 @@ def _label(passage: Passage, days: Sequence[str]) -> str:
         return f"Only some rows of the file {passage['table']}"
     if "date" not in passage:
         return title
-    age = "" if len(days) < 2 else ", the latest" if passage["date"] == days[-1] else ", older"
+    age = {days[0]: ", older", days[-1]: ", the latest"}.get(passage["date"], "") if len(days) > 1 else ""
     return f"{title}, written {passage['date']}{age}"
 
 

@@ -126,7 +126,7 @@ class _RecordingEmbedder(Embedder):
             return super().embed(texts, as_query)
         with closing(sqlite3.connect(self.path, timeout=60)) as database, database:
             database.execute("CREATE TABLE IF NOT EXISTS floats_1 (key INTEGER PRIMARY KEY, vector BLOB)")
-            keys = {text: digest(self.name, text) for text in texts}
+            keys = {text: digest(self.settings.embedder, text) for text in texts}
             select = "SELECT vector FROM floats_1 WHERE key = ?"
             if new := [text for text in keys if not database.execute(select, [keys[text]]).fetchone()]:
                 if (vectors := super().embed(new)) is None:
@@ -158,7 +158,10 @@ class RetrievalBench:
         self._questions = questions
         self._progress = progress
         cache = home.cache / "retrieval"
-        self._folder = IndexFolder(cache, f"{digest(ascii(self._corpus)) % 2**64:016x}")
+        key = digest(
+            ascii(self._corpus), home.settings.embedder
+        )  # one model's name may stand for two runtimes
+        self._folder = IndexFolder(cache, f"{key % 2**64:016x}")
         embedder, reranker = load_embedder(home.settings), load_reranker(home.settings)
         self._embedder = embedder and _RecordingEmbedder(
             embedder.name, home.settings, cache / "floats.sqlite"

@@ -57,8 +57,8 @@ def add(home: Home, name: str, paths: tuple[Path, ...], embed: bool | None, prun
 
         if load_embedder(home.settings) is None:
             raise BotplanError(
-                "--embed needs the 'embeddings' extra, and an embedder other than \"none\" in botplan.toml. "
-                'In botplan\'s checkout, run: pip install ".[embeddings]"'
+                "--embed needs an embedder. Remove the `embedder` line from botplan.toml to use the default. "
+                'Another model needs the extra: in botplan\'s checkout, run pip install ".[embeddings]"'
             )
     _add(home, name, paths, embed, prune)
 

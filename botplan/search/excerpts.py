@@ -9,6 +9,7 @@ from itertools import groupby
 from botplan.core.text import shorten
 from botplan.core.words import Ranker
 from botplan.search.documents import Hit
+from botplan.search.embedding import Embedder
 from botplan.search.index.names import short_name
 from botplan.search.passages import sentences, split_passages
 from botplan.search.reranking import Reranker, titled
@@ -16,6 +17,11 @@ from botplan.search.terms import terms
 
 _LONGEST_SENTENCE = 600
 _MOST_RERANKED = 20
+_MOST_EMBEDDED = 40
+_MOST_UPDATES = 2
+_WEIGHT_OF_MEANING = 8.0
+_PARAPHRASE_COSINE = 0.3
+_NEARLY_AS_NEAR = 0.8  # of the nearest sentence's cosine
 _RANK_PENALTY = 1.0  # in the reranker's logits, for each doubling of a passage's rank
 _WEIGHT_OF_WORDS = 4.0
 _REPEAT_PENALTY = 0.5  # for each sentence already taken from a passage
@@ -40,7 +46,9 @@ def estimated_tokens(text: str) -> float:
     return (len(plain) - digits) / 4 + digits + (len(text.encode()) - len(plain)) / 2
 
 
-def answering_sentences(query: str, hits: Sequence[Hit], reranker: Reranker | None, tokens: int) -> list[Hit]:
+def answering_sentences(
+    query: str, hits: Sequence[Hit], reranker: Reranker | None, tokens: int, embedder: Embedder | None = None
+) -> list[Hit]:
     """The hits, best first, cut down to their best sentences. Empty if none is about the query."""
     found = _sentences_of(hit.text for hit in hits)
     if not found:
@@ -54,15 +62,27 @@ def answering_sentences(query: str, hits: Sequence[Hit], reranker: Reranker | No
         - _RANK_PENALTY * math.log2(sentence.passage + 1)
         for sentence, score in zip(found, by_words, strict=True)
     }
-    likeliest = sorted(found, key=lambda sentence: -scores[sentence])[:_MOST_RERANKED]
+    cosines = _cosines(query, sorted(found, key=lambda s: -scores[s])[:_MOST_EMBEDDED], hits, embedder)
+    scores = {s: scores[s] + _WEIGHT_OF_MEANING * cosine for s, cosine in cosines.items()} or scores
+    least = max(_PARAPHRASE_COSINE, _NEARLY_AS_NEAR * max(cosines.values(), default=0))
+    near = {sentence.passage for sentence, cosine in cosines.items() if cosine >= least}
+    shared = [set(wanted).intersection(terms(titled(hit.title, hit.text))) for hit in hits]
+    sharing = {at for at, own in enumerate(shared) if len(own) >= _LEAST_SHARED_TERMS * len(set(wanted))}
+    likeliest = sorted(scores, key=lambda sentence: -scores[sentence])[:_MOST_RERANKED]
     texts = [titled(hits[sentence.passage].title, sentence.text) for sentence in likeliest]
     if logits := reranker.scores(query, texts) if reranker else None:
-        if max(logits) < _OFF_TOPIC_LOGIT and not any(set(terms(text)).issuperset(wanted) for text in texts):
-            return []
+        is_on_topic = max(logits) >= _OFF_TOPIC_LOGIT or any(
+            set(terms(text)).issuperset(wanted) for text in texts
+        )
         scores = {s: scores[s] + logit / 2 for s, logit in zip(likeliest, logits, strict=True)}
-    elif not any(_shares_enough(wanted, hit) for hit in hits):
+    else:
+        is_on_topic = bool(sharing)
+    if not (is_on_topic or near):
         return []
-    chosen = _fill(scores, query, hits, tokens)
+    if near:  # every query has neighbours, and a stray note that is marked as the latest misleads
+        strays = {at for at, hit in enumerate(hits) if hit.date or hit.table} - near - sharing
+        scores = {s: score for s, score in scores.items() if s.passage not in strays} or scores
+    chosen = _fill(scores, _updates(scores, found, hits, shared, near), query, hits, tokens)
     order = dict.fromkeys(sentence.passage for sentence in chosen)
     return [replace(hits[at], text=_joined(s for s in chosen if s.passage == at)) for at in order]
 
@@ -103,12 +123,50 @@ def _sentences_of(passages: Iterable[str]) -> list[_Sentence]:
     return list(found.values())
 
 
-def _shares_enough(wanted: Sequence[str], hit: Hit) -> bool:
-    asked = set(wanted)
-    return len(asked.intersection(terms(titled(hit.title, hit.text)))) >= _LEAST_SHARED_TERMS * len(asked)
+def _cosines(
+    query: str, found: Sequence[_Sentence], hits: Sequence[Hit], embedder: Embedder | None
+) -> dict[_Sentence, float]:
+    """How near each sentence is to the query in meaning. Empty where the embedder cannot tell."""
+    if embedder is None or not (embedder.suits(query) and embedder.suits(hits[0].text)):
+        return {}
+    asked = embedder.embed([query], as_query=True)
+    vectors = embedder.embed([titled(hits[sentence.passage].title, sentence.text) for sentence in found])
+    if asked is None or vectors is None:
+        return {}
+    return dict(zip(found, (vectors @ asked[0]).tolist(), strict=True))
 
 
-def _fill(scores: dict[_Sentence, float], query: str, hits: Sequence[Hit], tokens: float) -> list[_Sentence]:
+def _updates(
+    scores: dict[_Sentence, float],
+    found: Sequence[_Sentence],
+    hits: Sequence[Hit],
+    shared: Sequence[set[str]],
+    near: set[int],
+) -> list[_Sentence]:
+    """From each later note than the best one, the latest first: its best sentence and those beside it.
+
+    Such a note may overrule the best one in other words, as in "So that moves to June."
+    `shared` are the query's terms in each hit, and `near` the hits that are close to it in meaning.
+    """
+    best = max(scores, key=scores.__getitem__).passage
+    alike = {at for at, own in enumerate(shared) if 2 * len(own & shared[best]) >= len(shared[best]) > 0}
+    later = [at for at in alike | near if hits[at].date > hits[best].date != ""]
+    later.sort(key=lambda at: (hits[at].date, -at))
+    updates = []
+    for at in reversed(later[-_MOST_UPDATES:]):
+        own = {sentence.position: sentence for sentence in found if sentence.passage == at}
+        middle = max(own, key=lambda position: scores.get(own[position], -math.inf), default=0)
+        updates += [own[middle + step] for step in (0, 1, 2, -1) if middle + step in own]
+    return updates
+
+
+def _fill(
+    scores: dict[_Sentence, float],
+    updates: Sequence[_Sentence],
+    query: str,
+    hits: Sequence[Hit],
+    tokens: float,
+) -> list[_Sentence]:
     """An answer often lies one step on: in a document that the query, or a chosen sentence, names."""
     titles = [hit.title for hit in hits]
     names = [set(terms(short_name(title))) for title in titles]
@@ -120,7 +178,7 @@ def _fill(scores: dict[_Sentence, float], query: str, hits: Sequence[Hit], token
         }
 
     asked = named_in(query)
-    leads = {s: named_in(s.text) - asked - {titles.index(titles[s.passage])} for s in scores}
+    leads = {s: named_in(s.text) - asked - {titles.index(titles[s.passage])} for s in (*scores, *updates)}
     chosen: list[_Sentence] = []
     taken: Counter[int] = Counter()
 
@@ -131,15 +189,25 @@ def _fill(scores: dict[_Sentence, float], query: str, hits: Sequence[Hit], token
         )
         return scores[sentence] + bonus * bool(chosen) - _REPEAT_PENALTY * taken[sentence.passage]
 
+    def take(sentence: _Sentence, spared: float = 0) -> bool:
+        nonlocal tokens
+        cost = estimated_tokens(sentence.text)
+        cost += 0 if taken[sentence.passage] else _label_tokens(hits[sentence.passage])
+        if chosen and cost > tokens - spared:
+            return False
+        tokens -= cost
+        chosen.append(sentence)
+        taken[sentence.passage] += 1
+        return True
+
+    take(max(scores, key=worth))
+    spared = tokens / 3  # a later note may just as well be beside the point
+    for sentence in updates:
+        take(sentence, spared)
     least = max(scores.values()) - _WIDEST_GAP
     while waiting := [s for s in scores if s not in chosen and worth(s) >= least]:
-        best = max(waiting, key=worth)
-        tokens -= estimated_tokens(best.text)
-        tokens -= 0 if taken[best.passage] else _label_tokens(hits[best.passage])
-        if tokens < 0 and chosen:
+        if not take(max(waiting, key=worth)):
             break
-        chosen.append(best)
-        taken[best.passage] += 1
     return chosen
 
 

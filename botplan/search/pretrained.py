@@ -1,4 +1,4 @@
-"""Loading sentence-transformers models: late, once, from disk if possible, and never fatally."""
+"""Loading the search models: late, once, from disk if possible, and never fatally."""
 
 import threading
 import warnings
@@ -10,7 +10,9 @@ from typing import Any
 
 from botplan.core.errors import ModelError
 from botplan.core.settings import Settings
+from botplan.search import onnx_encoder
 
+ONNX = "OnnxEncoder"
 _HUB_TIMEOUT_SECONDS = 5
 _LOADING = threading.Lock()
 _models: dict[tuple[str, str], Any] = {}
@@ -32,7 +34,7 @@ def chosen_model(setting: str, default: str) -> str | None:
 
 
 def load_pretrained(kind: str, name: str, settings: Settings) -> Any:
-    """An instance of the sentence-transformers class `kind`, or None after a warning."""
+    """An OnnxEncoder or an instance of the sentence-transformers class `kind`, or None after a warning."""
     with _LOADING:
         if (kind, name) not in _models:
             try:
@@ -54,10 +56,12 @@ def _load(kind: str, name: str, settings: Settings) -> Any:
         folder = Path(name).expanduser()
         if folder.is_absolute():
             return _construct(kind, str(folder), settings, download=False)
-        if downloaded := _downloaded_folder(name):
+        if downloaded := _downloaded_folder(kind, name):
             with suppress(OSError, ValueError, TypeError):  # a download that was cut short
                 return _construct(kind, str(downloaded), settings, download=False)
         if settings.offline or not _hub_answers():
+            if kind == ONNX and find_spec("sentence_transformers"):  # the first release fetched that one
+                return _load("SentenceTransformer", name, settings)
             cause = "botplan is offline" if settings.offline else "the model hub cannot be reached"
             raise ModelError(
                 f"Search goes by words, without the models that are not downloaded yet, since {cause}. "
@@ -74,10 +78,14 @@ def _load(kind: str, name: str, settings: Settings) -> Any:
         ) from error
 
 
-def _downloaded_folder(name: str) -> Path | None:
+def _downloaded_folder(kind: str, name: str) -> Path | None:
     """Given the name, the hub's client would go online even when told to use local files only."""
     from huggingface_hub import try_to_load_from_cache
 
+    if kind == ONNX:
+        repository, revision = onnx_encoder.REPOSITORY, onnx_encoder.REVISION
+        found = [try_to_load_from_cache(repository, file, revision=revision) for file in onnx_encoder.FILES]
+        return Path(found[0]).parent if isinstance(found[0], str) and isinstance(found[1], str) else None
     config = try_to_load_from_cache(name, "config.json")
     return Path(config).parent if isinstance(config, str) else None
 
@@ -96,7 +104,16 @@ def _hub_answers() -> bool:
         return False
 
 
+def _fetched(file: str) -> Path:
+    from huggingface_hub import hf_hub_download
+
+    return Path(hf_hub_download(onnx_encoder.REPOSITORY, file, revision=onnx_encoder.REVISION))
+
+
 def _construct(kind: str, name: str, settings: Settings, download: bool) -> Any:
+    if kind == ONNX:
+        tokenizer, weights = (_fetched(file) if download else Path(name, file) for file in onnx_encoder.FILES)
+        return onnx_encoder.OnnxEncoder(tokenizer, weights, settings.threads)
     import sentence_transformers
     import torch
     import transformers

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 LONGEST_QUERY = 1000  # characters; the rest is ignored
 _LEAST_COSINE = 0.25  # every query has nearest neighbours, also one that nothing answers
+_FAINT_COSINE = 0.1
 _TABLES = 2
 _ARTICLES = 6  # taken from a ZIM file
 
@@ -47,7 +48,10 @@ class Index:
         """Pick up the files that were edited, added or deleted."""
         self._refresher.refresh()
 
-    def search(self, query: str, k: int = 5, stages: Stages = ALL_STAGES) -> list[Hit]:
+    def search(
+        self, query: str, k: int = 5, stages: Stages = ALL_STAGES, *, loosely: bool = False
+    ) -> list[Hit]:
+        """`loosely` fills up with passages that are only faintly near, as a note on many things is."""
         query = " ".join(well_formed(query[:LONGEST_QUERY]).split())
         if k < 1 or not any(map(str.isalnum, query)):
             return []
@@ -60,6 +64,9 @@ class Index:
                 best = search.best(
                     depth, [key for key, cosine in nearest if cosine >= _LEAST_COSINE], articles
                 )
+            if loosely and len(best) < k:
+                faint = [key for key, cosine in nearest[:k] if cosine >= _FAINT_COSINE]
+                best = list(dict.fromkeys([*best, *catalog.passages_with_digests(faint)]))
             return [catalog.hit(passage, 1 / rank) for rank, passage in enumerate(best[:k], 1)]
 
     def tables_named(self, query: str) -> list[Hit]:
@@ -84,6 +91,14 @@ class Index:
             found = [] if text else self._articles(catalog.archives(), hit.title, _ARTICLES)
         articles = (article for articles in found for article in articles if article.source == hit.source)
         return next(articles, Document(hit.id, hit.title, text or hit.text, hit.source))
+
+    @property
+    def embedder(self) -> Embedder | None:
+        """None unless a search has used vectors."""
+        manifest = self._vectors.manifest
+        return (
+            self._embedder if manifest and self._embedder and manifest.model == self._embedder.name else None
+        )
 
     def nearest(self, query: str, count: int) -> list[tuple[int, float]]:
         """The digests of the passages closest in meaning, with their cosines."""

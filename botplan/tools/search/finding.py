@@ -45,7 +45,7 @@ class Finder:
 
     def in_documents(self, query: str) -> list[Passage]:
         names = self.indexes["documents"]
-        hits = self._on_topic(query, self._local_hits(query, names)[:_PASSAGES])
+        hits = self._on_topic(query, self._local_hits(query, names)[:_PASSAGES], names)
         shown = {hit.table for hit in hits}
         tables = self._from_each(names, lambda index: index.tables_named(query))
         hits += [
@@ -71,12 +71,13 @@ class Finder:
         return found
 
     def in_wikipedia(self, query: str) -> list[Passage]:
-        return self._passages(query, self._local_hits(query, self.indexes["wikipedia"]))
+        names = self.indexes["wikipedia"]
+        return list(map(_passage, self._on_topic(query, self._local_hits(query, names)[:_PASSAGES], names)))
 
     def on_the_web(self, query: str) -> list[Passage]:
         hits = self._web_hits(query)
         self._found_on_the_web = [*hits[:_PASSAGES], *self._found_on_the_web][: 4 * _PASSAGES]
-        return self._passages(query, hits)
+        return list(map(_passage, self._on_topic(query, hits[:_PASSAGES])))
 
     def page_found_earlier(self, subject: str) -> Hit | None:
         """No new search is made: what someone wants summarized may well be private."""
@@ -91,7 +92,7 @@ class Finder:
             try:
                 index = self._open(name)
                 index.refresh()
-                lists.append(index.search(query, _PASSAGES))
+                lists.append(index.search(query, _PASSAGES, loosely=True))
             except BotplanError as error:
                 faults.append(str(error))
         if faults and not any(lists):
@@ -106,7 +107,7 @@ class Finder:
         for name in chain.from_iterable(self.indexes.values()):
             hits = self._local_hits(subject, [name])
             named = [hit for hit in hits if Path(hit.source).name.lower() == subject.lower()]
-            if best := named or self._on_topic(subject, hits):
+            if best := named or self._on_topic(subject, hits, [name]):
                 return self._open(name).document_of(best[0])
         return None
 
@@ -118,13 +119,11 @@ class Finder:
         except BotplanError as error:
             raise ToolError(str(error)) from error
 
-    def _on_topic(self, query: str, hits: Sequence[Hit]) -> list[Hit]:
+    def _on_topic(self, query: str, hits: Sequence[Hit], names: Sequence[str] = ()) -> list[Hit]:
         from botplan.search.excerpts import answering_sentences
 
-        return answering_sentences(query, hits, self._reranker, EXCERPT_TOKENS)
-
-    def _passages(self, query: str, hits: Sequence[Hit]) -> list[Passage]:
-        return list(map(_passage, self._on_topic(query, hits[:_PASSAGES])))
+        embedder = next(filter(None, self._from_each(names, lambda index: [index.embedder])), None)
+        return answering_sentences(query, hits, self._reranker, EXCERPT_TOKENS, embedder)
 
     @cached_property
     def _reranker(self) -> "Reranker | None":

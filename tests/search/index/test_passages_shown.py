@@ -58,6 +58,27 @@ def test_the_later_of_two_notes_comes_last_and_is_marked(library):
     assert observation("talk").startswith("[call, written 2024-03-01] ")
 
 
+def test_a_later_note_is_heard_though_it_has_few_of_the_words(library):
+    filler = "The Atlas deadline was discussed by team {}. "
+    library.write("Atlas 2024-02-01.md", "The deadline is 3 May. " + "".join(map(filler.format, range(20))))
+    library.write("2024-03-01.md", "We spoke of Atlas. The client is slow. So it moves to 9 June.")
+    library.write("2024-04-01.md", "The car needs tyres.")
+    library.add()
+    assert observation("Atlas deadline").endswith(
+        "the latest] We spoke of Atlas. The client is slow. So it moves to 9 June."
+    )
+
+
+def test_a_paraphrase_reaches_the_model_without_a_reranker(library, models):
+    library.configure('reranker = "none"')
+    saved_on(library.write("a.txt", "Buy milk, eggs, rice and tea. The car is red."), 2024, 2, 1)
+    library.write("b.txt", "The oven is new.")
+    library.add()
+    assert "The car is red." in observation("automobile")
+    assert "oven" not in observation("automobile")
+    assert observation("physician").startswith("Nothing was found.")
+
+
 @pytest.mark.parametrize(
     ("text", "language"),
     [

@@ -1,3 +1,5 @@
+import os
+import subprocess
 import sys
 import warnings
 
@@ -6,6 +8,7 @@ import pytest
 
 from botplan.search import pretrained
 from botplan.search.documents import Hit
+from botplan.search.embedding import DEFAULT_EMBEDDER, load_embedder
 from botplan.search.index import vectorizing
 from botplan.search.index.vectors import VectorStore
 from botplan.search.reranking import load_reranker, rerank
@@ -79,7 +82,7 @@ def test_without_the_hub_search_goes_by_words_with_one_warning(
     library, fresh_models, monkeypatch, settings, cause
 ):
     library.configure(settings)
-    monkeypatch.setattr(pretrained, "_downloaded_folder", lambda name: None)
+    monkeypatch.setattr(pretrained, "_downloaded_folder", lambda *_: None)
     monkeypatch.setattr(pretrained, "_hub_answers", lambda: bool(settings) and pytest.fail("asked the hub"))
     library.rows({"x": "car"})
     with warnings.catch_warnings(record=True) as caught:
@@ -89,13 +92,45 @@ def test_without_the_hub_search_goes_by_words_with_one_warning(
     assert [cause in str(warning.message) for warning in caught] == [True]
 
 
+def test_the_default_embedder_needs_no_extra_and_a_named_one_does(library, models, monkeypatch):
+    monkeypatch.setattr(pretrained, "find_spec", lambda name: None)
+    assert load_embedder(library.home.settings).loads()
+    assert list(pretrained._models) == [(pretrained.ONNX, DEFAULT_EMBEDDER)]
+    library.configure('embedder = "another/model"')
+    with pytest.warns(UserWarning, match="'embeddings' extra"):
+        assert load_embedder(library.home.settings) is None
+
+
+def test_offline_the_model_that_the_first_release_fetched_is_used(library, fresh_models, monkeypatch):
+    library.configure("offline = true")
+    monkeypatch.setattr(pretrained, "_downloaded_folder", lambda kind, _: kind != pretrained.ONNX and "there")
+    monkeypatch.setattr(pretrained, "_construct", lambda kind, *_, download: (kind, download))
+    loaded = pretrained.load_pretrained(pretrained.ONNX, DEFAULT_EMBEDDER, library.home.settings)
+    assert loaded == ("SentenceTransformer", False)
+
+
 @pytest.mark.model
-def test_the_real_models(library):
-    pytest.importorskip("sentence_transformers")
-    library.configure("threads = 1")
+def test_the_default_embedder_finds_a_paraphrase_without_torch_or_telemetry(library):
+    library.configure('threads = 1\nreranker = "none"')
     library.rows({"x": "The physician treated her patient.", "y": "Granite is a hard rock."})
     library.add()
+    library.configure('offline = true\nreranker = "none"')
+    code = """import os, sys, botplan
+found = botplan.search_tools()[0].invoke({"query": "doctor heals sick person"})
+print(found[0]["title"], "torch" in sys.modules, os.environ["ORT_DISABLE_TELEMETRY"])"""
+    environment = {name: value for name, value in os.environ.items() if name != "ORT_DISABLE_TELEMETRY"}
+    assert subprocess.check_output([sys.executable, "-c", code], text=True, env=environment) == "x False 1\n"
+
+
+@pytest.mark.model
+def test_the_models_of_the_extra_and_their_vectors_under_the_default(library):
+    pytest.importorskip("sentence_transformers")
+    library.configure(f'threads = 1\nembedder = "{DEFAULT_EMBEDDER}"')
+    library.rows({"x": "The physician treated her patient.", "y": "Granite is a hard rock."})
+    library.add()
+    library.configure("threads = 1")
     assert library.titles("doctor heals sick person") == ["x"]
+    assert library.add().passages_embedded == 0
     hits = [Hit("1", "", "Paris has many museums.", ""), Hit("2", "", "France's capital is Paris.", "")]
     best, other = rerank("What is the capital of France?", hits, load_reranker(library.home.settings))
     assert best.id == "2"
