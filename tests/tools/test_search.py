@@ -238,7 +238,7 @@ def test_the_model_chooses_the_index_and_the_query(notes):
 def test_when_nothing_is_found_the_model_is_told_and_its_answer_has_no_source(notes):
     result = ask("What can I cook tonight?", searching("documents", "recipes"), "Try a risotto.")
     assert result.steps[0].observation.startswith("Nothing was found. ")
-    assert result.text == "Try a risotto."
+    assert result.text.startswith("Try a risotto.\nSource: none.")
 
 
 def test_the_model_never_sees_the_sources_of_its_earlier_replies(notes):
