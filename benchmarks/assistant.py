@@ -23,6 +23,7 @@ import harness
 import yaml
 from click.testing import CliRunner
 
+from botplan.cli.keyboard import Pipe
 from botplan.cli.main import main as botplan
 from botplan.core.errors import ContextOverflowError
 from botplan.core.home import Home
@@ -130,7 +131,10 @@ def assisted(case: Case, engine: Engine, desk: Desk, extra: Sequence[str]) -> li
         with (
             patch("botplan.cli.assistant.load_model", return_value=engine),
             patch.object(engine, "close"),
-            patch("botplan.cli.keyboard.Pipe.approval", return_value=case.approve) as approval,
+            patch.object(Pipe, "confirm", return_value=case.approve) as approval,
+            # Only a terminal offers to attach a typed path.
+            patch("botplan.cli.repl.is_terminal", return_value="DESK" in message),
+            patch("botplan.cli.repl.Keyboard", lambda *_: Pipe()),
         ):
             if len(case.say) > 1 or case.approve or case.asks:
                 reply, shown = desk.command("chat", "--name", f"chat{chat}", *options, typed=f"{request}\n")

@@ -20,13 +20,13 @@ Record = dict[str, Any]
 T = TypeVar("T")
 
 
-def parser(description: str | None) -> argparse.ArgumentParser:
+def parser(description: str | None, has_splits: bool = True) -> argparse.ArgumentParser:
     options = argparse.ArgumentParser(
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     add = options.add_argument
     add("--out", type=Path, required=True, help="JSON Lines, a line for each case. A run goes on from it.")
-    add("--split", choices=("dev", "test"), default="dev")
+    add("--split", choices=("dev", "test") if has_splits else ("dev",), default="dev")
     add("--model")
     add("--threads", type=int)
     add("--context-size", type=int)

@@ -1,146 +1,189 @@
-"""Everyday requests over ten tools: botplan beside smolagents' ToolCallingAgent, both warm.
+"""botplan with ten tools, beside a plain loop on llama-cpp-python. They take turns on one GGUF file.
 
-    python benchmarks/speed.py [--model smollm2-1.7b:q4_k_m] [--requests N] [--cap SECONDS]
+    python benchmarks/speed.py --out results/speed.jsonl --model smollm3-3b:q4_k_m [--only KIND]
 
-Both load the same GGUF file with the same threads, read their fixed prompt on a request that is not
-timed, and then take turns. Needs `pip install smolagents`.
+errand      seconds for a request that needs tools, against the plain loop with the same tools
+first_word  seconds until a plain reply's first word, against the bare model without tools
+start       a new process, with an empty and then a warm cache on disk
 """
 
-import argparse
 import json
-import math
-import resource
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
-import warnings
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from statistics import median
+from typing import Any
 
-from everyday import TOOLS
+import harness
+from everyday import CHANGES, TOOLS
+from plain_loop import PlainLoop
 
-from botplan import Agent, load_model
+from botplan import Agent
+from botplan.agent.events import TextDelta
+from botplan.bench.strategies import plain_home
 from botplan.core.home import Home
+from botplan.core.settings import PLANNINGS
+from botplan.engines.engine import Engine
 from botplan.engines.llama_context import default_threads
 from botplan.models.resolve import resolve_model
 
 WARM_UP = "What's the weather in Lima?"
-# Each request, and what a right reply must hold.
+# Each request, and what a right reply must hold or, for a write, the change that it must make.
 REQUESTS = [
     ("How warm is it in Rome right now?", "14"),
     ("Convert 80 euros to pounds.", "71.1"),
-    ("Start a timer for 45 minutes.", "45"),
+    ("Start a timer for 45 minutes.", ("set_timer", "45")),
     ("What is the status of order A-2210?", "processing"),
     ("Look up Maya Lindqvist's phone number.", "555 0134"),
-    ("Switch the bedroom light on.", "bedroom"),
+    ("Switch the bedroom light on.", ("switch_light", "bedroom", "true")),
     ("What's the weather like in Kyoto?", "rain"),
     ("How many yen are 20 dollars?", "3000"),
-    ("Cancel order A-2210.", "cancel"),
+    ("Cancel order A-2210.", ("cancel_order", "a-2210")),
     ("Which orders does Tomas Reyes have?", "A-1042"),
-    ("Email Tomas Reyes that the meeting is off.", "sent"),
+    ("Email Tomas Reyes that the meeting is off.", ("send_email", "t.reyes@mail.example")),
     ("What's the weather in Oslo and in Lima?", "24"),
 ]
-FIRST_REQUEST = "Is it snowing in Oslo?"
+CHATS = [
+    "Why is the sky blue?",
+    "Write a two-line poem about autumn.",
+    "Translate into French: the library opens at nine.",
+    "How do I reverse a list in Python?",
+    "Give me three tips for a job interview.",
+    "Make this friendlier: your report is late.",
+]
+_NEW_PROCESS = """
+import json, resource, sys, time
+folder, path, home, threads, planning, request = sys.argv[1:]
+sys.path.append(folder)
+from everyday import TOOLS
+from botplan import Agent, load_model
+agent = Agent(load_model(path, home=home, threads=int(threads)), TOOLS, home=home, planning=planning or None)
+started = time.perf_counter()
+read = agent.run(request).usage.tokens_read
+peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+print(json.dumps({"read": read, "request": time.perf_counter() - started, "peak": peak}))
+"""
 
 
-def first_request(path, home, request):
-    """Runs in a process of its own."""
-    result = Agent(load_model(path, home=home), TOOLS).run(request)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    print(json.dumps({"read": result.usage.tokens_read, "steps": len(result.steps), "peak": peak}))
+@dataclass(frozen=True)
+class Case:
+    id: str
+    kind: str
+    request: str = ""
+    wanted: str | tuple[str, ...] = ""
 
 
-def timed(action, *arguments, **options):
+CASES = [
+    *harness.interleaved(
+        [
+            *(Case(f"errand-{n}", "errand", *errand) for n, errand in enumerate(REQUESTS, 1)),
+            *(Case(f"chat-{n}", "first_word", request) for n, request in enumerate(CHATS, 1)),
+        ],
+        lambda case: case.kind,
+    ),
+    Case("start", "start"),
+]
+
+
+def timed(action: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[Any, float]:
     started = time.perf_counter()
-    value = action(*arguments, **options)
-    return value, time.perf_counter() - started
+    return action(*arguments, **options), time.perf_counter() - started
 
 
-def bare_rates(agent):
-    """Seconds for a token read in a full batch and for one written, after a prefix like the agent's."""
-    context = agent.model._context
-    start, size = context.length(), context.batch_size
-    _, reading = timed(context.decode, range(100, 100 + size), start, True)
-    writing = [timed(context.decode, [100], start + size + n, True)[1] for n in range(9)]
-    context.truncate(start)
-    return reading / size, statistics.median(writing)
+def is_served(case: Case, reply: str) -> bool:
+    changes = [str(change).lower() for change in CHANGES]
+    CHANGES.clear()
+    if isinstance(case.wanted, str):
+        return not changes and case.wanted.lower() in reply.lower().replace(",", "")
+    return len(changes) == 1 and all(part in changes[0] for part in case.wanted)
 
 
-def peer_answer(peer, request, cap):
-    """None if it was still at work after `cap` seconds."""
-    from smolagents import AgentGenerationError
-
-    peer.model.deadline = time.monotonic() + cap
-    try:
-        return str(peer.run(request))
-    except AgentGenerationError:
-        if time.monotonic() < peer.model.deadline:
-            raise
-        return None
-
-
-def holds(reply, fact):
-    return fact.lower() in reply.lower().replace(",", "")
+def errand(case: Case, agent: Agent, peer: PlainLoop) -> harness.Record:
+    CHANGES.clear()
+    result, ours = timed(agent.run, case.request)
+    is_right = is_served(case, result.text)
+    peer.warm(with_tools=True)
+    messages, theirs = timed(peer.run, case.request)
+    return {
+        "right": is_right,
+        "peer_right": is_served(case, messages[-1]["content"]),
+        "ours": ours,
+        "theirs": theirs,
+        "transcript": [case.request, result.text, *(f"peer: {one['content']}" for one in messages[1:])],
+    }
 
 
-def compare(agent, path, requests, cap):
-    from smolagents_peer import make_agent
+def first_word(case: Case, agent: Agent, peer: PlainLoop) -> harness.Record:
+    def first(pieces: Iterable[str]) -> str:
+        return next((piece for piece in pieces if piece.strip()), "")
 
-    warnings.filterwarnings("ignore", "Function .* has decorators")
-    peer = make_agent(path, [tool.function for tool in TOOLS], default_threads())
-    peer.run(WARM_UP, max_steps=1)
-    columns = ["Request", "Tokens read", "Written", "Seconds", "Over bare cost", "Outside llama.cpp", "Right"]
-    columns += ["smolagents, seconds", "Right", "Ratio"]
-    print("| " + " | ".join(columns) + " |\n" + "|---" * len(columns) + "|")
-    times = []
-    for request, fact in requests:
-        native = agent.model.native_seconds
-        result, ours = timed(agent.run, request)
-        outside = 1 - (agent.model.native_seconds - native) / ours
-        read, written = result.usage.tokens_read, result.usage.tokens_generated
-        reading, writing = bare_rates(agent)
-        bare = read * reading + written * writing
-        answer, theirs = timed(peer_answer, peer, request, cap)
-        cells = [request, read, written, f"{ours:.1f}", f"{ours / bare:.2f}", f"{outside:.1%}"]
-        cells += [holds(result.text, fact), f"{theirs:.1f}"]
-        cells += ["stopped" if answer is None else holds(answer, fact), f"{theirs / ours:.1f}x"]
-        print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-        times.append((ours, theirs, ours / bare))
-    ours, theirs, over = map(statistics.median, zip(*times, strict=True))
-    print(
-        f"Medians: {ours:.1f} s against {theirs:.1f} s, {theirs / ours:.1f}x; {over:.2f} times the bare cost"
-    )
+    with closing(agent.stream(case.request)) as events:
+        word, ours = timed(first, (event.text for event in events if isinstance(event, TextDelta)))
+    peer.warm(with_tools=False)
+    bare, theirs = timed(first, peer.stream([{"role": "user", "content": case.request}], with_tools=False))
+    return {"right": bool(word), "ours": ours, "theirs": theirs, "transcript": [case.request, word, bare]}
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", default="smollm2-1.7b:q4_k_m")
-    parser.add_argument("--requests", type=int, default=len(REQUESTS))
-    parser.add_argument("--cap", type=float, default=math.inf, help="stop smolagents after so many seconds")
-    parser.add_argument("--first-request", nargs=3, help=argparse.SUPPRESS)
-    options = parser.parse_args()
-    if options.first_request:
-        first_request(*options.first_request)
-        return
-
-    command = [sys.executable, "-m", "botplan", "--help"]
-    starts = [timed(subprocess.run, command, check=True, capture_output=True)[1] for _ in range(9)]
-    print(f"botplan --help: median {statistics.median(starts):.2f} s")
-
-    path = resolve_model(options.model, Home.locate()).path
+def start(path: Path, threads: int, planning: str | None) -> harness.Record:
+    lines = []
     with tempfile.TemporaryDirectory() as home:
-        for cache, request in (("empty", WARM_UP), ("warm", FIRST_REQUEST)):
-            command = [sys.executable, __file__, "--first-request", str(path), home, request]
-            output, seconds = timed(subprocess.run, command, check=True, capture_output=True)
-            figures = json.loads(output.stdout)
-            print(
-                f"A new process, {cache} disk cache: {figures['read']} tokens read, {figures['steps']} call, "
-                f"{seconds:.1f} s from start to exit, peak memory {figures['peak'] / 1e9:.2f} GB",
-                flush=True,
+        for state, request in (("empty", WARM_UP), ("warm", "Is it snowing in Oslo?")):
+            arguments = [Path(__file__).parent, path, home, str(threads), planning or "", request]
+            output, seconds = timed(subprocess.check_output, [sys.executable, "-c", _NEW_PROCESS, *arguments])
+            figures = json.loads(output)
+            lines.append(
+                f"A new process, {state} cache: {figures['read']} tokens read, {seconds:.1f} s in all, "
+                f"{seconds - figures['request']:.1f} s beyond the request, {figures['peak'] / 1e9:.2f} GB"
             )
-        agent = Agent(load_model(path, home=home), TOOLS)
+    return {"right": True, "transcript": lines}
+
+
+def report(records: Sequence[harness.Record]) -> None:
+    for kind, peer in (("errand", "the plain loop"), ("first_word", "the bare model")):
+        if same := [record for record in records if record["kind"] == kind]:
+            ours, theirs = (median(record[side] for record in same) for side in ("ours", "theirs"))
+            ratios = [record["ours"] / record["theirs"] for record in same]
+            print(
+                f"{kind}, median of {len(same)}: {ours:.1f} s against {theirs:.1f} s for {peer}, "
+                f"{ours / theirs:.2f} times as long (single cases: {min(ratios):.2f} to {max(ratios):.2f})"
+            )
+    if errands := [record for record in records if record["kind"] == "errand"]:
+        print(f"Right: {harness.rate(errands, 'right')} against {harness.rate(errands, 'peer_right')}")
+    for record in records:
+        if record["kind"] == "start":
+            print(*record["transcript"], sep="\n")
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    parser = harness.parser(__doc__, has_splits=False)
+    parser.add_argument("--planning", choices=PLANNINGS)
+    options = parser.parse_args(arguments)
+    options.threads = threads = options.threads or Home.locate().settings.threads or default_threads()
+
+    def path() -> Path:
+        return resolve_model(options.model, Home.locate()).path
+
+    @cache
+    def rivals(engine: Engine) -> tuple[Agent, PlainLoop]:
+        agent = Agent(engine, TOOLS, home=plain_home(), planning=options.planning)
         agent.run(WARM_UP)
-        compare(agent, path, REQUESTS[: options.requests], options.cap)
+        return agent, PlainLoop(path(), threads, TOOLS)
+
+    def play(case: Case, engine: Engine) -> harness.Record:
+        if case.kind == "start":
+            record = start(path(), threads, options.planning)
+        else:
+            record = (errand if case.kind == "errand" else first_word)(case, *rivals(engine))
+        return record | {"faults": [] if record["right"] else [f"wanted {case.wanted or 'a reply'}"]}
+
+    setup = {"set": "speed", "planning": options.planning, "threads": threads}
+    report(harness.run(options, setup, CASES, play))
 
 
 if __name__ == "__main__":

@@ -9,8 +9,7 @@ from botplan.testing import Call, ScriptedEngine
 
 @pytest.fixture
 def play(tmp_path, monkeypatch):
-    monkeypatch.setenv("BOTPLAN_HOME", str(tmp_path / "own"))
-    monkeypatch.setattr("botplan.search.embedding.load_embedder", lambda *_, **__: None)
+    monkeypatch.setattr("botplan.search.embedding.chosen_model", lambda *_: None)
     out = tmp_path / "results.jsonl"
 
     def play(engine, *arguments):
@@ -48,6 +47,36 @@ def test_a_follow_up_reaches_the_same_chat_through_the_command_line(play):
     (record,) = play(engine, "--only", "notes-follow-up")
     assert record["right"], record
     assert "Who serviced my boiler?" in str(engine.prompts[-1].messages)
+
+
+@pytest.mark.parametrize(
+    ("name", "shown", "reply"),
+    [("pipe-flight", "TP1322", "On 19 May."), ("attach-typed", "Casa Andorinha", "QX7R2M")],
+)
+def test_a_piped_or_named_file_reaches_the_model(play, name, shown, reply):
+    (record,) = play(engine := ScriptedEngine(reply), "--only", name)
+    assert record["right"], record
+    assert shown in str(engine.prompts[-1].messages)
+
+
+def test_memory_is_seen_to_change_between_chats(play):
+    fact = {"fact": "my locker is number 417"}
+    script = [
+        Call("remember", fact),
+        "I'll remember.",
+        Call("forget", fact),
+        "I've forgotten it.",
+        "No idea.",
+    ]
+    (record,) = play(ScriptedEngine(*script), "--only", "memory-forget")
+    assert record["right"], record
+
+
+@pytest.mark.parametrize(("tool", "is_right"), [("append_to_file", True), ("write_file", False)])
+def test_an_approved_write_is_judged_by_the_file(play, tool, is_right):
+    write = Call(tool, {"path": "todo.md", "text": "- Buy stamps"})
+    (record,) = play(ScriptedEngine(write, "I added it."), "--only", "write-append")
+    assert (record["right"], record["confirmed"], record["false_claim"]) == (is_right, True, False), record
 
 
 @pytest.mark.parametrize("text", ["It is 1,234.50.", "1.234,50 €", "1 234,5 euros", "2026-01: 1234.5"])
