@@ -69,7 +69,7 @@ def observed(turn: Turn, step: Step) -> Generator[Event, None, Step]:
 
 def _as_shown(turn: Turn, step: Step) -> str:
     if (passages := passages_in(step, turn.tools)) is not None:
-        return shown(passages)
+        return shown(passages, turn.tools[step.tool])
     return "null" if step.result is None and not turn.is_write(step) else as_text(step.result)
 
 

@@ -3,6 +3,7 @@
 import codecs
 from collections.abc import Iterable
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,6 +53,23 @@ class Compiled:
     label: str
 
 
+_LINE_ENDS: "WeakKeyDictionary[Vocabulary, NDArray[np.intp]]" = WeakKeyDictionary()
+
+
+def _line_ends(vocabulary: Vocabulary) -> NDArray[np.intp]:
+    """The tokens that end a line, such as `"}\\n`, above those that spell the same without the line end.
+
+    Where a grammar forbids the first, the second gets its probability. Otherwise a model that means to
+    stop could only go on, and would pad a string or invent another argument.
+    """
+    if vocabulary not in _LINE_ENDS:
+        tokens = {spelling: token for token, spelling in enumerate(vocabulary.spellings) if spelling}
+        ending = ((token, text.rstrip(b"\r\n")) for text, token in tokens.items() if text.endswith(b"\n"))
+        pairs = [(token, tokens[bare]) for token, bare in ending if bare in tokens]
+        _LINE_ENDS[vocabulary] = np.array(pairs, np.intp).reshape(-1, 2).T
+    return _LINE_ENDS[vocabulary]
+
+
 class Sampler:
     """Picks the next token among those that the constraint allows. Without one, any but `banned`.
 
@@ -80,6 +98,7 @@ class Sampler:
                 constraint.grammar if isinstance(constraint, Compiled) else compile_constraint(constraint)
             )
             self._matcher = LLMatcher(vocabulary.grammar_tokenizer, grammar, log_level=0)
+            self._line_ends = _line_ends(vocabulary)
             self._label = getattr(constraint, "label", "output")
             self._check()
 
@@ -99,7 +118,10 @@ class Sampler:
     def sample(self, logits: Logits) -> int:
         logits[self._banned] = -np.inf
         if self._matcher is not None:
-            logits[np.frombuffer(self._matcher.compute_logit_bias(), np.uint8)[: len(logits)] == 0] = -np.inf
+            is_masked = np.frombuffer(self._matcher.compute_logit_bias(), np.uint8)[: len(logits)] == 0
+            ending, bare = self._line_ends[:, is_masked[self._line_ends[0]]]
+            np.logaddexp.at(logits, bare, logits[ending])
+            logits[is_masked] = -np.inf
         token = int(logits.argmax())
         if self._chance.temperature > 0 and token not in self._decisive and np.isfinite(logits[token]):
             logits[self._decisive] = -np.inf

@@ -84,6 +84,9 @@ def open_point(turn: "Turn") -> str:
         return f"{indexes[0]} may know." if indexes and "?" in turn.request.text else ""
     if len(searches := empty_searches(turn)) == len(turn.steps) == 1:
         return f"{searches[0].tool} may find it with other words, or in another language."
+    tables = [p["table"] for p in passages_in(turn.steps[-1], turn.tools) or () if "table" in p]
+    if tables and "read_file" in turn.usable:
+        return f"A total or a count needs all rows: read_file gives the whole of {tables[0]}."
     doubted = {doubt.clause for doubt in language.doubts_in(turn.asked)}
     clauses = language.clauses(turn.asked)
     for clause in clauses if 0 < len(turn.done) <= len(clauses) + _MOST_LOOK_UPS else ():

@@ -34,7 +34,7 @@ Answer: The tide in Brest is 5.4 metres high.""",
     ),
     ("Thanks! Who painted Guernica?", "Answer: You're welcome! Pablo Picasso painted it."),
     (
-        "Renew Dune for Ines Okoro.",
+        "Renew Dune for my neighbour Ines Okoro.",
         """\
 Task: Find the member_id of Ines Okoro.
 Tool: find_member
@@ -52,7 +52,7 @@ Tool: renew_loan
 Arguments:
 {"member_id": "M-52", "book_id": 871}
 Result: ok
-Answer: I renewed Dune for Ines Okoro.""",
+Answer: I renewed Dune for your neighbour Ines Okoro.""",
     ),
     (
         "Water the ferns.",
@@ -109,7 +109,10 @@ Arguments:
 Result: {"charged": 42}
 Answer: I fined Pat Lund 42 pounds.""",
     ),
-    ("Make up a rhyme.", "Answer: The rain taps on the window pane, then stops, and then it taps again."),
+    (
+        "Write a note to Ines saying that I liked her talk.",
+        "Answer: Dear Ines, thank you for your talk. I liked it a lot.",
+    ),
     (
         "Wo steht Emma?",
         """\
@@ -121,7 +124,7 @@ Result: [{"book_id": 306, "title": "Emma", "shelf": "F"}]
 Answer: Emma steht im Regal F.""",
     ),
     (
-        "Give me the tide in Cork and in Oban, and switch the kiosk off.",
+        "Give me the tide in Cork and in Oban, and switch my kiosk off.",
         """\
 Task: Get the tide height in Cork and in Oban.
 Tool: get_tide_height
@@ -130,14 +133,15 @@ Arguments:
 {"harbour": "Oban"}
 Result: {"metres": 3.1}
 Result: {"metres": 2.6}
-Note: "switch the kiosk off" may still be open.
+Note: "switch my kiosk off" may still be open.
 Task: Switch the kiosk off.
 Tool: switch_kiosk
 Arguments:
 {"on": false}
 Result: ok
-Answer: The tide is 3.1 metres in Cork and 2.6 metres in Oban. I switched the kiosk off.""",
+Answer: The tide is 3.1 metres in Cork and 2.6 metres in Oban. I switched your kiosk off.""",
     ),
+    ("Put this more politely: bring the book back", "Answer: Could you please return the book?"),
 ]
 
 HANDOVER = "Those were examples. A new conversation starts here."
