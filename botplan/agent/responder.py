@@ -26,7 +26,9 @@ _STEP_LINES = tuple(
 )
 _LONGEST_REPEATED = 400  # characters of a request
 _NO_TOOL = "You have no tool for this. If it takes an action or live data, say that you cannot do it."
-_NOTHING_FOUND = 'Begin with "I found nothing about", in my language. Then add only what is general knowledge.'
+_NOTHING_FOUND = (
+    'Begin with "I found nothing about", in my language. Then add only what is general knowledge.'
+)
 _OWN_KNOWLEDGE = "Source: none. The search found nothing, so any answer above is the model's own knowledge."
 
 

@@ -7,8 +7,10 @@ from hypothesis import strategies as st
 
 from botplan import BotplanError
 from botplan.engines import recommended
+from botplan.engines.constraints import Json
 from botplan.engines.engine import Prompt
 from botplan.engines.sampling import Chance, Sampler, softmax
+from botplan.engines.vocabulary import Vocabulary
 
 SHARES = np.array([0.05, 0.5, 0.15, 0.3], np.float32)
 
@@ -61,3 +63,16 @@ def test_the_files_advice_comes_before_the_catalogues(monkeypatch, metadata, cat
     )
     monkeypatch.setattr(recommended, "recommended_sampling", lambda name: catalogue)
     assert recommended.recommended_cuts(None, "tiny") == cuts
+
+
+def test_a_closer_that_also_ends_the_line_counts_for_the_closer():
+    vocabulary = object.__new__(Vocabulary)
+    vocabulary.spellings = [*(bytes([byte]) for byte in range(256)), b'"}', b'"}\n', b'",', b"<end>"]
+    vocabulary.eos, vocabulary.special, vocabulary.end_tokens = 259, {259}, {259}
+    vocabulary.continuation = lambda text: list(text.encode())
+    schema = {"type": "object", "properties": {"a": {"type": "string"}, "b": {}}, "required": ["a"]}
+    sampler = Sampler(vocabulary, Json(schema), (), Chance())
+    sampler.forced(20)
+    shares = np.full(260, 1e-6, np.float32)
+    shares[256:259] = 0.01, 0.9, 0.09
+    assert vocabulary.spellings[sampler.sample(np.log(shares))] == b'"}'
