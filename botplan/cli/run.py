@@ -135,7 +135,7 @@ def _run_attended(agent: "Agent", request: str, attached: list["Attachment"], di
     while chat.pending:
         display.whole_call(chat.pending, agent.tools)
         if not approving:
-            display.notice("The call did not run. To approve it, make the request in a terminal.")
+            display.notice("The call did not run. To approve it, use a terminal and no pipe.")
             return False
         result = follow(partial(chat.stream_approval, Keyboard().confirm()), display, chat)
     if result.status == "cancelled":

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from botplan.cli.indexed_tables import indexed_table_tools
 from botplan.cli.options import AssistantOptions
 from botplan.core.errors import BotplanError
 from botplan.core.home import Home
@@ -51,7 +52,8 @@ def gather_tools(options: AssistantOptions, warn: Callable[[str], None], opened:
     """Of two tools with one name, the later is kept. `opened` takes what must be closed in the end."""
     folders = [*options.allow, *_allowed_folders(options.home, warn)]
     own = [*builtin_tools(folders), *search_tools(options.home, allowed_folders=folders)]
-    tools = {tool.name: tool for tool in (*own, *Memory(options.home).tools)}
+    own += [*indexed_table_tools(options.home, folders), *Memory(options.home).tools]
+    tools = {tool.name: tool for tool in own}
     origins: dict[str, str | Path] = {}
     for source in [*_apis(options, warn), *_python_files(options)]:
         try:

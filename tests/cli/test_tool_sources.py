@@ -47,6 +47,25 @@ def test_an_index_that_was_added_is_searched_and_cited(botplan, home, tmp_path):
     assert result.stdout == f"It is 4417.\nSource: gate ({tmp_path / 'gate.txt'})\n"
 
 
+@pytest.mark.parametrize("allows", [False, True])
+def test_an_indexed_table_can_be_read_whole_but_not_the_files_beside_it(botplan, home, tmp_path, allows):
+    (home / "botplan.toml").write_text('embedder = "none"\nreranker = "none"')
+    for name in ("a/costs.csv", "a/other.csv", "b/rent.csv", "c/rent.csv", "open/todo.csv"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text("kind,amount\nfood,2\nrent,5\n")
+    botplan("index", "add", "notes", tmp_path / "a/costs.csv", tmp_path / "b", tmp_path / "c")
+
+    def read(name):
+        options = ["--json", *["--allow", tmp_path / "open"] * allows]
+        result = botplan("run", f"Read {name}", *options, script=[Call("read_file", {"path": name}), "Hm."])
+        return json.loads(result.stdout)["steps"][0]
+
+    assert len(read("costs.csv")["result"]) == len(read("b/rent.csv")["result"]) == 2
+    assert read(str(tmp_path / "a/other.csv"))["outcome"] == "error"
+    assert "could be" in read("rent.csv")["observation"]
+    assert read("todo.csv")["outcome"] == ("ok" if allows else "error")
+
+
 def test_an_api_in_the_settings_is_called(botplan, online, home):
     with runpy.run_path(str(SPEC.with_name("stand_in.py")))["serving"]() as address:
         (home / "movies.yaml").write_text(SPEC.read_text())
