@@ -4,14 +4,11 @@ huggingface_hub supplies only the token: its own downloader starts afresh in eac
 """
 
 import functools
-import hashlib
 import os
 import re
-import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import quote
@@ -19,12 +16,10 @@ from urllib.parse import quote
 import httpx
 
 from botplan.core.errors import ModelError
+from botplan.models import transfer
 from botplan.models.progress import Update
 
-ATTEMPTS = 4  # in a row, without gaining a byte
-FIRST_PAUSE_SECONDS = 1.0
 MAX_LISTING_PAGES = 20
-MAX_WAIT_SECONDS = 330  # for one request; the hub counts in windows of five minutes
 _DIGEST = re.compile(r"[0-9a-f]{64}|[0-9a-f]{40}")
 
 T = TypeVar("T")
@@ -54,19 +49,6 @@ class HubRefusedError(HubAnswerError):
     """The hub answered, and will not give this repository."""
 
 
-class _InterruptedError(Exception):
-    """A fault that another try may not meet."""
-
-
-class _BusyError(_InterruptedError):
-    pass
-
-
-class _RateLimitError(_InterruptedError):
-    def __init__(self, seconds: float) -> None:
-        self.seconds = seconds  # 0 if the hub does not say
-
-
 @contextmanager
 def connect(note: Callable[[str], None]) -> Iterator["Hub"]:
     """Open the hub that the usual HF_* variables and `hf auth login` describe."""
@@ -74,7 +56,7 @@ def connect(note: Callable[[str], None]) -> Iterator["Hub"]:
 
     if os.environ.get("HF_HUB_OFFLINE", "").upper() in ("1", "ON", "YES", "TRUE"):
         raise ModelError("The model is not installed, and HF_HUB_OFFLINE forbids fetching it. Unset it.")
-    headers = {"user-agent": "botplan", "accept-encoding": "identity"}
+    headers = dict(transfer.HEADERS)
     if token := get_token():
         if not (token.isascii() and token.isprintable()):
             raise ModelError("The Hugging Face token holds a stray character. Check HF_TOKEN.")
@@ -100,7 +82,7 @@ class Hub:
         """All of a repository's files, or those among `names` where the hub serves files but no listing."""
         if repo not in self._listings and repo not in self._unlisted:
             try:
-                self._listings[repo] = self._retrying(lambda: self._list(repo))
+                self._listings[repo] = self._retrying(repo, lambda: self._list(repo))
             except HubAnswerError as error:
                 self._unlisted[repo] = error
         if repo in self._listings:
@@ -108,7 +90,7 @@ class Hub:
         found = {}
         for name in names:
             with suppress(HubRefusedError):
-                found[name] = self._retrying(functools.partial(self._look_up, repo, name))
+                found[name] = self._retrying(repo, functools.partial(self._look_up, repo, name))
         if not found:
             raise self._unlisted[repo]
         return found
@@ -128,8 +110,7 @@ class Hub:
         files: dict[str, RemoteFile] = {}
         query = "recursive=true"
         for _ in range(MAX_LISTING_PAGES):
-            response = self._client.get(f"/api/models/{repo}/tree/main?{query}")
-            _check_status(response, repo)
+            response = self._client.get(f"/api/models/{repo}/tree/main?{query}").raise_for_status()
             try:
                 files |= {f["path"]: _remote_file(repo, f) for f in response.json() if f["type"] == "file"}
             except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
@@ -152,7 +133,7 @@ class Hub:
                 break
             response = self._client.send(response.next_request, follow_redirects=False)
         if "x-linked-size" not in response.headers:
-            _check_status(response, repo)
+            response.raise_for_status()
         size = response.headers.get("x-linked-size") or response.headers.get("content-length", "")
         if not size.isdecimal():
             raise HubAnswerError(f"The hub gives no size for {name} in {repo}. Check HF_ENDPOINT.")
@@ -166,7 +147,9 @@ class Hub:
         partial.touch()
         # What an earlier run left may be damaged; that earns one fresh start.
         for _ in range(2 if partial.stat().st_size else 1):
-            self._retrying(lambda: self._append(file, partial, report), lambda: partial.stat().st_size)
+            with self._explaining(file.repo):
+                url = _file_url(file.repo, file.path)
+                transfer.complete(self._client, url, partial, file.size, report, self._note)
             if _is_intact(partial, file):
                 partial.replace(target)
                 return
@@ -174,67 +157,37 @@ class Hub:
         partial.unlink()
         raise ModelError(f"{file.path} from {file.repo} does not match its checksum. Run the command again.")
 
-    def _append(self, file: RemoteFile, partial: Path, report: Update) -> None:
-        held = partial.stat().st_size
-        if held >= file.size:
-            return
-        url = _file_url(file.repo, file.path)
-        with self._client.stream("GET", url, headers={"range": f"bytes={held}-"} if held else {}) as response:
-            _check_status(response, file.repo)
-            if response.status_code != httpx.codes.PARTIAL_CONTENT:
-                held = 0
-            with partial.open("ab" if held else "wb") as output:
-                for chunk in response.iter_bytes():
-                    held += output.write(chunk)
-                    if held > file.size:
-                        return
-                    report(held)
-        if held < file.size:
-            raise _InterruptedError("the connection ended early")
+    def _retrying(self, repo: str, action: Callable[[], T]) -> T:
+        with self._explaining(repo):
+            return transfer.retrying(action, self._note)
 
-    def _retrying(self, action: Callable[[], T], gained: Callable[[], int] = int) -> T:
-        failures, most, waited = 0, gained(), 0.0
-        while True:
-            try:
-                return action()
-            except (httpx.RequestError, _InterruptedError) as error:
-                failures = 1 if gained() > most else failures + 1
-                most = max(most, gained())
-                told = error.seconds if isinstance(error, _RateLimitError) else 0
-                waited += told
-                if failures >= ATTEMPTS or waited > MAX_WAIT_SECONDS:
-                    raise self._giving_up(error) from error
-                if told:
-                    self._note(f"The hub's rate limit is reached. Waiting {told:.0f} s; HF_TOKEN raises it.")
-                time.sleep(told + FIRST_PAUSE_SECONDS * 2 ** (failures - 1))
-
-    def _giving_up(self, error: Exception) -> ModelError:
-        if isinstance(error, _RateLimitError):
-            when = f"in {error.seconds:,.0f} seconds" if error.seconds else "in a few minutes"
-            return ModelError(
-                f"The hub's rate limit is reached (HTTP 429). Run the command again {when}, or set HF_TOKEN "
-                "for a higher limit; a download resumes where it stopped."
-            )
-        return (HubAnswerError if isinstance(error, _BusyError) else ModelError)(
-            f"Cannot fetch from {self._client.base_url.host or 'HF_ENDPOINT'}: "
-            f"{error or type(error).__name__}. "
-            "Check the connection and run the command again; a download resumes where it stopped."
-        )
+    @contextmanager
+    def _explaining(self, repo: str) -> Iterator[None]:
+        try:
+            yield
+        except httpx.HTTPError as error:
+            status = error.response.status_code if isinstance(error, httpx.HTTPStatusError) else 0
+            if not transfer.may_pass(error):
+                raise HubRefusedError(
+                    f"The hub refused {repo} (HTTP {status}). Check the name; for a gated or private "
+                    "repository, accept its terms and set HF_TOKEN."
+                ) from None
+            if status == httpx.codes.TOO_MANY_REQUESTS:
+                seconds = transfer.seconds_to_wait(error)
+                when = f"in {seconds:,.0f} seconds" if seconds else "in a few minutes"
+                raise ModelError(
+                    f"The hub's rate limit is reached (HTTP 429). Run the command again {when}, or set "
+                    "HF_TOKEN for a higher limit; a download resumes where it stopped."
+                ) from None
+            cause = f"HTTP {status}" if status else str(error) or type(error).__name__
+            raise (HubAnswerError if status else ModelError)(
+                f"Cannot fetch from {self._client.base_url.host or 'HF_ENDPOINT'}: {cause}. "
+                "Check the connection and run the command again; a download resumes where it stopped."
+            ) from None
 
 
 def _file_url(repo: str, path: str) -> str:
     return f"/{repo}/resolve/main/{quote(path)}"
-
-
-def _seconds_to_wait(headers: httpx.Headers) -> float:
-    """From Retry-After, as seconds or a date, else from RateLimit, as in `"api";r=0;t=55`."""
-    retry = headers.get("retry-after", "").strip()
-    if re.fullmatch(r"[0-9]{1,9}", retry):
-        return int(retry)
-    with suppress(ValueError, OverflowError):
-        return max(0, parsedate_to_datetime(retry).timestamp() - time.time())
-    reset = re.search(r"; ?t=([0-9]{1,9})", headers.get("ratelimit", ""))
-    return int(reset[1]) if reset else 0
 
 
 def _remote_file(repo: str, item: dict[str, Any]) -> RemoteFile:
@@ -242,25 +195,8 @@ def _remote_file(repo: str, item: dict[str, Any]) -> RemoteFile:
     return RemoteFile(repo, str(item["path"]), int(item["size"]), digest if _DIGEST.fullmatch(digest) else "")
 
 
-def _check_status(response: httpx.Response, repo: str) -> None:
-    status = response.status_code
-    if status == httpx.codes.TOO_MANY_REQUESTS:
-        raise _RateLimitError(_seconds_to_wait(response.headers))
-    if status == httpx.codes.REQUEST_TIMEOUT or status >= 500:
-        raise _BusyError(f"HTTP {status}")
-    if not response.is_success:
-        raise HubRefusedError(
-            f"The hub refused {repo} (HTTP {status}). Check the name; for a gated or private repository, "
-            "accept its terms and set HF_TOKEN."
-        )
-
-
 def _is_intact(path: Path, file: RemoteFile) -> bool:
     if path.stat().st_size != file.size:
         return False
-    if not file.digest:
-        return True
-    blob_header = b"blob %d\0" % file.size
-    digest = hashlib.sha256() if len(file.digest) == 64 else hashlib.sha1(blob_header, usedforsecurity=False)
-    with path.open("rb") as content:
-        return hashlib.file_digest(content, lambda: digest).hexdigest() == file.digest
+    blob_header = b"blob %d\0" % file.size if len(file.digest) == 40 else b""
+    return not file.digest or transfer.has_digest(path, file.digest, blob_header)

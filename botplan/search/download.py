@@ -3,7 +3,6 @@
 import hashlib
 import re
 import shutil
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,8 +12,8 @@ import httpx
 from botplan.core.errors import BotplanError
 from botplan.core.extras import import_extra
 from botplan.core.locks import lock_or_refuse
-from botplan.models import hub
-from botplan.models.progress import Progress, StderrProgress, Update, format_size
+from botplan.models import transfer
+from botplan.models.progress import Progress, StderrProgress, format_size
 
 DEFAULT_EDITION = "simple"
 DEFAULT_MIRROR = "https://download.kiwix.org/zim/wikipedia/"
@@ -23,7 +22,6 @@ MAX_LISTING_BYTES = 20_000_000
 _ARCHIVE = re.compile(r"\b(wikipedia_([a-z0-9_-]{1,100})_(\d{4}-\d\d[a-z]?)\.zim)(?![.\w])")
 _FILE_NAME = re.compile(r"\w[\w.+-]{0,180}\.(zim|xml|bz2|gz)", re.IGNORECASE)
 _FIRST_BYTES = (b"ZIM\x04", b"BZh", b"\x1f\x8b")
-_DIGEST_NAMES = {64: "sha256", 40: "sha1"}
 
 
 @dataclass(frozen=True)
@@ -53,8 +51,7 @@ def download_wikipedia(
     if not is_address or edition.lower().endswith(".zim"):
         import_extra("libzim", "zim", "Reading a ZIM file")  # better told before the download than after
     try:
-        headers = {"user-agent": "botplan", "accept-encoding": "identity"}
-        with httpx.Client(headers=headers, timeout=30, follow_redirects=True) as client:
+        with httpx.Client(headers=transfer.HEADERS, timeout=30, follow_redirects=True) as client:
             url = httpx.URL(edition) if is_address else _latest(client, mirror or DEFAULT_MIRROR, edition)
             offer = _offer(client, url)
             with lock_or_refuse(folder / ".download.lock", f"downloading into {folder}"):
@@ -130,7 +127,7 @@ def _published_digest(client: httpx.Client, url: httpx.URL, name: str) -> str:
             if found := re.search(pattern, _text(client, url.join(place), 2_000_000), re.IGNORECASE):
                 return found[1].lower()
         except httpx.HTTPStatusError as error:
-            if _may_pass(error):
+            if transfer.may_pass(error):
                 raise
     return ""
 
@@ -152,10 +149,11 @@ def _download(
         raise BotplanError(f"{offer.name} ({format_size(offer.size)}) was not downloaded.")
     for outdated in set(target.parent.glob(f"{target.name}.*.part")) - {partial}:
         outdated.unlink()
-    partial.touch()
     action = "Resuming" if held else "Downloading"
     with progress.task(f"{action} {offer.name} ({format_size(offer.size)})") as update:
-        _complete(client, offer, partial, update)
+        transfer.complete(
+            client, offer.url, partial, offer.size, lambda held: update(held / offer.size), progress.note
+        )
     if not _is_intact(partial, offer, progress):
         partial.unlink()
         raise BotplanError(f"What arrived is not an intact {offer.name}. Run the command again.")
@@ -164,48 +162,11 @@ def _download(
     return partial.replace(target)
 
 
-def _complete(client: httpx.Client, offer: _Offer, partial: Path, update: Update) -> None:
-    failures, most = 0, partial.stat().st_size
-    while partial.stat().st_size < offer.size:
-        try:
-            _append(client, offer, partial, update)
-        except (httpx.TransportError, httpx.HTTPStatusError) as error:
-            failures = 1 if partial.stat().st_size > most else failures + 1
-            most = max(most, partial.stat().st_size)
-            if failures >= hub.ATTEMPTS or not _may_pass(error):
-                raise
-            time.sleep(hub.FIRST_PAUSE_SECONDS * 2 ** (failures - 1))
-
-
-def _may_pass(error: httpx.HTTPError) -> bool:
-    if isinstance(error, httpx.HTTPStatusError):
-        return error.response.is_server_error or error.response.status_code in (408, 429)
-    return True
-
-
-def _append(client: httpx.Client, offer: _Offer, partial: Path, update: Update) -> None:
-    start = partial.stat().st_size
-    with client.stream("GET", offer.url, headers={"range": f"bytes={start}-"} if start else {}) as response:
-        headers = response.raise_for_status().headers
-        if not headers.get("content-range", "").startswith(f"bytes {start}-"):
-            if headers.get("content-length") != str(offer.size):  # such as a sign-in page: keep what is held
-                raise httpx.ReadError("the server sent something other than the file")
-            start = 0
-        with partial.open("ab" if start else "wb") as file:
-            for chunk in response.iter_raw():
-                file.write(chunk)
-                if file.tell() > offer.size:
-                    return
-                update(file.tell() / offer.size)
-    if partial.stat().st_size < offer.size:
-        raise httpx.ReadError("the connection ended early")
-
-
 def _is_intact(path: Path, offer: _Offer, progress: Progress) -> bool:
     if path.stat().st_size != offer.size:
         return False
-    with path.open("rb") as file:
-        if not offer.digest:
-            return offer.name.lower().endswith(".xml") or file.read(4).startswith(_FIRST_BYTES)
+    if offer.digest:
         progress.note(f"Checking {offer.name}")
-        return hashlib.file_digest(file, _DIGEST_NAMES[len(offer.digest)]).hexdigest() == offer.digest
+        return transfer.has_digest(path, offer.digest)
+    with path.open("rb") as file:
+        return offer.name.lower().endswith(".xml") or file.read(4).startswith(_FIRST_BYTES)

@@ -15,7 +15,7 @@ import pytest
 from gguf.vocab import bytes_to_unicode
 
 from botplan.core.home import Home
-from botplan.models import hub as hub_module
+from botplan.models import transfer
 from botplan.models.convert import convert
 from botplan.models.resolve import resolve_model
 
@@ -183,7 +183,7 @@ def hub(monkeypatch):
         monkeypatch.setenv("HF_TOKEN", "hf_secret")
         monkeypatch.setenv("NO_PROXY", "127.0.0.1")
         monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)
-        monkeypatch.setattr(hub_module, "FIRST_PAUSE_SECONDS", 0)
+        monkeypatch.setattr(transfer, "FIRST_PAUSE_SECONDS", 0)
         yield server
 
 

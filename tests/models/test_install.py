@@ -11,7 +11,6 @@ from botplan.core.errors import ModelError
 from botplan.core.home import Home
 from botplan.models.catalogue import QUANTIZATIONS
 from botplan.models.children import child_python
-from botplan.models.hub import ATTEMPTS
 from botplan.models.info import read_info
 from botplan.models.install import published_quantizations
 from botplan.models.native import import_llama_cpp
@@ -19,6 +18,7 @@ from botplan.models.progress import StderrProgress
 from botplan.models.quantize import quantize
 from botplan.models.resolve import resolve_model
 from botplan.models.store import ModelStore
+from botplan.models.transfer import ATTEMPTS
 
 FILE = "tiny-Q4_K_M.gguf"
 SPEC = "hf:acme/tiny"
@@ -87,7 +87,7 @@ def test_a_file_that_changed_on_the_hub_is_not_continued(hub, resolve, gguf_byte
 @pytest.mark.parametrize("tamper", [lambda data: data[:-1] + b"!", lambda data: data + b"more"])
 def test_wrong_bytes_are_never_installed(hub, resolve, store, tamper):
     hub.tamper = tamper
-    with pytest.raises(ModelError, match="checksum"):
+    with pytest.raises(ModelError, match="checksum|other than the file"):
         resolve(SPEC)
     assert store.installed() == store.kept() == []
 
@@ -245,8 +245,7 @@ def test_files_are_fetched_by_name_where_there_is_no_listing(hub, resolve, check
 @pytest.fixture
 def pauses(monkeypatch):
     taken = []
-    clock = SimpleNamespace(sleep=taken.append, time=lambda: 1_700_000_000)
-    monkeypatch.setattr("botplan.models.hub.time", clock)
+    monkeypatch.setattr("botplan.models.transfer.time", SimpleNamespace(sleep=taken.append))
     return taken
 
 
@@ -255,7 +254,6 @@ def pauses(monkeypatch):
     [
         {"RateLimit": '"api";r=0;t=55'},
         {"Retry-After": "55"},
-        {"Retry-After": "Tue, 14 Nov 2023 22:14:15 GMT"},
     ],
 )
 def test_a_rate_limit_is_waited_out(hub, resolve, gguf_bytes, pauses, capsys, headers):

@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from botplan.models import hub
+from botplan.models import transfer
 from botplan.search.web import pacing
 
 
@@ -69,7 +69,7 @@ def site(monkeypatch):
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
         monkeypatch.delenv(name)
     monkeypatch.setattr(pacing, "PAUSE_SECONDS", 0)
-    monkeypatch.setattr(hub, "FIRST_PAUSE_SECONDS", 0)
+    monkeypatch.setattr(transfer, "FIRST_PAUSE_SECONDS", 0)
     threading.Thread(target=server.serve_forever, args=(0.005,), daemon=True).start()
     yield server
     server.shutdown()
