@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from botplan.core.errors import EngineError, ModelError
 from botplan.engines.fitting import check_memory, choose_context_size, gpu_layer_counts
 from botplan.models.info import ModelInfo, read_info
-from botplan.models.memory import read_memory
+from botplan.models.memory import read_memory, release_mapped
 from botplan.models.native import import_llama_cpp, take_native_errors, verdict_in_force
 from botplan.models.probe import computes, model_options
 from botplan.models.progress import StderrProgress
@@ -93,6 +93,8 @@ class LlamaContext:
                 f"llama.cpp cannot load {path} ({take_native_errors() or 'no reason'}). Fetch it again, "
                 "choose a smaller model, or for a new architecture upgrade llama-cpp-python."
             )
+        if not gpu_layers:
+            release_mapped(path)
         self.rewindable: bool = not (
             llama.llama_model_is_recurrent(self.model)
             or llama.llama_model_is_hybrid(self.model)

@@ -27,14 +27,14 @@ class Vocabulary:
         self._strips_left: set[int] = set()
         self._strips_right: set[int] = set()
         buffer = ctypes.create_string_buffer(16384)
+        ordinary = llama.LLAMA_TOKEN_ATTR_NORMAL | llama.LLAMA_TOKEN_ATTR_BYTE
+        view = memoryview(buffer)
         for token in range(llama.llama_vocab_n_tokens(vocab)):
             length = llama.llama_token_to_piece(vocab, token, buffer, len(buffer), 0, True)
-            spelling = ctypes.string_at(buffer, max(length, 0))
+            spelling = view[: max(length, 0)].tobytes()
             self.spellings.append(spelling)
             attributes = llama.llama_vocab_get_attr(vocab, token)
-            if attributes & (llama.LLAMA_TOKEN_ATTR_NORMAL | llama.LLAMA_TOKEN_ATTR_BYTE) and not (
-                attributes & llama.LLAMA_TOKEN_ATTR_CONTROL
-            ):
+            if attributes & ordinary and not attributes & llama.LLAMA_TOKEN_ATTR_CONTROL:
                 continue
             if llama.llama_vocab_is_eog(vocab, token):
                 self.end_tokens.add(token)

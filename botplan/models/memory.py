@@ -1,6 +1,10 @@
 """How much memory this process may use."""
 
+import ctypes
+import mmap
+import os
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,6 +28,18 @@ def read_memory() -> Memory:
     if container := _container():
         total, available = min(total, container[0]), min(available, container[1])
     return Memory(total, available, available + swap)
+
+
+def release_mapped(path: Path) -> None:
+    """Give up the pages of a file that llama.cpp has mapped. Those that it still uses come back."""
+    with suppress(OSError):  # only Linux has this list
+        for line in Path("/proc/self/maps").read_bytes().splitlines():
+            span, access, *_, name = line.split(maxsplit=5)
+            if access == b"r--s" and name == os.fsencode(path.resolve()):
+                start, end = (int(address, 16) for address in span.split(b"-"))
+                ctypes.CDLL(None).madvise(
+                    ctypes.c_void_p(start), ctypes.c_size_t(end - start), mmap.MADV_DONTNEED
+                )
 
 
 def _container() -> tuple[int, int] | None:

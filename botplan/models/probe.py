@@ -32,8 +32,9 @@ def model_options(llama: Any, gpu_layers: int, repack: bool) -> Any:
     options.use_extra_bufts = repack
     if not gpu_layers:
         options.devices = ctypes.addressof(_NO_DEVICES)  # or long batches would still go to the GPU
-        # The CPU backend repacks the weights; a mapped file would stay resident beside that copy.
-        options.load_mode = llama.LLAMA_LOAD_MODE_NONE
+        # The CPU backend repacks the weights. Only on Linux can the engine free the mapped copy after that.
+        if sys.platform != "linux":
+            options.load_mode = llama.LLAMA_LOAD_MODE_NONE
     return options
 
 

@@ -1,6 +1,8 @@
+import sys
 from dataclasses import replace
 
 import gguf
+import psutil
 import pytest
 
 from botplan.core.errors import ModelError
@@ -128,3 +130,16 @@ def test_a_model_too_big_for_the_gpu(
     assert context.decode([1, 2, 3], 0, True).shape == (264,)
     errors = capsys.readouterr().err
     assert notice in errors and errors.count("does not fit the GPU") == bool(notice)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="weights are mapped only on Linux")
+def test_the_mapped_weights_are_not_held_after_loading(place):
+    path = place("mapped.gguf")
+    context = LlamaContext(path, 0, 1, 0)
+
+    def resident():
+        return [area.rss for area in psutil.Process().memory_maps() if area.path == str(path.resolve())]
+
+    assert resident() == [0]
+    assert context.decode([1], 0, want_logits=True).any()
+    assert resident() > [0]
