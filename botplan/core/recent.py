@@ -3,8 +3,9 @@
 import math
 import threading
 import time
-from collections import OrderedDict
 from typing import Generic, TypeVar
+
+from cachetools import TTLCache
 
 _Value = TypeVar("_Value")
 
@@ -13,21 +14,13 @@ class Recent(Generic[_Value]):
     """The most recently used values, while they are fresh. Safe to share between threads."""
 
     def __init__(self, size: int, fresh_seconds: float = math.inf) -> None:
-        self._size = size
-        self._fresh_seconds = fresh_seconds
-        self._values: OrderedDict[str, tuple[float, _Value]] = OrderedDict()
+        self._values: TTLCache[str, _Value] = TTLCache(size, fresh_seconds, lambda: time.monotonic())
         self._lock = threading.Lock()
 
     def get(self, key: str) -> _Value | None:
         with self._lock:
-            if key not in self._values or time.monotonic() - self._values[key][0] >= self._fresh_seconds:
-                return None
-            self._values.move_to_end(key)
-            return self._values[key][1]
+            return self._values.get(key)
 
     def put(self, key: str, value: _Value) -> None:
         with self._lock:
-            self._values[key] = time.monotonic(), value
-            self._values.move_to_end(key)
-            if len(self._values) > self._size:
-                self._values.popitem(last=False)
+            self._values[key] = value
