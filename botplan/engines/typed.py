@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Protocol
 
 from botplan.core.errors import OutputError, SchemaError
 from botplan.core.schema import describe, normalize, parse_json, problems
@@ -12,8 +12,8 @@ from botplan.core.schema.patterns import matches
 from botplan.core.text import shorten, to_json
 from botplan.core.usage import Usage
 from botplan.engines.constraints import Choice, Constraint, Json, Lark, Regex
-from botplan.engines.engine import Engine, Message, Prompt
 from botplan.engines.grammar import Budget, check_constraint
+from botplan.engines.prompts import Completion, Message, Prompt
 
 ATTEMPTS = 4
 MAX_DESCRIPTION = 1_200
@@ -52,7 +52,13 @@ class Generated:
     usage: Usage
 
 
-def generate_value(engine: Engine, prompt: Prompt, output: Any) -> Generated:
+class _Engine(Protocol):
+    name: str
+
+    def complete(self, prompt: Prompt) -> Completion: ...
+
+
+def generate_value(engine: _Engine, prompt: Prompt, output: Any) -> Generated:
     """Generate and validate. Each retry is told the reason, and gets less room to go wrong."""
     output_type = OutputType.of(output)
     usage, advice, overran = Usage(), "", False

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from botplan.core.text import to_json
-from botplan.engines.engine import ToolCall
+from botplan.engines.prompts import ToolCall
 from botplan.engines.template.running import ANSWER, LATER, TAG, USER, Template, Turn, between, turn
 
 # These stand in a format's texts for what can vary.

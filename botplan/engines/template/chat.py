@@ -7,7 +7,7 @@ from typing import Any
 
 from botplan.core.errors import ModelError
 from botplan.core.text import to_json
-from botplan.engines.engine import Message
+from botplan.engines.prompts import Message
 from botplan.engines.template.calls import PROBE_TOOLS, call_format_of, call_id, listed_calls, lists_tools
 from botplan.engines.template.running import ANSWER, LATER, SYSTEM, TAG, USER, Template, Turn, between, turn
 from botplan.engines.template.slots import Piece, Slots
