@@ -26,6 +26,17 @@ def is_loopback(host: str | None) -> bool:
         return False
 
 
+def proxy_for(url: "httpx.URL") -> str | None:
+    """The proxy that the environment or the system names for an address. None can reach this machine."""
+    from urllib.request import getproxies, proxy_bypass
+
+    proxies = getproxies()
+    proxy = proxies.get(url.scheme) or proxies.get("all")
+    if not proxy or is_loopback(url.host) or proxy_bypass(url.netloc.decode()):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
+
+
 def web_address(written: str, base: "httpx.URL | None" = None) -> "httpx.URL":
     """Parse an http or https address, which may be relative to `base`."""
     import httpx

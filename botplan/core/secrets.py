@@ -10,6 +10,9 @@ from typing import Any
 from urllib.parse import quote, unquote, unquote_plus
 
 _SHORTEST = 8  # a shorter value would also be found in innocent text
+_SHORTEST_WORD = 3  # of those that are sought only as a whole word
+# What stands in a key's variable when there is no key.
+_NO_SECRETS = ("true", "false", "yes", "off", "none", "null", "empty", "dummy", "ollama")
 HIDDEN = "[secret]"
 
 # Names are matched in snake case. The second line's words also begin harmless names, such as AUTH_DOMAIN.
@@ -17,7 +20,7 @@ _SECRET_NAME = re.compile(
     r"(?:key|token|secret|pass(?:word|wd|phrase)|credential|authorization)s?(?![a-z])"
     r"|(?:(?<!by)(?<!ask)pass|pwd|auth|cookie|(?<![a-z])(?:pat|dsn))(?:_header)?[\d_]*+$"
 )
-_ABOUT_A_SECRET = re.compile(r"_(?:file|path|dir|ur[il]|name|type|mode|method)$")
+_ABOUT_A_SECRET = re.compile(r"_(?:file|path|dir|ur[il]|name|type|mode|method)$|(?:^|_)max_")
 _SHELL_FOLDERS = ("PWD", "OLDPWD")
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W_]+")
 
@@ -62,12 +65,18 @@ def for_logging(data: Any) -> Any:
 
 
 def holds_known_secret(text: str) -> bool:
-    """In any letter case, percent-encoded or not, and whatever became of the punctuation at its ends."""
+    """In any letter case, percent-encoded or not, and whatever became of the punctuation at its ends.
+
+    A short one counts only as a whole word.
+    """
     readings = [_folded(reading) for reading in (text, unquote(text), unquote_plus(text))]
-    for secret in _spellings(_known_secrets()):
+    for secret in _spellings(_known_secrets(), _SHORTEST_WORD):
         core = secret.strip(string.punctuation + string.whitespace)
         sought = _folded(core if len(core) >= _SHORTEST else secret)
-        if sought and any(sought in reading for reading in readings):
+        pattern = re.escape(sought)
+        if len(secret) < _SHORTEST:
+            pattern = f"(?<![a-z0-9]){pattern}(?![a-z0-9])"
+        if sought not in ("", *_NO_SECRETS) and any(re.search(pattern, reading) for reading in readings):
             return True
     return False
 
@@ -102,12 +111,12 @@ def _marked_in(text: str) -> Iterator[str]:
     yield from (match[2] for match in _ASSIGNMENT.finditer(text) if is_secret_name(match[1]))
 
 
-def _spellings(secrets: Iterable[str]) -> set[str]:
+def _spellings(secrets: Iterable[str], shortest: int = _SHORTEST) -> set[str]:
     """As it is, as in an address, and as in JSON text."""
     return {
         spelling
         for secret in secrets
-        if len(secret) >= _SHORTEST
+        if len(secret) >= shortest
         for spelling in (secret, quote(secret, safe="", errors="replace"), json.dumps(secret)[1:-1])
     }
 

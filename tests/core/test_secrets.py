@@ -73,3 +73,11 @@ def test_a_log_also_loses_what_the_text_marks_as_a_secret(typed):
 def test_any_text_is_taken_and_blanking_twice_changes_nothing(parts):
     once = without_secrets(for_logging("".join(parts)))
     assert without_secrets(once) == once
+
+
+def test_a_short_secret_is_found_as_a_whole_word(monkeypatch):
+    variables = {"DB_PASSWORD": "tiger", "DB_URL": "mysql://a:p%40ss@db", "MAX_TOKENS": "4096", "KEY": "none"}
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    assert all(map(holds_known_secret, ["is Tiger safe?", "https://a.example/?q=my%20tiger", "p@ss"]))
+    assert not any(map(holds_known_secret, ["tigers", "4096 tokens", "none of it"]))

@@ -12,8 +12,8 @@ from typing import Any
 import httpx
 
 from botplan.core.errors import BotplanError
-from botplan.core.network import certificates, web_address
-from botplan.search.web.addresses import resolve, shown
+from botplan.core.network import certificates, proxy_for, web_address
+from botplan.search.web.addresses import check_for_proxy, resolve, shown
 
 MAX_REDIRECTS = 5
 CONNECT_SECONDS = 4.0  # for each of a host's addresses
@@ -47,7 +47,7 @@ def fetch(address: str, allow_private: bool, seconds: float, max_bytes: int) -> 
     cookies = httpx.Cookies()  # some sites redirect until theirs comes back
     for _ in range(MAX_REDIRECTS + 1):
         try:
-            with _response(url, resolve(url, allow_private), cookies, deadline) as response:
+            with _response(url, allow_private, cookies, deadline) as response:
                 if response.has_redirect_location:
                     url = web_address(response.headers["location"], url)
                     continue
@@ -69,17 +69,21 @@ def _remaining(deadline: float) -> float:
 
 @contextmanager
 def _response(
-    url: httpx.URL, addresses: list[str], cookies: httpx.Cookies, deadline: float
+    url: httpx.URL, allow_private: bool, cookies: httpx.Cookies, deadline: float
 ) -> Iterator[httpx.Response]:
-    """Ask the first address that answers, under the host's name. No proxy: it would look the name up anew."""
+    """Ask the first address that answers, under the host's name. A proxy is given the name itself."""
+    proxy = proxy_for(url)
+    if proxy and not allow_private:
+        check_for_proxy(url, proxy)
+    addresses = [url.host] if proxy else resolve(url, allow_private)
     named = httpx.Request("GET", url, headers=_HEADERS, cookies=cookies)
-    with httpx.HTTPTransport(verify=certificates()) as transport, _Watchdog(deadline) as watchdog:
+    with _transport(proxy) as transport, _Watchdog(deadline) as watchdog:
         if url.userinfo:
             named = next(httpx.BasicAuth(url.username, url.password).auth_flow(named))
         for address in addresses:
             seconds = _remaining(deadline)
             extensions = {
-                "sni_hostname": url.raw_host.decode(),
+                "sni_hostname": None if proxy else url.raw_host.decode(),  # an https proxy has its own
                 "timeout": httpx.Timeout(seconds, connect=min(seconds, CONNECT_SECONDS)).as_dict(),
                 "trace": watchdog.trace,
             }
@@ -96,6 +100,17 @@ def _response(
                 cookies.extract_cookies(response)
                 yield response
                 return
+
+
+def _transport(proxy: str | None) -> httpx.HTTPTransport:
+    try:
+        return httpx.HTTPTransport(verify=certificates(), proxy=proxy)
+    except ImportError:
+        raise BotplanError("A SOCKS proxy is set. To use it, run: pip install socksio") from None
+    except (ValueError, httpx.InvalidURL):  # the message would show its password
+        raise BotplanError(
+            "HTTPS_PROXY, HTTP_PROXY or ALL_PROXY is not a proxy's address. Write it as http://HOST:PORT."
+        ) from None
 
 
 class _Watchdog:
@@ -117,7 +132,7 @@ class _Watchdog:
             connection.close()
 
     def trace(self, event: str, details: dict[str, Any]) -> None:
-        if event == "connection.connect_tcp.complete":
+        if event.endswith(".connect_tcp.complete"):
             self._sockets.append(
                 details["return_value"].get_extra_info("socket").dup()
             )  # TLS takes the first

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from botplan.core.errors import BotplanError
-from botplan.core.network import web_address
+from botplan.core.network import proxy_for, web_address
 from botplan.core.text import shorten
 from botplan.search.readers.layout import one_line
 from botplan.search.web.addresses import shown
@@ -96,7 +96,8 @@ def ask_searxng(server: str, query: str) -> list[Result]:
             raise MisconfiguredError(f"{failure} refuses JSON. Add json to its search.formats.") from None
         raise Unavailable(f"{failure} answered HTTP {error.status}.") from None
     except BotplanError as error:
-        raise Unavailable(f"{failure} gave no answer. Check that it is running.") from error
+        route = ", and the proxy or NO_PROXY" if proxy_for(url) else ""
+        raise Unavailable(f"{failure} gave no answer. Check that it is running{route}.") from error
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         raise MisconfiguredError(f"{failure} did not answer with results. Check searxng_url.") from None
     if not results and answer.get("unresponsive_engines"):

@@ -42,7 +42,7 @@ class WebSearch:
         """The best passages; [] if the engines know of no page, and Unavailable if they do not answer."""
         if self._settings.offline:
             raise Unavailable("Web search is unavailable: botplan is set to stay offline.")
-        if holds_secret(query):
+        if holds_secret(one_line(query)):
             raise BotplanError("The query holds a password or key, so it was not sent. Search without it.")
         # To the engines, !word asks for a redirect to some other site.
         query = " ".join(word.lstrip("!") for word in one_line(query[:MAX_QUERY_CHARACTERS]).split()).strip()

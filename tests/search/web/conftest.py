@@ -18,7 +18,7 @@ class Handler(BaseHTTPRequestHandler):
         with suppress(OSError):
             route(self) if route else self.reply(b"", 404)
 
-    do_POST = do_GET
+    do_POST = do_CONNECT = do_GET
 
     def reply(self, body, status=200, **headers):
         body = body.encode() if isinstance(body, str) else body

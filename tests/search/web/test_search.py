@@ -167,3 +167,10 @@ def test_real_pages(site, web, public_data, query, page, answer):
     list_results(site, *(site.add(f"/{path.name}", path.read_bytes()) for path in paths))
     hits = web.search(query, 3)
     assert page in hits[0].source and any(answer in hit.text for hit in hits)
+
+
+def test_the_engines_are_asked_through_the_proxy(site, web, monkeypatch):
+    monkeypatch.setenv("HTTP_PROXY", site.url)
+    list_results(site, site.add("/a", TIDES))
+    site.routes[site.url + "/ddg"] = site.routes.pop("/ddg")  # as a proxy is asked
+    assert web.search("lighthouse")
