@@ -9,6 +9,7 @@ from typing import Any
 
 from botplan.core.errors import BotplanError
 from botplan.core.files import MAX_TEXT_BYTES
+from botplan.core.text import shorten
 from botplan.tables.columns import Column
 from botplan.tables.dates import serial_date
 from botplan.tables.delimited import read_delimited, stream_delimited
@@ -16,6 +17,7 @@ from botplan.tables.figures import unit_of
 from botplan.tables.grids import Grid, Line
 from botplan.tables.layout import Block, blocks_of, is_a_datum
 from botplan.tables.readings import is_blank
+from botplan.tables.sides import side_by_side
 from botplan.tables.table import Row, Table
 from botplan.tables.totals import without_totals
 from botplan.tables.workbooks import read_workbook
@@ -23,18 +25,25 @@ from botplan.tables.workbooks import read_workbook
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _EXACT_DIGITS = 15
 _OPENING_LINES = 200
+_LONGEST_TITLE = 40
 
 
 def read_tables(path: Path | str) -> list[Table]:
-    """One table for each sheet that is not empty, or more where it holds several under each other.
+    """One table for each sheet that is not empty, or more where it holds several.
 
     Cells are JSON values: numbers, ISO dates, text or None. A file that cannot be read is a BotplanError.
     """
-    tables = []
+    tables: dict[str, Table] = {}
     for grid in _grids(Path(path)):
-        for number, block in enumerate(blocks_of(grid.lines) if grid.lines else [], 1):
-            tables.append(_table(grid.name if number == 1 else f"{grid.name} {number}", block, grid))
-    return tables
+        parts = side_by_side(grid) if grid.lines else []
+        blocks = [(part, block) for part in parts for block in blocks_of(part.lines)]
+        for number, (part, block) in enumerate(blocks, 1):
+            name = grid.name if number == 1 else f"{grid.name} {number}"
+            if len(parts) > 1 and block.above and len(block.above[-1].filled) == 1:
+                name = shorten(str(block.above[-1]), _LONGEST_TITLE)
+            name = _free_name(name, tables) if name in tables else name
+            tables[name] = _table(name, block, part)
+    return list(tables.values())
 
 
 def stream_rows(path: Path) -> Iterator[Row]:

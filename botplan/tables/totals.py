@@ -6,12 +6,14 @@ from contextlib import suppress
 from decimal import Decimal
 
 from botplan.core.words import fold
+from botplan.tables.balances import Figures, find_balances
 from botplan.tables.dates import is_a_date
 from botplan.tables.figures import is_a_number, read_numbers
 from botplan.tables.grids import Line
 from botplan.tables.layout import is_a_datum
 from botplan.tables.readings import UnclearError
 
+_LEFT_OUT = "and is left out of the rows"
 _TAIL = 6
 _SAMPLE = 200
 _WORDS = (
@@ -24,11 +26,37 @@ _IS_WORD = re.compile(rf"(?:grand )?(?:{_WORDS})\W*")
 
 
 def without_totals(body: list[Line], width: int) -> tuple[list[Line], list[str]]:
-    """The records, and a note on each line that was left out or may be a total."""
+    """The records, and a note on each line that was left out or may be a total or a balance."""
     shape = _Shape(body, width)
+    columns = _figures(body, shape.numbers)
+    kept, remarks = _without_sums(body, shape, columns)
+    balances, doubtful = find_balances(body, columns)
+    remarks = dict.fromkeys(doubtful, "may be an account's balance, but is counted as a row") | remarks
+    if balances:  # a total may or may not count the opening balance
+        kept = [line for line in kept if line.number not in balances]
+        kept, further = _without_sums(kept, shape, _figures(kept, shape.numbers))
+        remarks |= further | dict.fromkeys(balances, f"is an account's balance, {_LEFT_OUT}")
+    return kept, [
+        f"Line {line.number} {remarks[line.number]}: {line}" for line in body if line.number in remarks
+    ]
+
+
+def _figures(body: list[Line], places: Sequence[int]) -> list[Figures]:
+    columns: list[Figures] = []
+    for place in places:
+        cells = [line.cell(place) for line in body]
+        with suppress(UnclearError):
+            numbers = {cell for cell in set(cells) if is_a_number(cell)}
+            columns += filter(None, [read_numbers([c if c in numbers else None for c in cells])])
+    return columns
+
+
+def _without_sums(
+    body: list[Line], shape: "_Shape", columns: list[Figures]
+) -> tuple[list[Line], dict[int, str]]:
     kept: list[Line] = []
-    notes: list[str] = []
-    sums = _Sums(body, shape.numbers)
+    remarks: dict[int, str] = {}
+    sums = _Sums(columns)
     has_ended = False
     for place, line in enumerate(body):
         is_in_tail, is_last = place >= len(body) - _TAIL, place == len(body) - 1
@@ -36,21 +64,21 @@ def without_totals(body: list[Line], width: int) -> tuple[list[Line], list[str]]
             has_word = bool(_HAS_WORD.search(shape.label(line)))
             adds_up, has_gaps = sums.adds_up(place), shape.has_gaps(line)
             if shape.is_total(line, has_word, adds_up, has_gaps, is_in_tail):
-                notes.append(f"Line {line.number} is a total, and is left out of the rows: {line}")
+                remarks[line.number] = f"is a total, {_LEFT_OUT}"
                 sums.restart()
                 has_ended = is_in_tail
                 continue
             if is_in_tail and len(kept) > 1 and shape.is_footer(line, has_ended):
-                notes.append(f"Line {line.number} is under the table, and is left out of the rows: {line}")
+                remarks[line.number] = f"is under the table, {_LEFT_OUT}"
                 has_ended = True
                 continue
             if is_last and len(kept) > 2 and (adds_up or shape.lacks_date(line)):
                 why = "equals the sum of the rows above" if adds_up else "has no date"
-                notes.append(f"Line {line.number} {why}, but is counted as a row: {line}")
+                remarks[line.number] = f"{why}, but is counted as a row"
         kept.append(line)
         sums.add(place)
         has_ended = False
-    return kept, notes
+    return kept, remarks
 
 
 class _Shape:
@@ -130,13 +158,8 @@ class _Shape:
 class _Sums:
     """Of each column of numbers, over all records so far and over those since the last total."""
 
-    def __init__(self, body: list[Line], places: Sequence[int]) -> None:
-        self._columns: list[list[Decimal | None]] = []
-        for place in places:
-            cells = [line.cell(place) for line in body]
-            with suppress(UnclearError):
-                numbers = {cell for cell in set(cells) if is_a_number(cell)}
-                self._columns += filter(None, [read_numbers([c if c in numbers else None for c in cells])])
+    def __init__(self, columns: list[Figures]) -> None:
+        self._columns = columns
         self._all = [(Decimal(), 0)] * len(self._columns)
         self.restart()
 

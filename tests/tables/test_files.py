@@ -250,3 +250,82 @@ def test_any_grid_is_read_and_no_word_of_it_is_lost(tmp_path_factory, grid):
     path.write_text("\n".join(map(";".join, grid)), encoding="utf-8")
     tables = read_tables(path)
     assert ("Total" in str(tables)) == any("Total" in row for row in grid)
+
+
+@pytest.mark.parametrize("step", [1, -1], ids=["oldest first", "latest first"])
+@pytest.mark.parametrize(
+    ("opening", "closing"),
+    [
+        ("2024-01-01,Opening balance,1000", "2024-02-29,Closing balance,1725.50"),
+        ("2024-01-01,Balance brought forward,1000", ""),
+        ("2024-01-01,Saldo per 31.12.2023,1000", ""),
+        ("2024-01-01,Übertrag,1000", ",,725.50"),
+        ("2024-01-01,Opening balance,1000", ",,1725.50"),
+        ("", "2024-02-29,Balance of your account,725.50"),
+        ("2024-01-01,Nyitó egyenleg,1000", "2024-02-29,Záró egyenleg,1725.50"),
+        ("2024-01-01,,1000", "2024-02-29,,1725.50"),
+    ],
+)
+def test_balances_are_not_counted_among_the_payments(read, opening, closing, step):
+    header, *payments = PLAIN.splitlines()
+    lines = list(filter(None, [opening, *payments, closing]))
+    has_total = closing.startswith(",")  # which stands last in either order
+    lines = [*lines[:-1][::step], closing] if has_total else lines[::step]
+    table = read("\n".join([header, *lines]))
+    assert table.rows == SPENT[::step]
+    assert len(table.notes) == bool(opening) + bool(closing)
+    assert all("left out" in note for note in table.notes)
+
+
+RUNNING = "Date,Text,Amount,Left\n2024-01-01,Start,50,50\n2024-01-13,Tea,-5,45\n2024-01-14,Pay,20,65\n"
+
+
+def test_a_running_balance_shows_which_rows_only_restate_it(read):
+    assert [row["Amount"] for row in read(RUNNING + "2024-01-31,End,65,65\n").rows] == [-5, 20]
+
+
+@pytest.mark.parametrize(
+    ("text", "size", "noted"),
+    [
+        (RUNNING, 3, "Line 2 may be an account's balance, but is counted"),
+        (PLAIN + "2024-02-09,New Balance,-80\n", 4, "Line 5 may be an account's balance"),
+        (PLAIN + "2024-02-09,Refund,725.50\n", 4, "equals the sum of the rows above, but is counted"),
+        (PLAIN.replace("Total", "Balance transfer fee"), 3, ""),
+        ("Date,Kind,Sum\n2024-01-31,Balance,5\n2024-02-29,Balance,7\n2024-03-31,Balance,9\n", 3, ""),
+        ("Item,Count,Price,Cost\nnut,2,4,8\nbolt,2,2.5,5\npin,1,5,5\n", 3, ""),
+    ],
+)
+def test_a_row_that_only_looks_like_a_balance_stays(read, text, size, noted):
+    table = read(text)
+    assert len(table.rows) == size
+    assert noted in " ".join(table.notes) if noted else not table.notes
+
+
+@pytest.mark.parametrize(
+    ("text", "tables"),
+    [
+        (
+            "Income,,,Costs,\nSource,Sum,,Item,Cost\nPay,900,,Rent,500\nTotal,900,,Food,80\n,,,Bus,30\n",
+            {"Income": [("Pay", 900)], "Costs": [("Rent", 500), ("Food", 80), ("Bus", 30)]},
+        ),
+        (
+            "Item,Cost,Item,Cost\nTea,2,Ink,7\nJam,3,Pen,1\n",
+            {"s": [("Tea", 2), ("Jam", 3)], "s 2": [("Ink", 7), ("Pen", 1)]},
+        ),
+        (
+            "Item,Cost,,Budget,50\nTea,2,,Left,41\nJam,3,,,\nOil,4,,,\n",
+            {"s": [("Tea", 2), ("Jam", 3), ("Oil", 4)], "s 2": [("Budget", 50), ("Left", 41)]},
+        ),
+        ("Item,Q1,,Q1,Q2\nTea,2,,3,4\nJam,5,,,\n", {"s": [("Tea", 2, 3, 4), ("Jam", 5, None, None)]}),
+        ("Item,Cost,,Remark\nTea,2,,good\nJam,3,,\n", {"s": [("Tea", 2, "good"), ("Jam", 3, None)]}),
+    ],
+)
+def test_tables_side_by_side_are_told_from_one_with_an_empty_column(tmp_path, text, tables):
+    (tmp_path / "s.csv").write_text(text)
+    found = read_tables(tmp_path / "s.csv")
+    assert {table.name: [tuple(row.values()) for row in table.rows] for table in found} == tables
+
+
+def test_what_may_be_one_table_or_two_says_so(read):
+    table = read("Source,Sum,,Item,Cost\nPay,900,,Rent,500\nGift,50,,Food,80\n")
+    assert table.notes == ["The columns after an empty one may be a table of their own: Item | Cost"]
