@@ -5,6 +5,8 @@ import logging
 import re
 import unicodedata
 from collections.abc import Iterator
+from contextlib import closing
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 
@@ -16,6 +18,7 @@ from botplan.core.files import read_bytes
 from botplan.search.documents import Document, Warn
 from botplan.search.readers.layout import one_line
 from botplan.search.readers.pdf_page import page_text
+from botplan.search.readers.pdf_tables import Tables
 from botplan.search.readers.text import file_document
 
 MAX_PDF_BYTES = 200_000_000
@@ -40,7 +43,8 @@ def pdf_title_and_text(
         reader = PdfReader(io.BytesIO(data))
         if reader.is_encrypted and not reader.decrypt(""):
             raise BotplanError(f"{source} is encrypted. Save a copy without the password.")
-        text, scanned = _text(reader, source, first_pages)
+        with closing(Tables(data)) as tables:
+            text, scanned = _text(reader, tables, source, first_pages)
         has_hidden_form = "/NeedsRendering" in reader.root_object and bool(reader.xfa)
         title = one_line(str(reader.metadata.title or "")) if reader.metadata else ""
     except BotplanError:
@@ -56,12 +60,17 @@ def pdf_title_and_text(
             f"{source} has pages that are only images, and were not read: {_ranges(scanned)}. "
             "Run it through OCR."
         )
+    if warn and tables.unclear:
+        warn(
+            f"{source} may have tables with empty cells. Which column a figure is in could not be told "
+            f"on pages {_ranges(tables.unclear)}."
+        )
     if warn and has_hidden_form:
         warn(f"{source} is an XFA form, whose values were not read. Print it to a new PDF file.")
     return "" if _NOT_A_TITLE.match(title) else title, text
 
 
-def _text(reader: PdfReader, source: str, first_pages: int | None) -> tuple[str, list[int]]:
+def _text(reader: PdfReader, tables: Tables, source: str, first_pages: int | None) -> tuple[str, list[int]]:
     if first_pages is None and len(reader.pages) > MAX_PAGES:
         raise BotplanError(f"{source} has more than the limit of {MAX_PAGES:,} pages. Split it.")
     texts: list[str] = []
@@ -71,7 +80,7 @@ def _text(reader: PdfReader, source: str, first_pages: int | None) -> tuple[str,
         contents = page.get_contents()
         if contents is not None and len(contents.get_data()) > MAX_PAGE_BYTES:
             raise BotplanError(f"Page {number} of {source} unpacks to more than {MAX_PAGE_BYTES:,} bytes.")
-        texts.append(page_text(page))
+        texts.append(page_text(page, partial(tables.with_column_names, number)))
         if len(texts[-1]) <= _LONGEST_STAMP and page.images.keys():
             scanned.append(number)
         length += len(texts[-1])

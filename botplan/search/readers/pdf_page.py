@@ -1,7 +1,7 @@
 """A PDF page's text, with what only its drawing shows: struck words, raised figures and form values."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from math import hypot
 from typing import Any, NamedTuple
 
@@ -28,7 +28,7 @@ class _Line(NamedTuple):
     right: float
 
 
-def page_text(page: PageObject) -> str:
+def page_text(page: PageObject, with_column_names: Callable[[str], str]) -> str:
     drawing = _Drawing()
     page.extract_text(visitor_text=drawing.text, visitor_operand_before=drawing.operation)
     annotations = [item for each in page.annotations or () if isinstance(item := each.get_object(), dict)]
@@ -37,7 +37,7 @@ def page_text(page: PageObject) -> str:
             drawing.strike_out(annotation)
     words = sorted(piece for piece in drawing.pieces if piece.text.strip())
     added = (_added_text(annotation, words) for annotation in annotations)
-    return "\n".join(filter(None, [unwrap(runs_text(drawing.runs())), *added]))
+    return "\n".join(filter(None, [with_column_names(unwrap(runs_text(drawing.runs()))), *added]))
 
 
 class _Drawing:

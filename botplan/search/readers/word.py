@@ -15,10 +15,11 @@ from botplan.search.readers.layout import Cell, office_table_text, one_line, spa
 from botplan.search.readers.marks import Run, comment, margins, note_mark, runs_text, ticked
 from botplan.search.readers.packed import parse_part, unpacking
 from botplan.search.readers.text import file_document
+from botplan.search.readers.word_numbering import Numbering, W, value_of
 
-_W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
-_VALUE = f"{_W}val"
-_OLD_COPIES = ("{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback", f"{_W}moveFrom")
+_VALUE = f"{W}val"
+_OLD_COPIES = ("{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback", f"{W}moveFrom")
+_EQUATION = "{http://schemas.openxmlformats.org/officeDocument/2006/math}oMath"
 _CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _NOTES = ("footnote", "endnote")
 _OFF = ("0", "false", "off")
@@ -37,7 +38,7 @@ def read_documents(path: Path, warn: Warn) -> Iterator[Document]:
 def _title(document: Any) -> str:
     for style in ("Title", "Heading1"):
         for paragraph in document.element.xpath(f"w:body/w:p[1][w:pPr/w:pStyle/@w:val='{style}']"):
-            return "".join(part.text or "" for part in paragraph.iter(f"{_W}t"))
+            return "".join(part.text or "" for part in paragraph.iter(f"{W}t"))
     title: str = document.core_properties.title
     return "" if title == "Word Document" else title
 
@@ -46,15 +47,16 @@ class _Reader:
     def __init__(self, document: Any) -> None:
         self._document = document
         self._styles: dict[str | None, Any] = {
-            style.get(f"{_W}styleId"): style for style in document.styles.element.findall(f"{_W}style")
+            style.get(f"{W}styleId"): style for style in document.styles.element.findall(f"{W}style")
         }
         self._looks: dict[str | None, Look] = {None: {}}
         self._remarks = {
-            (kind, remark.get(f"{_W}id")): remark
+            (kind, remark.get(f"{W}id")): remark
             for kind in (*_NOTES, "comment")
             for root in self._parts(f"{kind}s")
             for remark in root
         }
+        self._numbering = Numbering(next(self._parts("numbering"), ()), self._styles)
         self._notes: list[Any] = []  # in the order of their marks
 
     def text(self) -> str:
@@ -76,20 +78,22 @@ class _Reader:
 
     def _blocks(self, parent: Any) -> Iterator[str]:
         for child in parent:
-            if child.tag == f"{_W}p":
-                yield runs_text(self._runs(child, self._style_look(_value(child, "pPr", "pStyle"))))
-            elif child.tag == f"{_W}tbl":
+            if child.tag == f"{W}p":
+                label = self._numbering.label(child)
+                text = runs_text(self._runs(child, self._style_look(value_of(child, "pPr", "pStyle"))))
+                yield label + text if text else ""
+            elif child.tag == f"{W}tbl":
                 rows = [[self._cell(cell) for cell in _within(row, "tc")] for row in _within(child, "tr")]
-                yield office_table_text(rows, child.find(f"{_W}tr/{_W}trPr/{_W}tblHeader") is not None)
+                yield office_table_text(rows, child.find(f"{W}tr/{W}trPr/{W}tblHeader") is not None)
             elif child.tag not in _OLD_COPIES:
                 yield from self._blocks(child)
 
     def _cell(self, cell: Any) -> Cell:
-        return Cell(one_line(" ".join(self._blocks(cell))), columns=span(_value(cell, "tcPr", "gridSpan")))
+        return Cell(one_line(" ".join(self._blocks(cell))), columns=span(value_of(cell, "tcPr", "gridSpan")))
 
     def _runs(self, parent: Any, look: Look) -> Iterator[Run]:
         for child in parent:
-            name = str(child.tag).removeprefix(_W)
+            name = str(child.tag).removeprefix(W)
             if name in ("t", "delText") or name in _CHARACTERS:
                 is_struck = name == "delText" or any(
                     look.get(k, "0") not in _OFF for k in ("strike", "dstrike")
@@ -97,12 +101,14 @@ class _Reader:
                 text = _CHARACTERS.get(name) or child.text or ""
                 yield Run(text, is_struck, look.get("vertAlign") == "superscript")
             elif name == "r":
-                style = self._style_look(_value(child, "rPr", "rStyle"))
+                style = self._style_look(value_of(child, "rPr", "rStyle"))
                 yield from self._runs(child, look | style | _look(child))
             elif name == "txbxContent":
                 yield Run("\n" + "\n".join(self._blocks(child)) + "\n")
             elif name.endswith("Reference"):
-                yield Run(self._remark(name.removesuffix("Reference"), child.get(f"{_W}id")))
+                yield Run(self._remark(name.removesuffix("Reference"), child.get(f"{W}id")))
+            elif child.tag == _EQUATION:
+                yield Run("[Equation, not read]")
             elif name == "ffData":
                 yield Run(_choice(child))
             elif name not in ("pPr", "rPr") and child.tag not in _OLD_COPIES:
@@ -112,7 +118,7 @@ class _Reader:
         if (remark := self._remarks.pop((kind, id_), None)) is None:
             return ""
         if kind not in _NOTES:
-            return comment(remark.get(f"{_W}author", ""), " ".join(self._blocks(remark)))
+            return comment(remark.get(f"{W}author", ""), " ".join(self._blocks(remark)))
         self._notes.append(remark)
         return note_mark(len(self._notes))
 
@@ -120,32 +126,27 @@ class _Reader:
         if name not in self._looks:
             self._looks[name] = {}  # in case it is based on itself
             if (style := self._styles.get(name)) is not None:
-                self._looks[name] = self._style_look(_value(style, "basedOn")) | _look(style)
+                self._looks[name] = self._style_look(value_of(style, "basedOn")) | _look(style)
         return self._looks[name]
 
 
 def _look(element: Any) -> Look:
-    properties = element.iterfind(f"{_W}rPr/*")
-    return {item.tag.removeprefix(_W): item.get(_VALUE, "1") for item in properties}
-
-
-def _value(element: Any, *path: str) -> str | None:
-    found = element.find("/".join(_W + step for step in path))
-    return None if found is None else str(found.get(_VALUE, "1"))
+    properties = element.iterfind(f"{W}rPr/*")
+    return {item.tag.removeprefix(W): item.get(_VALUE, "1") for item in properties}
 
 
 def _choice(field: Any) -> str:
     """What is chosen in a form's box or list, which no run spells out."""
-    if field.find(f"{_W}checkBox") is not None:
-        state = _value(field, "checkBox", "checked") or _value(field, "checkBox", "default") or "0"
+    if field.find(f"{W}checkBox") is not None:
+        state = value_of(field, "checkBox", "checked") or value_of(field, "checkBox", "default") or "0"
         return ticked(state not in _OFF)
-    entries: list[str] = [entry.get(_VALUE, "") for entry in field.iterfind(f"{_W}ddList/{_W}listEntry")]
-    return "".join(entries[int(_value(field, "ddList", "result") or 0) :][:1])
+    entries: list[str] = [entry.get(_VALUE, "") for entry in field.iterfind(f"{W}ddList/{W}listEntry")]
+    return "".join(entries[int(value_of(field, "ddList", "result") or 0) :][:1])
 
 
 def _within(parent: Any, name: str) -> Iterator[Any]:
     for child in parent:
-        if child.tag == _W + name:
+        if child.tag == W + name:
             yield child
         else:
             yield from _within(child, name)

@@ -153,6 +153,34 @@ def test_a_pdf_past_the_limit_is_refused(read, monkeypatch):
         read("a.pdf", pdf_bytes(["one"], ["two"]))
 
 
+def test_word_numbers_its_clauses(read):
+    source = docx.Document()
+    names = f'xmlns:w="{source.element.nsmap["w"]}"'
+    levels = "".join(
+        f'<w:lvl w:ilvl="{depth}"><w:start w:val="1"/><w:numFmt w:val="{form}"/>'
+        f'<w:lvlText w:val="{text}"/></w:lvl>'
+        for depth, (form, text) in enumerate([("upperRoman", "%1."), ("lowerLetter", "%1(%2)")])
+    )
+    kind, again = (
+        '<w:abstractNumId w:val="90"/>',
+        '<w:lvlOverride w:ilvl="0"><w:startOverride w:val="9"/></w:lvlOverride>',
+    )
+    rules = source.part.numbering_part.element
+    rules.insert(0, parse_xml(f'<w:abstractNum {names} w:abstractNumId="90">{levels}</w:abstractNum>'))
+    for id_, rule in ((90, kind), (91, kind + again)):
+        rules.append(parse_xml(f'<w:num {names} w:numId="{id_}">{rule}</w:num>'))
+    for id_, depth in [(90, 0), (90, 1), (90, 1), (90, 0), (90, 1), (91, 0), (91, 0)]:
+        place = f'<w:numPr {names}><w:ilvl w:val="{depth}"/><w:numId w:val="{id_}"/></w:numPr>'
+        source.add_paragraph("x")._p.get_or_add_pPr().append(parse_xml(place))
+    for style in ("List Number", "List Bullet", "List Number"):
+        source.add_paragraph("y", style)
+    source.add_paragraph()._p.append(parse_xml(f'<m:oMath xmlns:m="{source.element.nsmap["m"]}"/>'))
+    assert read("a.docx", docx_bytes(source))[0].text.split("\n\n") == [
+        *("I. x", "I(a) x", "I(b) x", "II. x", "II(a) x", "IX. x", "X. x"),
+        *("1. y", "y", "2. y", "[Equation, not read]"),
+    ]
+
+
 def test_word_with_a_table_and_a_tracked_insertion(read):
     source = docx.Document()
     source.add_heading("Stock", 0)
