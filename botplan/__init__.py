@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from botplan.agent.agent import Agent as Agent
+    from botplan.agent.attachments import Attachment as Attachment
     from botplan.agent.chat import Chat as Chat
     from botplan.agent.limits import Limits as Limits
     from botplan.agent.result import Result as Result
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from botplan.core.errors import ToolError as ToolError
     from botplan.core.transcript import Step as Step
     from botplan.engines.loading import load_model as load_model
+    from botplan.tools.builtin.memory import Memory as Memory
     from botplan.tools.deps import Deps as Deps
     from botplan.tools.mcp import mcp_tools as mcp_tools
     from botplan.tools.openapi import openapi_tools as openapi_tools
@@ -25,10 +27,12 @@ __version__ = "0.1.0"
 # Names resolve on first use so that the command line starts quickly.
 _MODULE_OF = {
     "Agent": "agent.agent",
+    "Attachment": "agent.attachments",
     "BotplanError": "core.errors",
     "Chat": "agent.chat",
     "Deps": "tools.deps",
     "Limits": "agent.limits",
+    "Memory": "tools.builtin.memory",
     "Result": "agent.result",
     "Step": "core.transcript",
     "Tool": "tools.tool",

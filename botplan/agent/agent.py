@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Iterable, Iterator
+from collections.abc import AsyncGenerator, Awaitable, Callable, Generator, Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
@@ -11,6 +11,7 @@ from botplan.agent.attachments import Attachable
 from botplan.agent.chat import Chat
 from botplan.agent.crew import Crew, Voice
 from botplan.agent.events import Event, Reading
+from botplan.agent.history import History
 from botplan.agent.limits import Limits
 from botplan.agent.prompt.lines import NO_TOOL
 from botplan.agent.prompt.messages import tool_chat
@@ -80,10 +81,21 @@ class Agent:
     def tools(self) -> list[Tool]:
         return list(self._crew.tools.values())
 
-    def chat(self, name: str | None = None) -> Chat:
-        """A conversation. One with a name is kept in the home, and goes on where it last stopped."""
+    def chat(
+        self,
+        name: str | None = None,
+        *,
+        history: History | None = None,
+        save: Callable[[str], object] | None = None,
+    ) -> Chat:
+        """A conversation. One with a name is kept in the home, and goes on where it last stopped.
+
+        To keep it yourself, give the `history` from `Chat.to_json`. `save` gets that text after each change.
+        """
         if name is None:
-            return Chat(self._crew, self._clock)
+            return Chat(self._crew, self._clock, history=history, save=save)
+        if history is not None or save is not None:
+            raise BotplanError("Give a chat either a name, to keep it in the home, or history= and save=.")
         if not name.strip():
             raise BotplanError("A chat's name cannot be empty.")
         return Chat(self._crew, self._clock, name, ChatStore(self._home.chats))
@@ -94,10 +106,11 @@ class Agent:
         output: Any = None,
         *,
         attach: Iterable[Attachable] = (),
+        deps: Any = None,
         cancel: threading.Event | None = None,
     ) -> Result:
         """Serve one request. With `output`, a type or schema, the result holds such a value."""
-        return self.chat().send(request, output, attach=attach, cancel=cancel)
+        return self.chat().send(request, output, attach=attach, deps=deps, cancel=cancel)
 
     def stream(
         self,
@@ -105,17 +118,20 @@ class Agent:
         output: Any = None,
         *,
         attach: Iterable[Attachable] = (),
+        deps: Any = None,
         cancel: threading.Event | None = None,
     ) -> Generator[Event, None, None]:
-        return self.chat().stream(request, output, attach=attach, cancel=cancel)
+        return self.chat().stream(request, output, attach=attach, deps=deps, cancel=cancel)
 
-    async def arun(self, request: str, output: Any = None, *, attach: Iterable[Attachable] = ()) -> Result:
-        return await self.chat().asend(request, output, attach=attach)
+    async def arun(
+        self, request: str, output: Any = None, *, attach: Iterable[Attachable] = (), deps: Any = None
+    ) -> Result:
+        return await self.chat().asend(request, output, attach=attach, deps=deps)
 
     def astream(
-        self, request: str, output: Any = None, *, attach: Iterable[Attachable] = ()
-    ) -> AsyncIterator[Event]:
-        return self.chat().astream(request, output, attach=attach)
+        self, request: str, output: Any = None, *, attach: Iterable[Attachable] = (), deps: Any = None
+    ) -> AsyncGenerator[Event, None]:
+        return self.chat().astream(request, output, attach=attach, deps=deps)
 
     def warm(self) -> Iterator[Reading]:
         """Read the fixed start of the prompt ahead of the first request, reporting progress."""

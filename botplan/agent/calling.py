@@ -2,12 +2,14 @@
 
 from collections.abc import Generator
 from dataclasses import replace
+from functools import partial
 
 from botplan.agent.citing import passages_in, shown
 from botplan.agent.events import Event, Notice
-from botplan.agent.execution import AbandonedError, run_until
+from botplan.agent.execution import AbandonedError, log_exception, run_until
 from botplan.agent.observer import Need, as_text, has_rows, observe
 from botplan.agent.prompt.lines import one_line
+from botplan.agent.tracing import tool_span
 from botplan.agent.turn import Turn
 from botplan.core.errors import ToolError, UnfinishedError
 from botplan.core.secrets import without_secrets
@@ -25,14 +27,19 @@ def run_call(turn: Turn, step: Step) -> Step:
     """`step` comes marked as unfinished, and stays so if nobody can tell whether a write took effect."""
     tool, seconds = turn.tools[step.tool], turn.crew.limits.tool_seconds
     try:
-        result = run_until(lambda: tool.invoke(step.arguments), seconds, turn.session.should_stop)
+        with tool_span(tool.name) as span, span.current():
+            span.set_content("gen_ai.tool.call.arguments", step.arguments)
+            invoke = partial(tool.invoke, step.arguments, turn.session.deps)
+            result = run_until(invoke, seconds, turn.session.should_stop)
+            span.set_content("gen_ai.tool.call.result", result)
     except AbandonedError:
         return _failed(step, "it did not finish in time.") if tool.effects == "read" else step
     except (Exception, SystemExit) as error:
+        log_exception(tool.name, error)
         if _lost_the_answer(error) and tool.effects == "write":
-            return step
+            return step.with_exception(error)
         cause = str(error) if isinstance(error, ToolError) else f"{type(error).__name__}: {error}"
-        return _failed(step, without_secrets(cause))
+        return _failed(step, without_secrets(cause)).with_exception(error)
     if (size := len(result if isinstance(result, str) else to_json(result))) > MAX_RESULT_CHARACTERS:
         why = f"its result has {size:,} characters, and the limit is {MAX_RESULT_CHARACTERS:,}."
         if tool.effects == "read":

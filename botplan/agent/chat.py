@@ -1,7 +1,7 @@
 """A conversation: turns that share a history."""
 
 import threading
-from collections.abc import AsyncIterator, Callable, Generator, Iterable, Iterator
+from collections.abc import AsyncGenerator, Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 from botplan.agent.attachments import Attachable, attachments_of
 from botplan.agent.crew import Crew
 from botplan.agent.events import Event, Finished
+from botplan.agent.history import History, dump_history, load_history
 from botplan.agent.loop import Loop
 from botplan.agent.result import Result
 from botplan.agent.session import Session
@@ -18,6 +19,7 @@ from botplan.core.errors import BotplanError
 from botplan.core.secrets import without_secrets
 from botplan.core.text import well_formed
 from botplan.core.transcript import Entry, Request, Step
+from botplan.core.waiting import wait_for
 from botplan.engines.engine import Message
 from botplan.engines.typed import OutputType
 from botplan.language import verdict_in
@@ -32,12 +34,18 @@ class Chat:
         clock: Callable[[], datetime],
         name: str | None = None,
         store: ChatStore | None = None,
+        *,
+        history: History | None = None,
+        save: Callable[[str], object] | None = None,
     ) -> None:
         self.name = name
         self._crew = crew
         self._clock = clock
         self._store = store
+        self._save_json = save
         self._entries: list[Entry] = store.load(name) if store and name else []
+        if history is not None:
+            self._entries = load_history(history)
         self._saved = len(self._entries)
         self._output: Any = None
         self._lock = threading.Lock()
@@ -59,10 +67,11 @@ class Chat:
         output: Any = None,
         *,
         attach: Iterable[Attachable] = (),
+        deps: Any = None,
         cancel: threading.Event | None = None,
     ) -> Result:
         """Make a request, or answer a question. A plain yes or no also answers a call for approval."""
-        return _result_of(self.stream(text, output, attach=attach, cancel=cancel))
+        return _result_of(self.stream(text, output, attach=attach, deps=deps, cancel=cancel))
 
     def stream(
         self,
@@ -70,12 +79,12 @@ class Chat:
         output: Any = None,
         *,
         attach: Iterable[Attachable] = (),
+        deps: Any = None,
         cancel: threading.Event | None = None,
     ) -> Generator[Event, None, None]:
         if not isinstance(text, str) or not text.strip():
             raise BotplanError("The request is empty. Give it as text.")
-        if output is not None:
-            OutputType.of(output)  # a faulty type must fail before any tool runs
+        self._require(output, deps)
         files = attachments_of(attach)
         with self._one_at_a_time():
             verdict = verdict_in(text) if self.pending and not files else None
@@ -85,27 +94,37 @@ class Chat:
                 for view in self._crew.views:
                     view.require_room_for(request)
                 if self.pending:
-                    list(self._turn(False, cancel))
+                    list(self._turn(False, cancel, deps))
                 self._entries.append(request)
                 self._output = output
                 self._save()
-            result = yield from self._turn(verdict, cancel)
+            result = yield from self._turn(verdict, cancel, deps, output)
         yield Finished(result)  # after the lock is released: a consumer may well stop here
 
-    def approve(self, allowed: bool = True) -> Result:
-        """Run the pending call, or refuse it, and go on."""
-        return _result_of(self.stream_approval(allowed))
+    def approve(self, allowed: bool = True, *, output: Any = None, deps: Any = None) -> Result:
+        """Run the pending call, or refuse it, and go on. A resumed chat needs its `output` type again."""
+        return _result_of(self.stream_approval(allowed, output=output, deps=deps))
 
     def stream_approval(
-        self, allowed: bool = True, cancel: threading.Event | None = None
+        self,
+        allowed: bool = True,
+        cancel: threading.Event | None = None,
+        *,
+        output: Any = None,
+        deps: Any = None,
     ) -> Generator[Event, None, None]:
         if not isinstance(allowed, bool):
             raise BotplanError(f"Approve with True or False, not {allowed!r}.")
+        self._require(output, deps)
         with self._one_at_a_time():
             if not self.pending:
                 raise BotplanError("No call awaits approval in this chat.")
-            result = yield from self._turn(allowed, cancel)
+            result = yield from self._turn(allowed, cancel, deps, output)
         yield Finished(result)
+
+    def to_json(self) -> str:
+        """The history, a pending call included, for `Agent.chat(history=...)`."""
+        return dump_history(self.transcript)
 
     def undo(self) -> list[Entry]:
         """Take the last request and all that followed it out of the chat. What its calls did stays done."""
@@ -116,22 +135,49 @@ class Chat:
                 self._store.remove_turn(self.name, opens)
             del self._entries[opens:]
             self._saved = opens
+            self._hand_over()
             return removed
 
     def astream(
-        self, text: str, output: Any = None, *, attach: Iterable[Attachable] = ()
-    ) -> AsyncIterator[Event]:
+        self, text: str, output: Any = None, *, attach: Iterable[Attachable] = (), deps: Any = None
+    ) -> AsyncGenerator[Event, None]:
         from botplan.agent.aio import in_background
 
-        return in_background(lambda cancel: self.stream(text, output, attach=attach, cancel=cancel))
+        return in_background(
+            lambda cancel: self.stream(text, output, attach=attach, deps=deps, cancel=cancel)
+        )
 
-    async def asend(self, text: str, output: Any = None, *, attach: Iterable[Attachable] = ()) -> Result:
+    async def asend(
+        self, text: str, output: Any = None, *, attach: Iterable[Attachable] = (), deps: Any = None
+    ) -> Result:
         from botplan.agent.aio import result_of
 
-        return await result_of(self.astream(text, output, attach=attach))
+        return await result_of(self.astream(text, output, attach=attach, deps=deps))
 
-    def _turn(self, approved: bool | None, cancel: threading.Event | None) -> Generator[Event, None, Result]:
-        turn = Turn(self._crew, self._entries, Session(self._crew.limits.seconds, cancel), self._output)
+    def astream_approval(
+        self, allowed: bool = True, *, output: Any = None, deps: Any = None
+    ) -> AsyncGenerator[Event, None]:
+        from botplan.agent.aio import in_background
+
+        return in_background(lambda cancel: self.stream_approval(allowed, cancel, output=output, deps=deps))
+
+    async def aapprove(self, allowed: bool = True, *, output: Any = None, deps: Any = None) -> Result:
+        from botplan.agent.aio import result_of
+
+        return await result_of(self.astream_approval(allowed, output=output, deps=deps))
+
+    def _require(self, output: Any, deps: Any) -> None:
+        """A faulty type, or missing deps, must fail before any tool runs."""
+        if output is not None:
+            OutputType.of(output)
+        for tool in self._crew.tools.values():
+            tool.require(deps)
+
+    def _turn(
+        self, approved: bool | None, cancel: threading.Event | None, deps: Any, output: Any = None
+    ) -> Generator[Event, None, Result]:
+        self._output = self._output if output is None else output
+        turn = Turn(self._crew, self._entries, Session(self._crew.limits.seconds, cancel, deps), self._output)
         result = yield from Loop(turn, self._save).events(approved)
         if self._store:
             for view in self._crew.views:
@@ -139,7 +185,12 @@ class Chat:
                 view.engine.remember([*prompt.messages, Message("assistant", prompt.prefill)])
         return result
 
+    def _hand_over(self) -> None:
+        if self._save_json:
+            wait_for(self._save_json(self.to_json()))
+
     def _save(self) -> None:
+        self._hand_over()
         if self._store and self.name:
             try:
                 self._store.save(self.name, self._entries, max(self._saved - 1, 0))

@@ -1,18 +1,34 @@
 """Running a tool so that one that hangs, or exits, does not take the turn with it."""
 
 import contextvars
+import logging
 import signal
 import threading
 import time
+import traceback
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from typing import Any
 
+from botplan.core.errors import ToolError
+from botplan.core.secrets import for_logging
+from botplan.core.text import printable
+
 _POLL_SECONDS = 0.05
+_logger = logging.getLogger("botplan.tools")
+_logger.addHandler(logging.NullHandler())  # else Python would print errors to the user's terminal
 
 
 class AbandonedError(BaseException):
     """The tool had not returned when it had to stop. Not an Exception, so that the tool does not catch it."""
+
+
+def log_exception(tool: str, error: BaseException) -> None:
+    """As text, since a handler that got the exception itself would print its secrets."""
+    level = logging.INFO if isinstance(error, ToolError) else logging.ERROR
+    if _logger.isEnabledFor(level):
+        text = printable(for_logging("".join(traceback.format_exception(error))))
+        _logger.log(level, "The tool %s raised an exception.\n%s", tool, text.rstrip())
 
 
 def run_until(action: Callable[[], Any], seconds: float, should_stop: Callable[[], bool]) -> Any:

@@ -101,7 +101,7 @@ class Loop:
             self._add(step)
             if not (yield from self._run()):
                 yield from self._leave()
-                return account.interrupted(turn)
+                return self._interrupted()
         return None
 
     def _review(self, call: Call) -> Verdict:
@@ -132,7 +132,11 @@ class Loop:
         elif (yield from self._run()):
             return (yield from self._take(pending.following))
         yield from self._leave()
-        return account.interrupted(self._turn)
+        return self._interrupted()
+
+    def _interrupted(self) -> Reply | None:
+        turn = self._turn
+        return account.stopped(turn) if turn.session.cancelled else account.interrupted(turn)
 
     def _run(self) -> Generator[Event, None, bool]:
         """Run the pending call. Returns whether it succeeded."""

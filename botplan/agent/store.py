@@ -10,22 +10,21 @@ import os
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from botplan.agent.attachments import Attachment
+from botplan.agent.history import data_of, entry_from
 from botplan.core.errors import BotplanError
 from botplan.core.private import append
 from botplan.core.text import shorten, to_json, well_formed
-from botplan.core.transcript import Call, Entry, Excerpt, Reason, Reply, Request, Step
+from botplan.core.transcript import Entry, Request, Step
 
 FORMAT_VERSION = 2  # version 1 differs only in that its steps have no reason, and its requests no files
 LOCK_SECONDS = 20
 TITLE_LENGTH = 60
 
-_KINDS: dict[str, type[Entry]] = {"request": Request, "step": Step, "reply": Reply}
 _SCHEMA = (
     """CREATE TABLE turns (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -36,13 +35,6 @@ _SCHEMA = (
     )""",
     "CREATE INDEX turns_of_chat ON turns (chat, id)",
 )
-_REASONS_OF_VERSION_1 = {
-    "pending": Reason.ASKS_FIRST,
-    "denied": Reason.DENIED,
-    "invalid": Reason.INVALID,
-    "unsourced": Reason.UNTRACED,
-    "repeated": Reason.REPEATED,
-}
 
 
 class AlreadySettledError(BotplanError):
@@ -79,9 +71,7 @@ class ChatStore:
         query = "SELECT id, entries FROM turns WHERE chat = ? ORDER BY id"
         for row_id, stored in self._select(query, well_formed(name)):
             try:
-                turn = [_entry(fields) for fields in json.loads(stored)]
-                if isinstance(turn[0], Request):
-                    datetime.fromisoformat(turn[0].sent_at)  # every prompt will need it
+                turn = [*map(entry_from, json.loads(stored))]
                 self._seen[name, len(transcript)] = _Row.of(row_id, turn, stored)
             except (ValueError, TypeError, LookupError) as error:
                 raise BotplanError(
@@ -180,7 +170,7 @@ def _turns_from(entries: Sequence[Entry], start: int) -> Iterator[tuple[int, Seq
 
 
 def _write_turn(database: sqlite3.Connection, chat: str, turn: Sequence[Entry], seen: _Row | None) -> _Row:
-    stored = to_json([{"kind": type(entry).__name__.lower(), **_fields(entry)} for entry in turn])
+    stored = to_json([*map(data_of, turn)])
     now = datetime.now(UTC).isoformat(timespec="microseconds")
     if seen and seen.opening == turn[0]:
         update = "UPDATE turns SET entries = ?, updated_at = ? WHERE id = ? AND entries = ?"
@@ -198,27 +188,3 @@ def _write_turn(database: sqlite3.Connection, chat: str, turn: Sequence[Entry], 
     )
     assert inserted.lastrowid is not None
     return _Row.of(inserted.lastrowid, turn, stored)
-
-
-def _fields(entry: Entry) -> dict[str, Any]:
-    nested = {"following", "attachments", "excerpts"}
-    return {name: [*map(vars, value)] if name in nested else value for name, value in vars(entry).items()}
-
-
-def _entry(fields: dict[str, Any]) -> Entry:
-    kind = _KINDS[fields["kind"]]
-    values = {key: value for key, value in fields.items() if key != "kind"}
-    if kind is Request:
-        values["attachments"] = tuple(Attachment(**file) for file in values.get("attachments", ()))
-        values["excerpts"] = tuple(Excerpt(**excerpt) for excerpt in values.get("excerpts", ()))
-    if kind is Step:
-        reason = values.get("reason", _REASONS_OF_VERSION_1.get(values["outcome"]))
-        following = (Call(**call) for call in values.get("following", ()))
-        values |= {
-            "missing": tuple(values["missing"]),
-            "reason": reason and Reason(reason),
-            "following": tuple(
-                replace(c, derived=tuple((n, text) for n, text in c.derived)) for c in following
-            ),
-        }
-    return kind(**values)

@@ -127,8 +127,8 @@ def _span(
     span = Span(started)
     try:
         yield span
-    except Exception as error:
-        if not isinstance(error, CancelledError):
+    except BaseException as error:
+        if not isinstance(error, CancelledError | GeneratorExit | KeyboardInterrupt):
             span.fail(type(error).__qualname__)
         raise
     finally:

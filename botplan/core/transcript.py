@@ -1,6 +1,6 @@
 """A conversation as plain data. All that the agent remembers is a function of these entries."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
 from typing import Any, Literal
 
@@ -110,6 +110,20 @@ class Step:
     missing: tuple[str, ...] = ()
     reason: Reason | None = None
     following: tuple[Call, ...] = ()
+
+    # No field, so that a step stays plain data to compare, copy, pickle and write as JSON.
+    @property
+    def exception(self) -> BaseException | None:
+        """What the tool raised, with its traceback. It is not saved."""
+        return vars(self).get("_exception")
+
+    def with_exception(self, error: BaseException) -> "Step":
+        step = replace(self)
+        vars(step)["_exception"] = error
+        return step
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {one.name: getattr(self, one.name) for one in fields(self)}
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,7 @@ def test_imports_point_down_the_list_in_the_architecture_page():
 
 def test_the_public_names_are_those_that_were_released():
     """A name that is added here is kept for good."""
-    names = "Agent BotplanError Chat Deps Limits Result Step Tool ToolError Translation"
+    names = "Agent Attachment BotplanError Chat Deps Limits Memory Result Step Tool ToolError Translation"
     assert botplan.__all__ == f"{names} load_model mcp_tools openapi_tools search_tools tool".split()
     assert all(callable(getattr(botplan, name)) for name in botplan.__all__)
     assert testing.__all__ == ["Call", "NoTool", "Pick", "RecordedEngine", "ScriptedEngine"]
