@@ -44,7 +44,7 @@ class Customer:
 
 
 @tool(effects="read")
-def list_orders(customer: Deps[Customer]) -> list:
+def list_orders(customer: Deps[Customer]) -> list[sqlite3.Row]:
     """List the user's orders."""
     return customer.query("SELECT id AS order_id, item, status FROM orders WHERE user = :user")
 
