@@ -61,6 +61,7 @@ def serve(
     from botplan.agent.crew import Voice
     from botplan.agent.limits import Limits
     from botplan.engines.loading import load_model
+    from botplan.search.embedding import load_embedder
     from botplan.server.completing import Completer
     from botplan.server.jobs import Jobs
     from botplan.server.listening import KEY_VARIABLE, Server, base_url, listen
@@ -92,7 +93,7 @@ def serve(
         jobs = Jobs(workers=1 if any(engine.has_logits for engine in engines) else _REMOTE_WORKERS)
         name = loaded.get(model, engines[0]).name
         click.echo(printable(f"Serving {name} at {base_url(listener)} (Ctrl-C stops it)"), err=True)
-        Server(completer, name, jobs, key).serve_on(listener)
+        Server(completer, name, jobs, key, load_embedder(settings)).serve_on(listener)
 
 
 def _read_key(file: Path | None, variable: str) -> str | None:

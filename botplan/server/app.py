@@ -1,8 +1,10 @@
-"""The routes: /v1/chat/completions and /v1/models."""
+"""The routes: completions, responses, embeddings and models."""
 
 import asyncio
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from starlette.applications import Starlette
@@ -15,20 +17,28 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from botplan.core.errors import CancelledError
 from botplan.core.text import shorten, to_json
+from botplan.search.embedding import Embedder
 from botplan.server.completing import Completer, Done, Update
+from botplan.server.embeddings import embeddings
 from botplan.server.errors import ApiError
 from botplan.server.guard import check_caller, check_content_type
 from botplan.server.jobs import Job, Jobs
-from botplan.server.request import MAX_BODY_BYTES, read_request
-from botplan.server.wire import Wire, event
+from botplan.server.request import MAX_BODY_BYTES
+from botplan.server.responses import Kept, in_own_terms
+from botplan.server.responses_wire import ResponsesWire
+from botplan.server.wire import Wire
 
 _BODY_SECONDS = 60
 _STREAM_HEADERS = [(b"content-type", b"text/event-stream; charset=utf-8"), (b"cache-control", b"no-cache")]
 _LEFT = 499  # the status of a reply that nobody will read
+_Wire = Wire | ResponsesWire
 
 
-def make_app(completer: Completer, name: str, jobs: Jobs, key: str | None) -> Starlette:
+def make_app(
+    completer: Completer, name: str, jobs: Jobs, key: str | None, embedder: Embedder | None
+) -> Starlette:
     card = {"id": name, "object": "model", "created": int(time.time()), "owned_by": "botplan"}
 
     async def models(request: Request) -> Response:
@@ -39,9 +49,26 @@ def make_app(completer: Completer, name: str, jobs: Jobs, key: str | None) -> St
             raise ApiError(f"This server has only the model {name!r}.", "model", "model_not_found", 404)
         return _json(card)
 
+    async def embed(request: Request) -> Response:
+        check_content_type(request.headers)
+        with jobs.place() as job:
+            body = await _read_body(request)
+            with _watched(job, request.receive):
+                try:
+                    return await run_in_threadpool(lambda: _json(embeddings(embedder, body, job.cancel)))
+                except CancelledError:
+                    await _next(job)  # raises the reason
+                    raise
+                except Exception as error:
+                    raise ApiError.of(error) from error
+
+    chat = _Completions(completer, jobs, partial(Wire, model=name))
+    responses = _Completions(completer, jobs, partial(ResponsesWire, model=name, kept=Kept()))
     return Starlette(
         routes=[
-            Route("/v1/chat/completions", _Completions(completer, name, jobs), methods=["POST"]),
+            Route("/v1/chat/completions", chat, methods=["POST"]),
+            Route("/v1/responses", responses, methods=["POST"]),
+            Route("/v1/embeddings", embed, methods=["POST"]),
             Route("/v1/models", models),
             Route("/v1/models/{name:path}", model),
         ],
@@ -65,9 +92,9 @@ class _Guarded:
 
 
 class _Completions:
-    def __init__(self, completer: Completer, name: str, jobs: Jobs) -> None:
+    def __init__(self, completer: Completer, jobs: Jobs, wire_for: Callable[[bytes], _Wire]) -> None:
         self._completer = completer
-        self._name = name
+        self._wire_for = wire_for
         self._jobs = jobs
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -75,23 +102,19 @@ class _Completions:
         with self._jobs.place() as job:  # before the body is read, so that the bodies held are bounded too
             body = await _read_body(Request(scope, receive))
             try:
-                request = await run_in_threadpool(read_request, body)
-                work = await run_in_threadpool(self._completer.prepare, request)
+                wire = await run_in_threadpool(self._wire_for, body)
+                work = await run_in_threadpool(self._completer.prepare, wire.request)
             except Exception as error:
                 raise ApiError.of(error) from error
-            watcher = asyncio.create_task(_stop_on_leaving(job, receive))
-            try:
+            with _watched(job, receive):
                 self._jobs.submit(job, work)
-                wire = Wire(request, self._name)
                 update = await _next(job)  # until now, a failure still gets its own status
-                if request.stream:
+                if wire.request.stream:
                     await _stream(job, update, wire, send)
                     return
                 while not isinstance(update, Done):
                     update = await _next(job)
                 await _json(wire.completion(update))(scope, receive, send)
-            finally:
-                watcher.cancel()
 
 
 async def _read_body(request: Request) -> bytes:
@@ -112,6 +135,15 @@ async def _read_body(request: Request) -> bytes:
     return bytes(body)
 
 
+@contextmanager
+def _watched(job: Job, receive: Receive) -> Iterator[None]:
+    watcher = asyncio.create_task(_stop_on_leaving(job, receive))
+    try:
+        yield
+    finally:
+        watcher.cancel()
+
+
 async def _stop_on_leaving(job: Job, receive: Receive) -> None:
     while (await receive())["type"] != "http.disconnect":
         pass
@@ -125,7 +157,7 @@ async def _next(job: Job) -> Update:
     return update
 
 
-async def _stream(job: Job, update: Update, wire: Wire, send: Send) -> None:
+async def _stream(job: Job, update: Update, wire: _Wire, send: Send) -> None:
     async def write(text: str, more: bool = True) -> None:
         await send({"type": "http.response.body", "body": text.encode(), "more_body": more})
 
@@ -138,7 +170,7 @@ async def _stream(job: Job, update: Update, wire: Wire, send: Send) -> None:
                 update = await _next(job)
             ending = wire.events(update)
         except ApiError as error:
-            ending = event(error.body)
+            ending = wire.failure(error)
         await write(ending, more=False)
     except OSError:  # the client left
         return
@@ -151,8 +183,10 @@ def _json(data: Any, status: int = 200, headers: Mapping[str, str] | None = None
 async def _refuse(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         asked = f"{request.method} {shorten(request.scope['path'], 100)}"
-        served = "POST /v1/chat/completions and GET /v1/models"
+        served = "POST /v1/chat/completions, /v1/responses and /v1/embeddings, and GET /v1/models"
         why = f"There is no {asked}. This server has {served}."
         error = ApiError(why, code="unknown_url", status=error.status_code, headers=error.headers)
     refusal = ApiError.of(error)
+    if request.scope["path"] == "/v1/responses":
+        refusal = in_own_terms(refusal)
     return _json(refusal.body, refusal.status, refusal.headers)

@@ -5,9 +5,16 @@ from collections.abc import Callable, Sequence
 
 
 class Clipper:
-    """`text` is all that was let through. It starts with no space, and ends with none."""
+    """`text` is all that was let through. No space ends it, or starts it unless `keeps_space`."""
 
-    def __init__(self, stops: Sequence[str], most_tokens: int | None, count: Callable[[str], int]) -> None:
+    def __init__(
+        self,
+        stops: Sequence[str],
+        most_tokens: int | None,
+        count: Callable[[str], int],
+        keeps_space: bool = False,
+    ) -> None:
+        self._keeps_space = keeps_space
         self._stops = [stop for stop in stops if stop]
         self._most_tokens = most_tokens
         self._count = count
@@ -35,8 +42,9 @@ class Clipper:
             self.is_stopped = True
         elif not is_last:
             end -= self._undecided(seen)
-        sent, ready = len(self.text), seen[:end].strip()
-        if ready and not sent:
+        sent, ready = len(self.text), seen[:end].rstrip()
+        if ready and not sent and not self._keeps_space:
+            ready = ready.lstrip()
             self._seen = seen.lstrip()
         self.text += ready[sent:]
         return ready[sent:]

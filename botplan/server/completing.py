@@ -1,5 +1,6 @@
 """From a request to its choices: through the loop where tools are involved, else straight from the model."""
 
+import logging
 import secrets
 import threading
 import time
@@ -10,7 +11,7 @@ from functools import partial
 from typing import Any, Literal, TypeVar
 
 from botplan.agent.crew import Voice
-from botplan.agent.events import TextDelta
+from botplan.agent.events import Notice, TextDelta
 from botplan.agent.limits import Limits
 from botplan.agent.prompt.lines import NO_TOOL
 from botplan.core.errors import CancelledError, OutputError, SchemaError
@@ -19,15 +20,15 @@ from botplan.core.usage import Usage
 from botplan.engines.engine import Engine, Message, Prompt, Reading
 from botplan.engines.typed import OutputType, generate_value
 from botplan.server.clipping import Clipper
-from botplan.server.conversation import read_conversation, system_text
+from botplan.server.conversation import GO_ON, read_conversation, system_text
 from botplan.server.errors import ApiError
-from botplan.server.history import Asked, Called, Item
-from botplan.server.instructions import without_calling_lessons
+from botplan.server.history import Asked, Called, Replied
 from botplan.server.offers import Offer
-from botplan.server.relay import Order, Relay
+from botplan.server.plain import first_shown, messages_of
+from botplan.server.relay import REPLY_TOKENS, Order, Relay
 from botplan.server.request import ChatRequest
 
-_PLAIN_REPLY_TOKENS = 1024
+_LEAST_ROOM_FOR_A_REPLY = 512
 _PLAIN_THINKING_TOKENS = 1024
 _End = TypeVar("_End")
 
@@ -52,10 +53,11 @@ class Choice:
 class Done:
     choices: list[Choice]
     usage: Usage
+    notices: Sequence[str] = ()  # what the model was not given
 
 
 Update = Reading | Piece | Done
-_Work = Callable[[ChatRequest, Order, threading.Event], Iterator[Update]]
+_Work = Generator[Reading | Piece | Notice, None, _End]
 
 
 class Completer:
@@ -81,9 +83,6 @@ class Completer:
         """Check what can be checked without a model, and return the work."""
         conversation, system = read_conversation(request.messages), system_text(request.messages)
         order = _with_tools(Order(conversation, output=_output(request)), request)
-        has_tools = bool(order.tools) or any(isinstance(item, Called) for item in conversation)
-        if has_tools:
-            system = without_calling_lessons(system, order.tools)
         instructions = "\n\n".join(filter(None, [self._instructions, system]))
         order = replace(
             order,
@@ -91,8 +90,9 @@ class Completer:
             reply_tokens=request.reply_tokens,
             is_parallel=request.parallel_tool_calls,
             voice=self._voice_for(request),
+            top_k=request.top_k and max(request.top_k, 0),
         )
-        return partial(self._in_time, self._with_loop if has_tools else self._plainly, request, order)
+        return partial(self._updates, request, order)
 
     def _voice_for(self, request: ChatRequest) -> Voice:
         temperature = self._voice.temperature if request.temperature is None else request.temperature
@@ -100,20 +100,46 @@ class Completer:
         seed = secrets.randbits(31) if request.seed is None and temperature else request.seed or 0
         return Voice(temperature, self._voice.thinks, request.top_p or None, seed % 2**31)
 
-    def _in_time(
-        self, work: _Work, request: ChatRequest, order: Order, cancel: threading.Event
-    ) -> Iterator[Update]:
+    def _updates(self, request: ChatRequest, order: Order, cancel: threading.Event) -> Iterator[Update]:
+        notices = [f"{name} is not supported, and had no effect." for name in request.unapplied]
+        if any(message.had_media for message in request.messages):
+            notices.append("The model reads only text, so images, sound and files were left out.")
+        work = self._work(request, order, cancel)
         try:
-            yield from work(request, order, cancel)
+            while True:
+                if isinstance(update := next(work), Notice):
+                    notices.append(update.text)
+                else:
+                    yield update
+        except StopIteration as end:
+            for notice in notices:
+                logging.getLogger("botplan.server").warning(notice)
+            yield replace(end.value, notices=notices)
         except CancelledError:
             if cancel.is_set():
                 raise
             took = f"The reply took more than {self._limits.seconds:g} seconds. Lower max_tokens."
             raise ApiError(took, code="timeout", status=504) from None
 
-    def _with_loop(self, request: ChatRequest, order: Order, cancel: threading.Event) -> Iterator[Update]:
+    def _work(self, request: ChatRequest, order: Order, cancel: threading.Event) -> _Work[Done]:
+        *before, last = order.conversation
+        may_call = bool(order.tools) and order.choice != "none"
+        if isinstance(last, Replied):
+            ending = next(m for m in reversed(request.messages) if m.role in ("assistant", "tool"))
+            if ending.role == "assistant" and order.output is None and order.choice != "required":
+                begun = last.text + ending.content[len(ending.content.rstrip()) :]
+                done = yield from self._plainly(request, replace(order, conversation=before), cancel, begun)
+                if not may_call or any(choice.content for choice in done.choices):
+                    return done
+            # The message is finished, as when one agent hands over to another.
+            order = replace(order, conversation=[*before, last, Asked(GO_ON)])
+        uses_tools = may_call or any(isinstance(item, Called) for item in order.conversation)
+        return (yield from (self._with_loop if uses_tools else self._plainly)(request, order, cancel))
+
+    def _with_loop(self, request: ChatRequest, order: Order, cancel: threading.Event) -> _Work[Done]:
         """The loop runs once, so all choices are alike."""
-        clipper, indices = self._clipper(request, order.reply_tokens), range(request.n)
+        clipper = Clipper(request.stop, order.reply_tokens, self._responder.count_tokens)
+        indices = range(request.n)
         try:
             move = yield from _clipped(self._relay.move(order, cancel), clipper, indices)
         except SchemaError as error:
@@ -122,7 +148,7 @@ class Completer:
         if move.calls and not move.text and self._is_too_long(written, order.reply_tokens):
             choices = [Choice("length", clipper.text)] * request.n  # half a call would be of no use
         elif move.calls:
-            yield from _pieces(clipper.add("", is_last=True), indices)
+            yield from _pieces(clipper.add(move.aside, is_last=True), indices)
             choices = [Choice("tool_calls", clipper.text or None, self._relay.issue(move)) for _ in indices]
         elif order.output is not None and not move.is_value:
             self._relay.sent(move, move.text)
@@ -131,32 +157,46 @@ class Completer:
             yield from _pieces(clipper.add("" if clipper.has_begun else move.text, is_last=True), indices)
             self._relay.sent(move, clipper.text)
             choices = [_ended(clipper, move.is_cut)] * request.n
-        yield Done(choices, move.usage)
+        return Done(choices, move.usage)
 
-    def _plainly(self, request: ChatRequest, order: Order, cancel: threading.Event) -> Iterator[Update]:
-        deadline = time.monotonic() + self._limits.seconds
+    def _plainly(
+        self, request: ChatRequest, order: Order, cancel: threading.Event, begun: str = ""
+    ) -> _Work[Done]:
+        """`begun` is the start of the reply, as the client wrote it."""
+        deadline, size = time.monotonic() + self._limits.seconds, self._responder.context_size
+        thinking = min(_PLAIN_THINKING_TOKENS, size // 4) if order.voice.thinks and not begun else 0
+        messages, room = (
+            messages_of(order.conversation),
+            size - thinking - min(_LEAST_ROOM_FOR_A_REPLY, size // 8),
+        )
+        if start := first_shown(messages, self._responder, room, order.instructions + begun):
+            yield Notice(
+                f"The chat outgrew the context, so the model was not shown its first {start} messages."
+            )
         system = [Message("system", order.instructions)] if order.instructions else []
         prompt = Prompt(
-            [*system, *map(_message, order.conversation)],
-            max_tokens=min(order.reply_tokens or _PLAIN_REPLY_TOKENS, self._responder.context_size),
+            [*system, *messages[start:]],
+            prefill=begun.rstrip(" "),  # a token brings its own space
+            max_tokens=min(order.reply_tokens or REPLY_TOKENS, size),
             temperature=order.voice.temperature,
             top_p=order.voice.top_p,
-            think_tokens=min(_PLAIN_THINKING_TOKENS, self._responder.context_size // 4) * order.voice.thinks,
+            top_k=order.top_k,
+            think_tokens=thinking,
             role="responder",
             should_stop=lambda: cancel.is_set() or time.monotonic() > deadline,
         )
         choices, usage = [], Usage()
         for index in range(request.n):
             seeded = replace(prompt, seed=(order.voice.seed + index) % 2**31)
-            choice, spent = yield from self._plain_choice(request, seeded, order.output, index)
+            clipper = Clipper(request.stop, None, self._responder.count_tokens, begun[-1:] not in ("", " "))
+            choice, spent = yield from self._plain_choice(request, seeded, order.output, clipper, index)
             choices.append(choice)
             usage += Usage(tokens_generated=spent.tokens_generated) if index else spent
-        yield Done(choices, usage)
+        return Done(choices, usage)
 
     def _plain_choice(
-        self, request: ChatRequest, prompt: Prompt, output: Any, index: int
-    ) -> Generator[Update, None, tuple[Choice, Usage]]:
-        clipper = self._clipper(request, None)
+        self, request: ChatRequest, prompt: Prompt, output: Any, clipper: Clipper, index: int
+    ) -> _Work[tuple[Choice, Usage]]:
         if output is None:
             stream = self._responder.stream(replace(prompt, stop=tuple(filter(None, request.stop))))
             completion = yield from _clipped(stream, clipper, [index])
@@ -170,20 +210,15 @@ class Completer:
         yield from _pieces(clipper.add(to_json(generated.value), is_last=True), [index])
         return _ended(clipper, False), generated.usage
 
-    def _clipper(self, request: ChatRequest, most_tokens: int | None) -> Clipper:
-        return Clipper(request.stop, most_tokens, self._responder.count_tokens)
-
     def _is_too_long(self, text: str, most_tokens: int | None) -> bool:
         return most_tokens is not None and self._responder.count_tokens(text) > most_tokens
 
 
-def _clipped(
-    stream: Generator[Any, None, _End], clipper: Clipper, indices: Sequence[int]
-) -> Generator[Update, None, _End]:
+def _clipped(stream: Generator[Any, None, _End], clipper: Clipper, indices: Sequence[int]) -> _Work[_End]:
     try:
         while True:
             item = next(stream)
-            if isinstance(item, Reading):
+            if isinstance(item, Reading | Notice):
                 yield item
             else:
                 yield from _pieces(clipper.add(item.text if isinstance(item, TextDelta) else item), indices)
@@ -202,10 +237,6 @@ def _ended(clipper: Clipper, ran_out: bool) -> Choice:
     return Choice(
         "length" if clipper.is_cut or (ran_out and not clipper.is_stopped) else "stop", clipper.text
     )
-
-
-def _message(item: Item) -> Message:
-    return Message("user" if isinstance(item, Asked) else "assistant", item.text)
 
 
 def _output(request: ChatRequest) -> OutputType | None:

@@ -1,6 +1,5 @@
-"""OpenAI messages as a conversation, also where a framework has written its calls and results as text."""
+"""OpenAI messages as a conversation."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -15,12 +14,10 @@ from botplan.server.request import MAX_MESSAGES, ChatMessage, ToolCall
 from botplan.tools.failures import failure_in
 from botplan.tools.function_results import to_data
 
-_GO_ON = "Go on."
+GO_ON = "Go on."
 _MOST_CALLS_IN_A_ROW = 128  # all stay in the prompt until their request is answered
-_CALL_LIST = re.compile(r"^\[\s*\{", re.MULTILINE)
+_RETRY = "Fix the errors and try again."  # how pydantic-ai sends an answer back
 _CALLS = TypeAdapter(list[ToolCall])
-_RESULT_LABEL = re.compile(r"(?:call id: \S+\n)?(?:(?:observation|(?:tool )?result):\s*)?", re.IGNORECASE)
-_TASK_LABEL = re.compile(r"^(?:new )?task:\n", re.IGNORECASE)
 
 
 def system_text(messages: Sequence[ChatMessage]) -> str:
@@ -28,7 +25,7 @@ def system_text(messages: Sequence[ChatMessage]) -> str:
 
 
 def read_conversation(messages: Sequence[ChatMessage]) -> list[Item]:
-    """Starts with the user, and ends with the user or a result. No role speaks twice in a row."""
+    """Starts with the user. No role speaks twice in a row."""
     items: list[Item] = []
     in_a_row = 0
     for item in _items(messages):
@@ -44,9 +41,7 @@ def read_conversation(messages: Sequence[ChatMessage]) -> list[Item]:
             raise ApiError(f"More than {_MOST_CALLS_IN_A_ROW} calls follow one user message.", "messages")
         if len(items) > MAX_MESSAGES:
             raise ApiError(f"There are more than {MAX_MESSAGES} messages and calls.", "messages")
-    if items and not isinstance(items[0], Asked):
-        items.insert(0, Asked(""))
-    return items if items and not isinstance(items[-1], Replied) else [*items, Asked(_GO_ON)]
+    return items if items and isinstance(items[0], Asked) else [Asked("" if items else GO_ON), *items]
 
 
 def _items(messages: Sequence[ChatMessage]) -> Iterator[Item]:
@@ -60,20 +55,16 @@ def _items(messages: Sequence[ChatMessage]) -> Iterator[Item]:
                 f"messages[{at}].role",
             )
         if message.role == "user":
-            yield _asked(text)
+            yield Asked(text)
         elif message.tool_calls:
             results = []
             while spoken and spoken[-1][1].role == "tool":
                 results.append(spoken.pop()[1])
             yield from _answered_calls(message.tool_calls, results, at)
-        elif spoken and spoken[-1][1].role in ("user", "tool") and (calls := _calls_written_in(text)):
-            yield from _written_calls(calls, spoken.pop()[1].content.strip())
+        elif spoken and spoken[-1][1].role == "user" and (calls := _printed_calls(text)):
+            yield from _printed_steps(calls, spoken.pop()[1].content.strip())
         elif text:
             yield Replied(text)
-
-
-def _asked(text: str) -> Asked:
-    return Asked(_TASK_LABEL.sub("", text).strip())
 
 
 def _called(call: ToolCall, result: str) -> Called:
@@ -100,32 +91,27 @@ def _answered_calls(calls: Sequence[ToolCall], results: list[ChatMessage], at: i
             yield called
             continue
         yield Replied(answer_text(called.arguments).strip())
-        if failure_in(read_data(called.text)):
+        if called.text.endswith(_RETRY) or failure_in(read_data(called.text)):
             yield Asked(called.text)
     if results:
         unknown = shorten(results[0].tool_call_id, 80)
         raise ApiError(f"No call awaits a result with the tool_call_id {unknown!r}.", f"messages[{at}]")
 
 
-def _calls_written_in(text: str) -> list[ToolCall]:
-    """The list of calls that ends a text, if it is printed in OpenAI's shape."""
-    starts = [match.start() for match in _CALL_LIST.finditer(text)] if text.endswith("]") else []
+def _printed_calls(text: str) -> list[ToolCall]:
+    """smolagents sends its calls back as text, and their results as the user's next message."""
+    _, label, printed = text.rpartition("Calling tools:\n")
     try:
-        return _CALLS.validate_python(read_data(text[starts[-1] :])) if starts else []
+        return _CALLS.validate_python(read_data(printed)) if label else []
     except ValidationError:
         return []
 
 
-def _written_calls(calls: Sequence[ToolCall], following: str) -> Iterator[Item]:
-    """The message after written calls holds their results, and after a final answer the next request."""
-    result = _RESULT_LABEL.sub("", following, count=1)
-    last = _called(calls[-1], "")
-    if is_answer_tool(last.tool):
-        answer = answer_text(last.arguments).strip()
+def _printed_steps(calls: Sequence[ToolCall], following: str) -> Iterator[Item]:
+    called = _called(calls[-1], following.removeprefix("Observation:"))  # it is sent one call at a time
+    if is_answer_tool(called.tool):
+        answer = answer_text(called.arguments).strip()
         yield Replied(answer)
-        if rest := result.removeprefix(answer).strip():
-            yield _asked(rest)
-        return
-    lines = result.splitlines()
-    results = lines if len(lines) == len(calls) > 1 else [*["(see below)"] * (len(calls) - 1), result]
-    yield from map(_called, calls, results)
+        yield Asked(called.text.removeprefix(answer).strip().removeprefix("New task:").strip())
+    else:
+        yield called

@@ -1,19 +1,33 @@
 """The planners and the check that keep the loop to what a client asks for."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from botplan.agent.events import Event
 from botplan.agent.planning.steering import Brief
 from botplan.agent.planning.stepwise import plan
 from botplan.agent.prompt.lines import parameter_list
+from botplan.agent.prompt.messages import plain_chat, with_note
 from botplan.agent.protocols import Answer, Pass, Planner, SendBack, Verdict
 from botplan.agent.turn import Turn
+from botplan.agent.values import UNKNOWN, values_in
 from botplan.core.errors import EngineError
 from botplan.core.schema import problems
 from botplan.core.transcript import Call, Reason, Step
-from botplan.engines.typed import generate_value
+from botplan.engines.engine import Engine, Prompt
+from botplan.engines.typed import OutputType, generate_value
+from botplan.server.offers import is_record
 from botplan.server.questions import plain_task
+from botplan.tools.tool import Tool
+
+# Any text that does not start with the placeholder. Grammars have no look-ahead.
+_NO_PLACEHOLDER = "^(?:{})$".format(
+    "|".join(
+        "".join(f"[{c}{c.upper()}]" for c in UNKNOWN[:at]) + rf"(?:[^{letter}{letter.upper()}][\s\S]*)?"
+        for at, letter in enumerate(UNKNOWN)
+    )
+)
 
 
 class Offered:
@@ -54,39 +68,102 @@ class Insisting:
         return decision
 
 
+@dataclass
+class Answering:
+    """The reply must be a call of one of `tools`. The model picks which, once it is ready to answer."""
+
+    planner: Planner
+    tools: Sequence[Tool]
+    chosen: Tool | None = None
+
+    def next(self, turn: Turn) -> Generator[Event, None, list[Call] | Answer]:
+        decision = yield from self.planner.next(turn)
+        if isinstance(decision, Answer):
+            turn.output = self.tool_for(turn).parameters
+        return decision
+
+    def tool_for(self, turn: Turn) -> Tool:
+        if self.chosen is None and len(self.tools) > 1:
+            tools = {tool.name: tool for tool in self.tools}
+            forms = (f"{name}: {tool.description} {parameter_list(tool, 80)}" for name, tool in tools.items())
+            prompt = _asking(turn, "\n".join(["Which of these forms fits the answer?", *forms]))
+            self.chosen = tools[_generated(turn, turn.crew.responder.engine, prompt, [*tools])]
+        return self.chosen or self.tools[0]
+
+
+def forced_answer(turn: Turn, tool: Tool, value: Any, account: str) -> dict[str, Any]:
+    """A typed answer for a client that takes nothing else. `account` says what kept the loop from one."""
+    return _arguments(turn, turn.crew.responder.engine, _asking(turn, account), tool, value)
+
+
 def forced_call(turn: Turn, held: Sequence[Step]) -> Generator[Event, None, Step]:
     """For a client that must have a call, when none passed: the model's last try at what it first wanted."""
     offered = turn.offered or frozenset()
-    tries = [step for step in held if step.tool in offered]
-    if tries:
+    # The model has turned to answering. Where a tool is the form of an answer, that is how it can.
+    offered = frozenset(filter(is_record, offered)) - {step.tool for step in turn.done} or offered
+    if tries := [step for step in held if step.tool in offered]:
         own = [step for step in tries if step.tool == tries[0].tool and step.reason != Reason.STOPPED]
         step = own[-1] if own else tries[0]
-        is_written = step.arguments or step.reason != Reason.INVALID
-        if is_written and not problems(turn.tools[step.tool].parameters, step.arguments):
-            return step
-        task, name = step.task, step.tool
-    elif len(offered) == 1:
+        return made_whole(turn, step, is_written=bool(step.arguments) or step.reason != Reason.INVALID)
+    if len(offered) == 1:
         (name,) = offered
         task = plain_task(name)
     else:
-        view = turn.crew.planner
-        chosen = yield from plan(
-            view, view.page(turn.entries), Brief(offered, may_decline=False), turn.session
-        )
+        view, brief = turn.crew.planner, Brief(offered, may_decline=False)
+        chosen = yield from plan(view, view.page(turn.entries), brief, turn.session)
         task, name = chosen.task, chosen.tool
     if name not in offered:
         raise EngineError("The model named no tool, though 'tool_choice' requires a call. Name a function.")
-    # Under the tool's own schema, which has no "unknown".
-    view, tool = turn.crew.translator, turn.tools[name]
+    return made_whole(turn, Step(task, name, {}), is_written=False)
+
+
+def made_whole(turn: Turn, step: Step, is_written: bool = True) -> Step:
+    """The step. The model writes its arguments anew if they break the schema or hold the placeholder."""
+    view, tool = turn.crew.translator, turn.tools[step.tool]
     prompt = view.page(turn.entries).prompt
-    lines = f"Task: {task}\nTool: {name}\nParameters: {parameter_list(tool, 80)}\nArguments:\n"
-    prompt = replace(
-        prompt,
-        prefill=prompt.prefill + lines,
-        max_tokens=view.output_tokens,
-        role="translator",
-        should_stop=turn.session.should_stop,
-    )
-    generated = generate_value(view.engine, prompt, tool.parameters)
+    lines = f"Task: {step.task}\nTool: {tool.name}\nParameters: {parameter_list(tool, 80)}\nArguments:\n"
+    prompt = replace(prompt, prefill=prompt.prefill + lines, max_tokens=view.output_tokens, role="translator")
+    arguments = _arguments(turn, view.engine, prompt, tool, step.arguments if is_written else None)
+    return step if arguments is step.arguments else Step(step.task, step.tool, arguments)
+
+
+def has_placeholder(turn: Turn, tool: Tool, arguments: Mapping[str, Any]) -> bool:
+    """The word is a value like any other where the schema lists it, or the user or a result gave it."""
+    written = (str(v.value).strip().lower() for v in values_in(arguments, tool.parameters) if not v.is_listed)
+    is_given = turn.seen.was_typed(UNKNOWN) or f'"{UNKNOWN}"' in turn.seen.results.lower()
+    return UNKNOWN in written and not is_given
+
+
+def _arguments(turn: Turn, engine: Engine, prompt: Prompt, tool: Tool, written: Any) -> dict[str, Any]:
+    if written is None or problems(tool.parameters, written):
+        written = _generated(turn, engine, prompt, tool.parameters)
+    if has_placeholder(turn, tool, written):
+        described = OutputType.of(tool.parameters).description
+        barring = replace(OutputType.of(_barring(tool.parameters)), description=described)
+        written = _generated(turn, engine, prompt, barring)
+    arguments: dict[str, Any] = written
+    return arguments
+
+
+def _barring(schema: Any) -> Any:
+    """The schema, with the placeholder ruled out wherever it takes any text."""
+    if isinstance(schema, list):
+        return [*map(_barring, schema)]
+    if not isinstance(schema, Mapping) or isinstance(schema.get("enum"), list) or "const" in schema:
+        return schema
+    node = {key: value if key == "default" else _barring(value) for key, value in schema.items()}
+    kind = schema.get("type")
+    is_text = kind == "string" or (isinstance(kind, list) and "string" in kind)
+    return {"pattern": _NO_PLACEHOLDER, **node} if is_text and "format" not in schema else node
+
+
+def _asking(turn: Turn, note: str) -> Prompt:
+    view = turn.crew.responder
+    prompt = with_note(plain_chat(view, view.page(turn.entries)), note)
+    return replace(prompt, max_tokens=view.output_tokens, role="responder")
+
+
+def _generated(turn: Turn, engine: Engine, prompt: Prompt, output: Any) -> Any:
+    generated = generate_value(engine, replace(prompt, should_stop=turn.session.should_stop), output)
     turn.session.charge(generated.usage)
-    return Step(task, name, generated.value)
+    return generated.value

@@ -2,13 +2,12 @@
 
 import hashlib
 import json
-import re
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, islice
+from itertools import accumulate
 from typing import Any
 
-from botplan.agent.events import Reading, TextDelta
+from botplan.agent.events import Notice, Reading, TextDelta
 from botplan.agent.prompt.lines import NOT_RUN
 from botplan.core.recent import Recent
 from botplan.core.secrets import without_secrets
@@ -20,8 +19,6 @@ from botplan.server.offers import read_data
 from botplan.server.questions import guessed_note, plain_task
 from botplan.tools.tool import Tool
 
-_APPENDED_ERROR = re.compile(r"\nError:\n")
-_MOST_SPLITS = 8
 _MOST_REMEMBERED = 4096
 
 
@@ -46,7 +43,7 @@ class Called:
 
 
 Item = Asked | Replied | Called
-Heard = Reading | TextDelta  # the events that reach a client
+Heard = Notice | Reading | TextDelta  # the events that reach a client
 # Settles the step that ends these entries, given the client's result.
 Observe = Callable[[list[Entry], Any], Generator[Heard, None, Step]]
 
@@ -66,7 +63,6 @@ class History:
     def __init__(self) -> None:
         self._notes: Recent[Note] = Recent(_MOST_REMEMBERED)
         self._observed: Recent[Step] = Recent(_MOST_REMEMBERED)
-        self._issued: Recent[Called] = Recent(_MOST_REMEMBERED)
 
     def record_reply(self, place: str, text: str, note: Note) -> None:
         self._notes.put(_after(place, Replied(text)), note)
@@ -77,35 +73,11 @@ class History:
         for step in steps:
             note = replace(note, task=step.task)
             call = Called(id_for(note), step.tool, step.arguments)
-            self._issued.put(place, call)
             self._notes.put(call.id, note)
             self._notes.put(place := _after(place, call), note)
             calls.append(call)
             note = replace(note, held=())
         return calls
-
-    def with_dropped_calls(self, place: str, items: Sequence[Item]) -> Iterator[Item]:
-        """Some frameworks forget a call that failed, and append its error to the message before it."""
-        for item in items:
-            while split := self._split(place, item):
-                head, item = split
-                yield head
-                place = _after(place, head)
-            yield item
-            place = _after(place, item)
-
-    def _split(self, place: str, item: Item) -> tuple[Item, Called] | None:
-        """Only where a call was really issued, so that no text can pose as one."""
-        for match in islice(_APPENDED_ERROR.finditer(item.text), _MOST_SPLITS):
-            head = replace(item, text=item.text[: match.start()].strip())
-            if call := self._issued.get(_after(place, head)):
-                error = item.text[match.end() :]
-                following = _APPENDED_ERROR.search(error)
-                cause = error.partition("\n")[0].rpartition(f"{call.arguments}: ")[2]
-                return head, replace(
-                    call, text=f"Error: {cause}{error[following.start() :] if following else ''}"
-                )
-        return None
 
     def replay(
         self,

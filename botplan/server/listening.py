@@ -8,6 +8,7 @@ import uvicorn
 
 from botplan.core.errors import BotplanError
 from botplan.core.network import is_loopback
+from botplan.search.embedding import Embedder
 from botplan.server.app import make_app
 from botplan.server.completing import Completer
 from botplan.server.jobs import Jobs
@@ -43,9 +44,16 @@ def base_url(listener: socket.socket) -> str:
 
 
 class Server(uvicorn.Server):
-    def __init__(self, completer: Completer, name: str, jobs: Jobs, key: str | None = None) -> None:
+    def __init__(
+        self,
+        completer: Completer,
+        name: str,
+        jobs: Jobs,
+        key: str | None = None,
+        embedder: Embedder | None = None,
+    ) -> None:
         config = uvicorn.Config(
-            make_app(completer, name, jobs, key),
+            make_app(completer, name, jobs, key, embedder),
             lifespan="off",
             ws="none",
             log_config=None,

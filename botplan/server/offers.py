@@ -18,6 +18,7 @@ from botplan.tools.tool import Effects, Tool
 
 _LONGEST_LITERAL = 200_000  # Python's parser takes about a hundred times a text's size in memory
 _ANSWER_TOOL = re.compile(r"(?:\w+ )?final (?:answer|result|response|output)")
+_TYPED_ANSWER = "final_result"  # pydantic-ai's, which adds the type's name where there are several
 
 
 @dataclass(frozen=True)
@@ -46,12 +47,17 @@ def effects_of(name: str, description: str) -> Effects:
 
 def is_answer_tool(name: str) -> bool:
     """Whether this is how an agent framework wants the reply delivered, rather than a tool."""
-    return bool(_ANSWER_TOOL.fullmatch(" ".join(words(name))))
+    return name.startswith(f"{_TYPED_ANSWER}_") or bool(_ANSWER_TOOL.fullmatch(" ".join(words(name))))
+
+
+def is_record(name: str) -> bool:
+    """Whether a tool is named as a class is, and for no act. LangChain asks for a typed answer that way."""
+    return name[0].isupper() and not kind_of_act(name)
 
 
 def text_parameter(tool: Tool) -> str | None:
-    """The name of the tool's one parameter, if that takes any text."""
-    properties = tool.parameters["properties"]
+    """The name of the tool's one parameter, if that takes the reply's words."""
+    properties = {} if tool.name.startswith(_TYPED_ANSWER) else tool.parameters["properties"]
     for name, schema in properties.items() if len(properties) == 1 else ():
         is_free = isinstance(schema, Mapping) and not {"enum", "const", "pattern", "$ref"} & schema.keys()
         if is_free and "string" in schema.get("type", "string"):

@@ -23,17 +23,29 @@ from botplan.core.recent import Recent
 from botplan.core.text import to_json
 from botplan.core.transcript import RAN, Entry, Reason, Request, Step
 from botplan.core.usage import Usage
-from botplan.engines.engine import Engine
+from botplan.engines.constraints import Calls
+from botplan.engines.engine import Completion, Engine, Prompt
 from botplan.language import verdict_in
-from botplan.server.forcing import Continuing, Insisting, NoCallError, Offered, forced_call
+from botplan.server.forcing import (
+    Answering,
+    Continuing,
+    Insisting,
+    NoCallError,
+    Offered,
+    forced_answer,
+    forced_call,
+    has_placeholder,
+    made_whole,
+)
 from botplan.server.history import Asked, Called, Heard, History, Item, Replayed, digest
 from botplan.server.notes import Note
 from botplan.server.offers import Offer, answer_text, is_answer_tool, text_parameter
+from botplan.server.plain import CHARACTERS_A_TOKEN
 from botplan.tools.failures import failure_in
 from botplan.tools.tool import Tool
 
+REPLY_TOKENS = 1024
 _MOST_CREWS = 16
-_CHARACTERS_A_TOKEN = 16  # at the very most
 _CLEAR = (Pass(), Confirm(Reason.ASKS_FIRST))  # the client approves its own calls
 _End = TypeVar("_End")
 
@@ -51,6 +63,7 @@ class Order:
     reply_tokens: int | None = None
     is_parallel: bool = True
     voice: Voice = field(default_factory=Voice)
+    top_k: int | None = None
 
 
 @dataclass(frozen=True)
@@ -64,6 +77,18 @@ class Move:
     text: str = ""
     is_cut: bool = False
     is_value: bool = False  # the text is JSON of the requested type
+    aside: str = ""  # a question or a failure, where the client takes only a typed answer
+
+
+class _Sampling(Session):
+    """Gives the request's sampling to every prompt from which the reply can come."""
+
+    order: Order
+
+    def stream(self, engine: Engine, prompt: Prompt) -> Generator[Reading | str, None, Completion]:
+        if isinstance(prompt.constraint, Calls) and not prompt.constraint.required:
+            prompt = replace(prompt, temperature=self.order.voice.temperature)
+        return super().stream(engine, replace(prompt, top_k=self.order.top_k))
 
 
 class Relay:
@@ -80,22 +105,28 @@ class Relay:
         self._crew_of = partial(Crew.of, engines, limits=limits, relax=relax, planning=planning)
         self._crew_of({}, "")  # a planning that the model cannot do must fail before the first request
         self._clock = clock
-        self._longest_text = _CHARACTERS_A_TOKEN * max(engine.context_size for engine in engines)
+        self._longest_text = CHARACTERS_A_TOKEN * max(engine.context_size for engine in engines)
         self._history = History()
-        self._crews: Recent[tuple[Crew, Tool | None]] = Recent(_MOST_CREWS)
+        self._crews: Recent[tuple[Crew, list[Tool]]] = Recent(_MOST_CREWS)
 
     def move(self, order: Order, cancel: threading.Event) -> Generator[Heard, None, Move]:
         crew, framework = self._crew_for(order)
-        answer_tool = None if order.choice == "none" else framework
+        answer_tools = [
+            tool for tool in framework if order.choice != "none" and order.named in (None, tool.name)
+        ]
+        answer_tool = next(iter(answer_tools), None)
         offered = frozenset(
             name for name in crew.tools if order.choice != "none" and order.named in (None, name)
         )
-        must_call = order.choice == "required" and (answer_tool is None or order.named in crew.tools)
+        must_call = order.choice == "required" and answer_tool is None
         parameter = text_parameter(answer_tool) if answer_tool else None
         output = answer_tool.parameters if answer_tool and not parameter else order.output
-        session = Session(crew.limits.seconds, cancel)
-        past = yield from self._resume(crew, order, framework is not None, session)
+        session = _Sampling(crew.limits.seconds, cancel)
+        session.order = order
+        past = yield from self._resume(crew, order, session)
         crew = _fitted(_knowing(crew, past.entries), order, past, must_call, output is not None)
+        answering = Answering(crew.planning, answer_tools) if answer_tool and not parameter else None
+        crew = replace(crew, planning=answering or crew.planning)
         entries, start, verdict = _with_verdict(past, offered, must_call)
         turn = Turn(crew, entries, session, output, offered, must_call)
         if verdict:
@@ -112,16 +143,23 @@ class Relay:
         note = Note(turn.request.sent_at, held=_held(entries[start:], pending), status=result.status)
         if pending and (verdict or must_call or _is_clear(pending)):
             calls = _along_with(pending, turn)
-            # A framework that writes its results as text cannot say which is whose.
-            if framework or not order.is_parallel:
+            # smolagents prints its results, and so cannot say which is whose.
+            if parameter or not order.is_parallel:
                 calls, note = calls[:1], replace(note, following=pending.following[: len(calls) - 1])
             note = replace(note, status="answered")
             return Move(past.place, note, session.usage, calls)
         is_value = output is not None and result.status == "answered"
-        text, calls = to_json(result.output) if is_value else result.text, []
-        if answer_tool and (parameter or is_value):
-            calls = [Step("", answer_tool.name, {parameter: text} if parameter else result.output)]
-        return Move(past.place, replace(note, pending=pending), session.usage, calls, text, is_cut, is_value)
+        text = to_json(result.output) if is_value else result.text
+        move = Move(past.place, replace(note, pending=pending), session.usage, (), text, is_cut, is_value)
+        if answer_tool and parameter:
+            return replace(move, calls=[Step("", answer_tool.name, {parameter: text})])
+        if answering and (is_value or order.choice == "required"):
+            tool, aside, value = answering.tool_for(turn), "" if is_value else text, result.output
+            if order.choice == "required":
+                value = forced_answer(turn, tool, value, aside)
+            calls = [Step("", tool.name, value)]
+            return replace(move, usage=session.usage, calls=calls, aside=aside)
+        return move
 
     def issue(self, move: Move) -> list[Called]:
         """The move's calls, under new ids."""
@@ -135,7 +173,7 @@ class Relay:
         note = replace(move.note, pending=None, status="needs_input") if is_clipped else move.note
         self._history.record_reply(move.place, text, note)
 
-    def _crew_for(self, order: Order) -> tuple[Crew, Tool | None]:
+    def _crew_for(self, order: Order) -> tuple[Crew, list[Tool]]:
         key = digest(order.instructions, [(o.name, o.description, o.parameters) for o in order.tools])
         if known := self._crews.get(key):
             return known
@@ -143,17 +181,13 @@ class Relay:
             raise ContextOverflowError("The instructions do not fit the model's context. Shorten them.")
         tools = {offer.name: offer.as_tool() for offer in order.tools}
         answer_tools = [tools.pop(name) for name in list(tools) if is_answer_tool(name)]
-        made = self._crew_of(tools, order.instructions), next(iter(answer_tools), None)
+        made = self._crew_of(tools, order.instructions), answer_tools
         self._crews.put(key, made)
         return made
 
-    def _resume(
-        self, crew: Crew, order: Order, is_framework: bool, session: Session
-    ) -> Generator[Heard, None, Replayed]:
+    def _resume(self, crew: Crew, order: Order, session: Session) -> Generator[Heard, None, Replayed]:
         start, now = digest(order.instructions), self._clock().isoformat(timespec="seconds")
         items = order.conversation
-        if is_framework:
-            items = list(self._history.with_dropped_calls(start, items))
         latest = next(item for item in reversed(items) if isinstance(item, Asked))
         for view in crew.views:
             view.require_room_for(Request(latest.text, now))
@@ -183,14 +217,10 @@ def _fitted(crew: Crew, order: Order, past: Replayed, must_call: bool, is_typed:
         checks=[Offered(), *crew.checks],
         voice=order.voice,
     )
-    if not order.reply_tokens:
-        return crew
     view = copy(crew.responder)
     plans_too = view.is_direct and crew.planner is crew.responder
-    least = (
-        view.output_tokens if is_typed or plans_too else 0
-    )  # a value or a call that is cut would be redone
-    view.output_tokens = min(max(order.reply_tokens, least), view.engine.context_size)
+    least = view.output_tokens if is_typed or plans_too else 0  # a cut value or call would be redone
+    view.output_tokens = min(max(order.reply_tokens or REPLY_TOKENS, least), view.engine.context_size)
     return replace(crew, responder=view, planner=view if plans_too else crew.planner)
 
 
@@ -217,7 +247,7 @@ def _is_clear(entry: Entry) -> bool:
 
 def _held(entries: Sequence[Entry], pending: Step | None) -> tuple[Step, ...]:
     steps = (entry for entry in entries if isinstance(entry, Step) and entry is not pending)
-    return tuple(step for step in steps if step.reason != Reason.STOPPED)
+    return tuple(step for step in steps if step.reason != Reason.STOPPED and step.outcome != "pending")
 
 
 def _insist(turn: Turn, start: int) -> Generator[Event, None, Result]:
@@ -225,7 +255,7 @@ def _insist(turn: Turn, start: int) -> Generator[Event, None, Result]:
     with suppress(NoCallError):
         result = yield from Loop(turn).events()
         if result.pending:
-            return result
+            return replace(result, pending=made_whole(turn, result.pending))
     del turn.entries[-1]  # the reply that the loop closed with
     held = [entry for entry in turn.entries[start:] if isinstance(entry, Step)]
     return Result("", "needs_approval", pending=(yield from forced_call(turn, held)))
@@ -239,6 +269,8 @@ def _along_with(pending: Step, turn: Turn) -> list[Step]:
         ahead = replace(turn, entries=[*turn.entries[:-1], *started])
         is_allowed = sum(step.outcome in RAN for step in ahead.steps) < turn.crew.limits.steps
         if not is_allowed or any(check.review(call, ahead) not in _CLEAR for check in turn.crew.checks):
+            break
+        if turn.must_call and has_placeholder(turn, turn.tools[call.tool], call.arguments):
             break
         steps.append(Step(call.task, call.tool, call.arguments))
     return steps
@@ -277,5 +309,7 @@ def _heard(
             is_cut = is_cut or (isinstance(event, Notice) and event.is_cut)
             if session.cancelled:
                 raise CancelledError
+            if isinstance(event, Notice) and not event.is_cut:
+                yield event
             if isinstance(event, Reading) or (isinstance(event, TextDelta) and is_heard()):
                 yield event

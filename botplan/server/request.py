@@ -1,18 +1,44 @@
-"""The body of a chat completion request. Fields that are not named here are ignored."""
+"""Reading a body, and a chat completion request. Fields that are not named here are ignored."""
 
-from typing import Annotated, Any, Literal
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from botplan.core.schema import parse_json
 from botplan.core.text import shorten, well_formed
 from botplan.server.errors import ApiError
 
-MAX_BODY_BYTES = 8_000_000
+MAX_BODY_BYTES = 32_000_000  # a chat's old images are sent again with each request
+MAX_TEXT = 8_000_000
 MAX_DEPTH = 64
 MAX_MESSAGES = 2048
 MAX_TOOLS = 512
 MAX_CHOICES = 8
+UNAPPLIED = {  # sampling fields that no engine has, and the value at which each does nothing
+    "frequency_penalty": 0,
+    "presence_penalty": 0,
+    "repeat_penalty": 1,
+    "min_p": 0,
+    "logit_bias": {},
+}
+_TEXT_KEYS = {"text": "text", "input_text": "text", "output_text": "text", "refusal": "refusal"}
+_MEDIA = {
+    "image_url": "An image",
+    "input_image": "An image",
+    "input_audio": "A recording",
+    "file": "A file",
+    "input_file": "A file",
+}
+_Model = TypeVar("_Model", bound=BaseModel)
 _UNSUPPORTED = {
     "functions": "Use tools instead.",
     "logprobs": "This server gives no log probabilities.",
@@ -21,15 +47,21 @@ _UNSUPPORTED = {
 }
 
 
+def _kind_of(part: Any) -> str:
+    return str(part.get("type")) if isinstance(part, dict) else ""
+
+
+def _part_text(part: Any) -> str:
+    if (kind := _kind_of(part)) in _MEDIA:
+        return f"({_MEDIA[kind]} was left out.)"
+    if kind not in _TEXT_KEYS or not isinstance(text := part.get(_TEXT_KEYS[kind]), str):
+        raise ValueError('only text is understood, in parts like {"type": "text", "text": "..."}')
+    return text
+
+
 def _text_of(content: Any) -> Any:
     if isinstance(content, list):
-        texts = []
-        for part in content:
-            kind = part.get("type") if isinstance(part, dict) else None
-            if kind not in ("text", "refusal") or not isinstance(part.get(kind), str):
-                raise ValueError('only text is understood, in parts like {"type": "text", "text": "..."}')
-            texts.append(part[kind])
-        content = "\n".join(texts)
+        content = "\n".join(map(_part_text, content))
     return "" if content is None else well_formed(content) if isinstance(content, str) else content
 
 
@@ -37,64 +69,72 @@ Text = Annotated[str, BeforeValidator(_text_of)]
 Name = Annotated[str, Field(pattern=r"^\w[\w.:/-]*\Z", max_length=128)]
 
 
-class _Part(BaseModel):
+class Part(BaseModel):
     model_config = ConfigDict(strict=True, regex_engine="python-re")
 
 
-class FunctionCall(_Part):
+class FunctionCall(Part):
     name: Name
     arguments: str | dict[str, Any] | None = None
 
 
-class ToolCall(_Part):
+class ToolCall(Part):
     id: Text = ""
     function: FunctionCall
 
 
-class ChatMessage(_Part):
+class ChatMessage(Part):
     role: Literal["system", "developer", "user", "assistant", "tool"]
     content: Text = ""
     refusal: Text = ""
     tool_calls: list[ToolCall] | None = Field(None, max_length=128)
     tool_call_id: Text = ""
+    had_media: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _note_media(cls, data: Any) -> Any:
+        parts = data.get("content") if isinstance(data, dict) else None
+        has_media = isinstance(parts, list) and any(_kind_of(part) in _MEDIA for part in parts)
+        return {**data, "had_media": True} if has_media else data
 
 
-class Function(_Part):
+class Function(Part):
     name: Name
     description: Text = ""
     parameters: dict[str, Any] | None = None
 
 
-class FunctionTool(_Part):
+class FunctionTool(Part):
     type: Literal["function"]
     function: Function
 
 
-class AllowedTools(_Part):
+class AllowedTools(Part):
     mode: Literal["auto", "required"]
     tools: list[FunctionTool] = Field(max_length=MAX_TOOLS)
 
 
-class ToolChoice(_Part):
+class ToolChoice(Part):
     type: Literal["none", "auto", "required", "function", "allowed_tools"]
     function: Function | None = None
     allowed_tools: AllowedTools | None = None
 
 
-class NamedSchema(_Part):
+class NamedSchema(Part):
     definition: dict[str, Any] = Field({"type": "object"}, alias="schema")
 
 
-class ResponseFormat(_Part):
+class ResponseFormat(Part):
     type: Literal["text", "json_object", "json_schema"]
     json_schema: NamedSchema | None = None
 
 
-class StreamOptions(_Part):
+class StreamOptions(Part):
     include_usage: bool | None = None
 
 
-class ChatRequest(_Part):
+class ChatRequest(Part):
     messages: list[ChatMessage] = Field(min_length=1, max_length=MAX_MESSAGES)
     tools: list[FunctionTool] = Field([], max_length=MAX_TOOLS)
     tool_choice: ToolChoice = ToolChoice(type="auto")
@@ -106,9 +146,27 @@ class ChatRequest(_Part):
     parallel_tool_calls: bool = True
     temperature: float | None = Field(None, ge=0, le=2)
     top_p: float | None = Field(None, ge=0, le=1)
+    top_k: int | None = Field(None, ge=-1)  # -1 and 0 both mean no cut
     seed: int | None = None
     stream: bool = False
     stream_options: StreamOptions = StreamOptions()
+    unapplied: list[str] = []
+
+    @model_validator(mode="before")
+    @classmethod
+    def _note_unapplied(cls, data: dict[str, Any]) -> Any:
+        return {**data, "unapplied": [key for key, idle in UNAPPLIED.items() if data.get(key, idle) != idle]}
+
+    @field_validator("messages")
+    @classmethod
+    def _is_readable(cls, messages: list[ChatMessage]) -> list[ChatMessage]:
+        if sum(len(message.content) for message in messages) > MAX_TEXT:
+            raise ValueError(f"their text is over {MAX_TEXT:,} characters")
+        if messages[-1].role == "user" and messages[-1].had_media:
+            raise ValueError(
+                "the model reads only text. Send the last message without images, sound or files"
+            )
+        return messages
 
     @field_validator("tool_choice", mode="before")
     @classmethod
@@ -126,6 +184,11 @@ class ChatRequest(_Part):
 
 
 def read_request(body: bytes) -> ChatRequest:
+    return validated(ChatRequest, read_body(body, _UNSUPPORTED))
+
+
+def read_body(body: bytes, unsupported: Mapping[str, str]) -> dict[str, Any]:
+    """Its fields that are not null. `unsupported` has advice for each field that is refused."""
     try:
         data = parse_json(body.decode("utf-8-sig"))
     except ValueError as error:
@@ -134,14 +197,19 @@ def read_request(body: bytes) -> ChatRequest:
     if not isinstance(data, dict):
         raise ApiError("The body must be a JSON object.", code="invalid_json")
     _check_depth(data)
-    for name, advice in _UNSUPPORTED.items():
+    for name, advice in unsupported.items():
         if data.get(name):
             raise ApiError(f"'{name}' is not supported. {advice}", name, "unsupported_parameter")
+    return {key: value for key, value in data.items() if value is not None}
+
+
+def validated(model: type[_Model], data: dict[str, Any], within: str = "") -> _Model:
     try:
-        return ChatRequest.model_validate({key: value for key, value in data.items() if value is not None})
+        return model.model_validate(data)
     except ValidationError as error:
         fault = error.errors(include_input=False)[0]
-        param = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in fault["loc"])[1:]
+        path = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in fault["loc"])
+        param = (within + path).removeprefix(".")
         if fault["type"] == "missing":
             raise ApiError(f"'{param}' is required.", param, "missing_required_parameter") from error
         cause = fault["msg"].removeprefix("Value error, ")

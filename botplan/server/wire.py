@@ -8,18 +8,26 @@ from typing import Any
 from botplan.core.text import json_line, to_json
 from botplan.core.usage import Usage
 from botplan.server.completing import Choice, Done, Piece, Update
+from botplan.server.errors import ApiError
 from botplan.server.history import Called
-from botplan.server.request import ChatRequest
+from botplan.server.request import read_request
+
+STILL_READING = ": reading\n\n"  # a comment, which keeps a client from timing out while a long prompt is read
 
 
 def event(data: Any) -> str:
     return f"data: {json_line(data)}\n\n"
 
 
+def notices(done: Done) -> dict[str, Any]:
+    return {"notices": done.notices} if done.notices else {}
+
+
 class Wire:
     """For one request."""
 
-    def __init__(self, request: ChatRequest, model: str) -> None:
+    def __init__(self, body: bytes, model: str) -> None:
+        self.request = request = read_request(body)
         self._count = request.n
         self._with_usage = bool(request.stream_options.include_usage)
         self._head = {"id": f"chatcmpl-{secrets.token_hex(12)}", "created": int(time.time()), "model": model}
@@ -29,7 +37,8 @@ class Wire:
             {"index": index, "message": _message(choice), "logprobs": None, "finish_reason": choice.finish}
             for index, choice in enumerate(done.choices)
         ]
-        return {**self._head, "object": "chat.completion", "choices": choices, "usage": _usage(done.usage)}
+        whole = {**self._head, "object": "chat.completion", "choices": choices, "usage": _usage(done.usage)}
+        return whole | notices(done)
 
     def opening(self) -> str:
         return "".join(self._delta(index, {"role": "assistant"}) for index in range(self._count))
@@ -37,10 +46,13 @@ class Wire:
     def events(self, update: Update) -> str:
         if isinstance(update, Piece):
             return self._delta(update.index, {"content": update.text})
-        # A comment, which keeps a client from timing out while a long prompt is read.
-        return "".join(self._closing(update)) if isinstance(update, Done) else ": reading\n\n"
+        return "".join(self._closing(update)) if isinstance(update, Done) else STILL_READING
+
+    def failure(self, error: ApiError) -> str:
+        return event(error.body)
 
     def _closing(self, done: Done) -> Iterator[str]:
+        self._head |= notices(done)
         for index, choice in enumerate(done.choices):
             if choice.calls:
                 for at, call in enumerate(choice.calls):

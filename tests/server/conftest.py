@@ -35,11 +35,11 @@ def wait_until(condition):
 class Served:
     """A server on a free loopback port, and the official client for it."""
 
-    def __init__(self, engine, key=None, now=NOW, workers=1, capacity=32, **options):
+    def __init__(self, engine, key=None, now=NOW, workers=1, capacity=32, embedder=None, **options):
         self.engine = engine
         self.jobs = Jobs(workers, capacity)
         completer = Completer([engine] * 4, clock=lambda: now, **options)
-        self.server = Server(completer, engine.name, self.jobs, key)
+        self.server = Server(completer, engine.name, self.jobs, key, embedder)
         listener = listen("127.0.0.1", 0, key)
         self.url, self.port = base_url(listener), listener.getsockname()[1]
         self.client = openai.OpenAI(base_url=self.url, api_key=key or "unused", max_retries=0)

@@ -7,8 +7,7 @@ from botplan.core.recent import Recent
 from botplan.core.transcript import Call, Reason, Step
 from botplan.server.clipping import Clipper
 from botplan.server.conversation import read_conversation
-from botplan.server.history import Asked, Called, Replied
-from botplan.server.instructions import without_calling_lessons
+from botplan.server.history import Asked, Replied
 from botplan.server.notes import LONGEST_ID, Note, id_for, note_in
 from botplan.server.offers import Offer, effects_of, read_data
 from botplan.server.questions import guessed_note
@@ -126,18 +125,6 @@ def test_clipping_does_not_depend_on_the_pieces(pieces, stop):
 
 
 @given(st.lists(st.tuples(st.sampled_from(["system", "user", "assistant"]), st.text(max_size=3))))
-def test_any_order_of_roles_alternates_from_user_to_user(said):
+def test_any_order_of_roles_alternates_from_the_user_on(said):
     items = read_conversation([ChatMessage(role=role, content=text) for role, text in said])
-    assert [type(item) for item in items] == [Asked, Replied] * (len(items) // 2) + [Asked]
-
-
-def test_calls_written_as_json_text():
-    written = 'Calls:\n[{"id": "1", "function": {"name": "f"}}, {"id": "2", "function": {"name": "g"}}]'
-    said = [("user", "Go"), ("assistant", written), ("user", "Observation:\na\nb")]
-    items = read_conversation([ChatMessage(role=role, content=text) for role, text in said])
-    assert items == [Asked("Go"), Called("1", "f", {}, "a"), Called("2", "g", {}, "b")]
-
-
-def test_instructions_that_show_no_call_stay_whole():
-    text = '1. Take no action without an observation.\n\n{"name": "Ada", "plan": "gold"}'
-    assert without_calling_lessons(text, []) == text
+    assert [type(item) for item in items] == ([Asked, Replied] * len(items))[: max(len(items), 1)]

@@ -7,7 +7,8 @@ import openai
 import pytest
 from pydantic import BaseModel
 
-from botplan.server.request import MAX_BODY_BYTES, MAX_TOOLS
+from botplan.server.request import MAX_BODY_BYTES, MAX_TEXT, MAX_TOOLS
+from botplan.testing import Call
 
 HI = [{"role": "user", "content": "Hi"}]
 JSON = {"content-type": "application/json"}
@@ -34,6 +35,61 @@ def test_a_stream_of_two_choices_with_usage(serve):
     assert (last.choices, last.usage.prompt_tokens, last.usage.completion_tokens) == ([], 1, 6)
 
 
+def test_a_sampling_field_is_applied_or_else_named(serve):
+    served = serve("Hello!")
+    response = served.ask(
+        "Hi", temperature=1, frequency_penalty=0, presence_penalty=1, extra_body={"top_k": 5}
+    )
+    assert served.engine.prompts[0].top_k == 5
+    assert response.notices == ["presence_penalty is not supported, and had no effect."]
+
+
+@pytest.mark.parametrize("with_tools", [False, True])
+@pytest.mark.parametrize(("end", "rest"), [("", " Rome."), (" ", "Rome.")])
+def test_a_last_assistant_message_is_continued(serve, tools, with_tools, end, rest):
+    served = serve(" Rome.")
+    messages = [*HI, {"role": "assistant", "content": f"The capital of Italy is{end}"}]
+    chunks = served.ask(messages, tools=tools * with_tools, stream=True)
+    assert "".join(chunk.choices[0].delta.content or "" for chunk in chunks) == rest
+    (prompt,) = served.engine.prompts
+    assert (prompt.messages[-1].content, prompt.prefill) == ("Hi", "The capital of Italy is")
+
+
+def test_after_a_finished_assistant_message_the_tools_get_their_turn(serve, tools):
+    served = serve("", Call("get_weather", {"city": "Oslo"}))
+    messages = [
+        {"role": "user", "content": "Weather in Oslo?"},
+        {"role": "assistant", "content": "Over to you."},
+    ]
+    assert served.ask(messages, tools=tools).choices[0].message.tool_calls[0].function.name == "get_weather"
+
+
+@pytest.mark.parametrize("with_tools", [False, True])
+def test_a_chat_that_outgrows_the_context_goes_on_and_says_so(serve, tools, with_tools):
+    served, messages = serve(*["Noted."] * 16), [{"role": "system", "content": "Be kind."}]
+    starts, notices = [], []
+    for number in range(16):
+        messages.append({"role": "user", "content": f"Part {number}: {'word ' * 240}"})
+        response = served.ask(messages, tools=tools * with_tools)
+        messages.append(response.choices[0].message)
+        shown = [message.content for message in served.engine.prompts[-1].messages]
+        assert shown[0].endswith("Be kind.")
+        assert shown[-1].startswith(f"Part {number}:")
+        starts.append(shown[1][:8])
+        notices += getattr(response, "notices", [])
+    assert 1 < len(set(starts)) <= 5  # the prompt's start moves seldom, so that it stays cached
+    assert "outgrew the context" in notices[0]
+
+
+def test_an_old_image_is_left_out(serve):
+    served = serve("Hello!")
+    image = {"type": "image_url", "image_url": {"url": "data:image/png;base64," + "A" * 9_000_000}}
+    earlier = {"role": "user", "content": [{"type": "text", "text": "Look."}, image]}
+    *_, last = served.ask([earlier, *HI], stream=True)
+    assert served.engine.prompts[0].messages[0].content == "Look.\n(An image was left out.)\n\nHi"
+    assert "only text" in last.notices[0]
+
+
 class City(BaseModel):
     name: str
 
@@ -54,7 +110,7 @@ def test_models(serve):
     with pytest.raises(openai.NotFoundError, match="only the model"):
         served.client.models.retrieve("other")
     with pytest.raises(openai.NotFoundError, match="There is no POST"):
-        served.client.embeddings.create(model="any", input="Hi")
+        served.client.moderations.create(input="Hi")
     assert httpx.get(f"{served.url}/chat/completions").status_code == 405
 
 
@@ -67,7 +123,9 @@ def test_bad_requests_name_the_parameter(serve, tools):
         ({"messages": None}, "messages"),
         ({"messages": []}, "messages"),
         ({"messages": [{"role": "robot"}]}, "messages[0].role"),
-        ({"messages": [{"role": "user", "content": [{"type": "image_url"}]}]}, "messages[0].content"),
+        ({"messages": [{"role": "user", "content": [{"type": "image_url"}]}]}, "messages"),
+        ({"messages": [{"role": "user", "content": [{"type": "text"}]}]}, "messages[0].content"),
+        ({"messages": [{"role": "user", "content": "a" * (MAX_TEXT + 1)}]}, "messages"),
         ({"messages": [*HI, result]}, "messages[1].role"),
         ({"messages": [*HI, call]}, "messages[1].tool_calls"),
         ({"messages": [*HI, call, result, result]}, "messages[1]"),
@@ -99,7 +157,7 @@ def test_bodies_that_cannot_be_read(serve):
     nested = json.dumps({"messages": HI})[:-1] + ', "x": ' + "[" * 70 + "]" * 70 + "}"
     for body in (b"", b"[]", b"\xff", b"[" * 100_000, nested):
         assert served.post(content=body, headers=JSON).json()["error"]["code"] == "invalid_json"
-    for body in (b" " * (MAX_BODY_BYTES + 1), iter([b" " * 1_000_000] * 9)):
+    for body in (b" " * (MAX_BODY_BYTES + 1), iter([b" " * 1_000_000] * 33)):
         assert served.post(content=body, headers=JSON).status_code == 413
     odd = b'\xef\xbb\xbf{"messages": [{"role": "user", "content": "\\ud800"}], "tools": null}'
     assert served.post(content=odd, headers=JSON).status_code == 200

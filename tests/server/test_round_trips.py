@@ -12,7 +12,7 @@ from botplan.agent.crew import Voice
 from botplan.agent.limits import Limits
 from botplan.server.completing import Completer
 from botplan.server.offers import effects_of
-from botplan.testing import Call, ScriptedEngine
+from botplan.testing import Call, NoTool, ScriptedEngine
 
 NOW, LATER = datetime(2027, 3, 2, 9, 30), datetime(2027, 3, 9, 18, 0)
 WEATHER = Call("get_weather", {"city": "Oslo"})
@@ -367,6 +367,48 @@ def test_a_forced_call_keeps_to_its_schema(serve, tools):
     assert "unknown" not in json.dumps(served.engine.prompts[-1].constraint.schema)
 
 
+@pytest.mark.parametrize("relax", [frozenset(), frozenset(["sources"])])
+@pytest.mark.parametrize("planning", ["stepwise", "direct"])
+def test_a_forced_call_never_holds_the_placeholder(serve, tools, planning, relax):
+    tries = [json.dumps({"city": city}) for city in ("Unknown", "Uppsala")]
+    script = [Call("get_weather", {"city": "unknown"}), *["Which city?"] * (planning == "direct"), *tries]
+    served = serve(*script, planning=planning, relax=relax)
+    response = served.ask("How is the weather?", tools=tools[:1], tool_choice="required")
+    assert called(response) == ("get_weather", {"city": "Uppsala"})
+
+
+def test_unknown_is_a_value_where_the_user_or_the_schema_gives_it(serve, tools, define):
+    listing = define("set_state", "Set the state.", state="string")
+    listing["function"]["parameters"]["properties"]["state"]["enum"] = ["on", "unknown"]
+    for tool, request_, call in [
+        (tools[1], 'Find the contact "unknown".', Call("find_contact", {"name": "unknown"})),
+        (listing, "Set the state.", Call("set_state", {"state": "unknown"})),
+    ]:
+        assert called(serve(call).ask(request_, tools=[tool], tool_choice="required"))[1] == call.arguments
+
+
+def test_a_doubted_write_is_not_sent_where_a_typed_answer_can_end_the_turn(serve, tools, define):
+    offered = [tools[-1], define("final_result", "The final response.", booked="boolean")]
+    served = serve(Call("book", BOOKING), '{"booked": false}')
+    response = served.ask("Don't book a table for 2 on Friday.", tools=offered, tool_choice="required")
+    assert called(response) == ("final_result", {"booked": False})
+    assert "May I run book(" in response.choices[0].message.content
+    assert "May I run book(" in served.engine.prompts[-1].messages[-1].content
+
+
+@pytest.mark.parametrize("script", [[], [NoTool("Create a workout plan.")]])
+def test_tools_do_not_change_the_answer_to_a_request_that_needs_none(serve, tools, script):
+    plan = "Monday: run 5 km.\nTuesday: I have booked no class, so rest."
+    served = serve(*script, plan, plan)
+    replies = [
+        served.ask("Create a workout plan", tools=offered).choices[0].message for offered in (tools, [])
+    ]
+    assert [reply.content for reply in replies] == [plan, plan]
+    with_tools, without = served.engine.prompts[-2:]
+    assert with_tools.max_tokens == without.max_tokens
+    assert [m.content.partition("\n")[0] for m in with_tools.messages] == ["Create a workout plan"]
+
+
 def test_a_call_is_forced_after_a_result_and_past_the_last_step(serve, tools):
     history = [user("Weather in Oslo and Rome?"), *exchange("get_weather", {"city": "Oslo"}, "rain")]
     for served in (serve('{"city": "Rome"}'), serve(CITIES[1], limits=Limits(steps=1))):
@@ -442,10 +484,12 @@ def test_replies_take_the_requests_temperature_else_the_servers(serve, tools, wi
     assert not any(prompt.temperature for prompt in served.engine.prompts if prompt.role == "planner")
 
 
-def test_the_loops_reply_takes_top_p_and_seed(serve, tools):
-    served = serve("Hello.")
-    served.ask("Hi!", tools=tools, temperature=1, top_p=0.5, seed=7)
-    assert (served.engine.prompts[-1].top_p, served.engine.prompts[-1].seed) == (0.5, 7)
+@pytest.mark.parametrize("planning", ["stepwise", "direct"])
+def test_the_loops_reply_takes_the_sampling_fields(serve, tools, planning):
+    served = serve("Hello.", planning=planning)
+    served.ask("Hi!", tools=tools, temperature=1, top_p=0.5, seed=7, extra_body={"top_k": 9})
+    prompt = served.engine.prompts[-1]
+    assert (prompt.temperature, prompt.top_p, prompt.top_k, prompt.seed) == (1, 0.5, 9, 7)
 
 
 def test_a_planning_that_the_model_cannot_do_fails_at_the_start(gated):

@@ -55,23 +55,18 @@ def test_a_chain_of_calls_ends_in_the_final_answer(serve, agent_on, calls, strea
     assert agent.run("Email Ada that lunch is at noon.") == "I sent the email."
     assert calls == ["Ada", "ada@mail.example"]
     prompt = served.engine.prompts[-1]
-    assert prompt.messages[-1].content == "Email Ada that lunch is at noon."
+    assert prompt.messages[-1].content.endswith("Email Ada that lunch is at noon.")
     assert "Task: Find the address of Ada.\nTool: find_contact" in prompt.prefill
     assert 'Result: {"address": "ada@mail.example"' in prompt.prefill
-    opening = prompt.messages[-3].content
-    assert "Never take rash actions." in opening
-    assert len(opening) < len(agent.system_prompt) / 2
-    assert not any(word in opening for word in ("John Doe", "Shanghai", "final_answer", "Takes inputs"))
+    assert "Never take rash actions." in prompt.messages[-3].content
 
 
-def test_a_failed_call_that_the_client_forgets_is_put_back(serve, agent_on, calls):
+def test_a_failed_call_is_mended_from_the_error_that_the_client_reports(serve, agent_on, calls):
     tries = [Call("find_contact", {"name": name}) for name in ("Ada Byron", "Ada")]
     served = serve(*tries, "It is ada@mail.example.")
     assert agent_on(served).run("What is the address of Ada Byron?") == "It is ada@mail.example."
     assert calls == ["Ada Byron", "Ada"]
-    prompt = served.engine.prompts[-1]
-    assert prompt.messages[-1].content == "What is the address of Ada Byron?"
-    assert "Result: Error: LookupError: give the first name only\n" in prompt.prefill
+    assert "give the first name only" in served.engine.prompts[-1].messages[-1].content
 
 
 def test_a_question_is_the_final_answer_and_the_next_task_answers_it(serve, agent_on, calls):
