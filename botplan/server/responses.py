@@ -182,7 +182,7 @@ def _add(messages: list[ChatMessage], message: ChatMessage) -> None:
     last = messages[-1] if messages else message
     if messages and last.role == message.role == "assistant" and (last.tool_calls or message.tool_calls):
         calls = [*(messages.pop().tool_calls or ()), *(message.tool_calls or ())]
-        message = validated(ChatMessage, {"role": "assistant", "tool_calls": calls}, "input")
+        message = validated(ChatMessage, {"role": "assistant", "tool_calls": calls}, "messages")
     messages.append(message)
 
 

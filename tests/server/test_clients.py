@@ -29,6 +29,13 @@ class Sentiment(BaseModel):
     reason: str
 
 
+@pytest.fixture(scope="module")
+def run():
+    """On one event loop, since openai-agents keeps its connections from run to run."""
+    with asyncio.Runner() as runner:
+        yield runner.run
+
+
 @pytest.fixture
 def calls():
     return []
@@ -82,8 +89,6 @@ class OpenAiAgents:
 
 
 class LangChain:
-    """It shares one HTTP client among its models, so these calls are kept off the test's event loop."""
-
     def __init__(self, **options):
         self.options = options
 
@@ -107,43 +112,43 @@ every_client = pytest.mark.parametrize(
 
 
 @every_client
-def test_a_tool_runs_and_its_result_is_read_as_data(play, client, get_weather, calls):
+def test_a_tool_runs_and_its_result_is_read_as_data(run, play, client, get_weather, calls):
     engine = play(WEATHER, REPLY)
-    assert (asyncio.run(client.run(ASK, [get_weather])), calls) == (REPLY, ["Oslo"])
+    assert (run(client.run(ASK, [get_weather])), calls) == (REPLY, ["Oslo"])
     assert 'Result: {"degrees": 4}' in engine.prompts[-1].prefill
 
 
 @every_client
-def test_the_reply_streams(play, client, get_weather, calls):
+def test_the_reply_streams(run, play, client, get_weather, calls):
     play(WEATHER, REPLY)
-    pieces = asyncio.run(client.stream(ASK, [get_weather]))
+    pieces = run(client.stream(ASK, [get_weather]))
     assert (pieces, calls) == (["It is 4 degrees.", " Take a coat."], ["Oslo"])
 
 
 @every_client
-def test_typed_output_after_a_tool(play, client, get_weather, calls):
+def test_typed_output_after_a_tool(run, play, client, get_weather, calls):
     play(WEATHER, '{"degrees": 4}')
-    assert (asyncio.run(client.run(ASK, [get_weather], Forecast)), calls) == (Forecast(degrees=4), ["Oslo"])
+    assert (run(client.run(ASK, [get_weather], Forecast)), calls) == (Forecast(degrees=4), ["Oslo"])
 
 
 @every_client
 @pytest.mark.parametrize("value", [Sentiment(mood="good", reason="They love it."), City(name="Oslo")])
-def test_typed_output_without_tools(play, client, value):
+def test_typed_output_without_tools(run, play, client, value):
     play(value.model_dump_json())
-    assert asyncio.run(client.run("I love it here, in Norway's capital.", [], type(value))) == value
+    assert run(client.run("I love it here, in Norway's capital.", [], type(value))) == value
 
 
-def test_langchain_ends_with_its_typed_output_when_the_model_repeats_a_call(play, get_weather, calls):
+def test_langchain_ends_with_its_typed_output_when_the_model_repeats_a_call(run, play, get_weather, calls):
     play(WEATHER, WEATHER, '{"degrees": 4}')
-    assert (asyncio.run(LangChain().run(ASK, [get_weather], Forecast)).degrees, calls) == (4, ["Oslo"])
+    assert (run(LangChain().run(ASK, [get_weather], Forecast)).degrees, calls) == (4, ["Oslo"])
 
 
-def test_the_model_picks_among_pydantic_ais_output_types(play, get_weather):
+def test_the_model_picks_among_pydantic_ais_output_types(run, play, get_weather):
     play(WEATHER, "final_result_Forecast", '{"degrees": 4}')
-    assert asyncio.run(PydanticAi().run(ASK, [get_weather], [City, Forecast])) == Forecast(degrees=4)
+    assert run(PydanticAi().run(ASK, [get_weather], [City, Forecast])) == Forecast(degrees=4)
 
 
-def test_the_model_hears_why_pydantic_ai_sent_an_answer_back(play):
+def test_the_model_hears_why_pydantic_ai_sent_an_answer_back(run, play):
     engine = play('{"name": "oslo"}', '{"name": "Oslo"}')
     agent = pydantic_ai.Agent("openai:m", output_type=City)
 
@@ -153,22 +158,22 @@ def test_the_model_hears_why_pydantic_ai_sent_an_answer_back(play):
             raise pydantic_ai.ModelRetry("Start with a capital.")
         return city
 
-    assert asyncio.run(agent.run("Name Norway's capital.")).output == City(name="Oslo")
+    assert run(agent.run("Name Norway's capital.")).output == City(name="Oslo")
     assert "Start with a capital." in engine.prompts[-1].messages[-1].content
 
 
-def test_the_model_hears_that_a_pydantic_ai_tool_failed(play):
+def test_the_model_hears_that_a_pydantic_ai_tool_failed(run, play):
     def send_email(address: str) -> str:
         """Send an email."""
         raise pydantic_ai.ModelRetry("The mailbox is full.")
 
     play(Call("send_email", {"address": "bo@mail.example"}), "I sent it.")
-    reply = asyncio.run(PydanticAi().run("Send an email to bo@mail.example.", [send_email]))
+    reply = run(PydanticAi().run("Send an email to bo@mail.example.", [send_email]))
     assert reply.startswith("I could not run send_email: The mailbox is full.")
 
 
-def test_an_openai_agents_handoff(play, get_weather, calls):
+def test_an_openai_agents_handoff(run, play, get_weather, calls):
     play(Call("transfer_to_weather"), WEATHER, REPLY)
     expert = agents.Agent("weather", tools=[agents.function_tool(get_weather)])
-    result = asyncio.run(agents.Runner.run(agents.Agent("triage", handoffs=[expert]), ASK))
+    result = run(agents.Runner.run(agents.Agent("triage", handoffs=[expert]), ASK))
     assert (result.final_output, result.last_agent, calls) == (REPLY, expert, ["Oslo"])
