@@ -87,7 +87,7 @@ class ChatMessage(Part):
     role: Literal["system", "developer", "user", "assistant", "tool"]
     content: Text = ""
     refusal: Text = ""
-    tool_calls: list[ToolCall] | None = Field(None, max_length=128)
+    tool_calls: list[ToolCall] | None = Field(default=None, max_length=128)
     tool_call_id: Text = ""
     had_media: bool = False
 

@@ -55,7 +55,7 @@ class _Choice(Part):
     type: Literal["none", "auto", "required", "function", "allowed_tools"]
     name: Name | None = None
     mode: Literal["auto", "required"] = "auto"
-    tools: list[_Tool] = Field([], max_length=MAX_TOOLS)
+    tools: list[_Tool] = Field(default=[], max_length=MAX_TOOLS)
 
 
 class _TextOptions(Part):
@@ -67,7 +67,7 @@ class ResponsesRequest(Part):
     instructions: Text = ""
     previous_response_id: Text = ""
     store: bool = True
-    tools: list[_Tool] = Field([], max_length=MAX_TOOLS)
+    tools: list[_Tool] = Field(default=[], max_length=MAX_TOOLS)
     tool_choice: _Choice = _Choice(type="auto")
     text: _TextOptions = _TextOptions()
     max_output_tokens: int | None = Field(None, ge=1)

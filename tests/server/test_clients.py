@@ -93,7 +93,11 @@ class LangChain:
         self.options = options
 
     def agent(self, tools, output=None):
-        return create_agent(ChatOpenAI(model="m", **self.options), tools, response_format=output)
+        return create_agent(
+            ChatOpenAI(model="m", **self.options) if self.options else "openai:m",
+            tools,
+            response_format=output,
+        )
 
     async def run(self, text, tools, output=None):
         state = self.agent(tools, output).invoke({"messages": [text]}, {"recursion_limit": 8})
