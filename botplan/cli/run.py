@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from botplan.cli.display import Display
 
 STDIN = Path("-")
-MOST_WORKERS = 100  # the connections that httpx keeps to one server
+MOST_WORKERS = 100
 
 
 @click.command()
