@@ -34,6 +34,8 @@ class Ollama:
                     f"Ollama at {address.origin} has no model {name}. Fetch it with `ollama pull {name}`, "
                     "or choose one from `ollama list`."
                 ) from None
+            if fault.may_pass and fault.status != 200:  # /v1 would then cut prompts without a word
+                raise ModelError(connection.explain(fault)) from None
             return None
         capabilities = shown.get("capabilities")
         if not isinstance(capabilities, list):

@@ -88,6 +88,12 @@ def test_behind_a_proxy_for_v1_alone_thinking_is_still_off(ollama, connect):
     assert (ollama.paths[-1], ollama.bodies[-1]["reasoning_effort"]) == ("/v1/chat/completions", "none")
 
 
+def test_an_api_that_is_failing_is_not_taken_for_a_missing_one(ollama, connect):
+    ollama.pages["/api/show"] = Raw({"error": "out of order"}, 503)
+    with pytest.raises(ModelError, match="out of order"):
+        connect("ollama:tiny")
+
+
 def test_a_schema_is_sent_as_the_format_and_a_broken_stream_is_a_fault(ollama, connect):
     engine = connect("ollama:tiny")
     ollama.play(lines({"content": '{"n": '}, {"content": "2}"}), lines({"content": "Hi"}, ending=False))
