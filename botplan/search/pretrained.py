@@ -65,7 +65,7 @@ def _load(kind: str, name: str, settings: Settings) -> Any:
             cause = "botplan is offline" if settings.offline else "the model hub cannot be reached"
             raise ModelError(
                 f"Search goes by words, without the models that are not downloaded yet, since {cause}. "
-                "To fetch them, run `botplan index add` or a search once while online."
+                "To fetch them, run `botplan index add NAME` and a search while online."
             )
         return _construct(kind, name, settings, download=True)
     except ModelError:

@@ -12,9 +12,15 @@ from botplan.search.index.folder import IndexFolder
 from botplan.search.index.vectors import Keys, VectorStore
 from botplan.search.reranking import titled
 
-UNASKED_LIMIT = 20_000  # passages: about a quarter of an hour on two cores
+UNASKED_LIMIT = 20_000  # passages: about ten minutes on one core
 _BATCH = 128
 NEWEST = 128  # passages that are embedded before a search
+SMALL_FILE = 2_000  # passages
+_SMALL_SIZE = "SELECT total(passages) FROM files WHERE passages <= ?"
+_SMALL_DIGESTS = """
+SELECT p.digest FROM files f CROSS JOIN documents d ON d.file = f.id
+CROSS JOIN passages p ON p.id >= d.first_passage AND p.id < d.first_passage + d.passages WHERE f.passages <= ?
+"""
 
 
 def update_vectors(
@@ -27,15 +33,18 @@ def update_vectors(
     database, _ = folder.connect("mode=rw")
     with closing(database):
         size = database.execute("SELECT total(passages) FROM files").fetchone()[0]
-        if size > UNASKED_LIMIT and not embed_all and not store.manifest:
+        small = database.execute(_SMALL_SIZE, [SMALL_FILE]).fetchone()[0]
+        if size > UNASKED_LIMIT and not (embed_all or store.manifest or 0 < small <= UNASKED_LIMIT):
             _note_too_many(folder, embedder, int(size), progress)
             return 0
         database.execute("CREATE INDEX IF NOT EXISTS passages_by_digest ON passages (digest)")
         database.execute("COMMIT")
         pending = _pending(database, store)
         if len(pending) > UNASKED_LIMIT and not embed_all:
-            _note_too_many(folder, embedder, len(pending), progress)
-            return 0
+            few = _of_small_files(database, pending)  # one huge table should not cost the notes their vectors
+            few = few if len(few) <= UNASKED_LIMIT else few[:0]
+            _note_too_many(folder, embedder, len(pending) - len(few), progress)
+            pending = few
         return _embed(Catalog(database), pending, embedder, store, progress) if embedder else 0
 
 
@@ -49,7 +58,7 @@ def embed_newest(folder: IndexFolder, embedder: Embedder | None, progress: Progr
         return
     database, _ = folder.connect("mode=rw")
     with closing(database):
-        pending = _pending(database, store)
+        pending = _of_small_files(database, _pending(database, store))
         if embedder and embedder.name == store.manifest.model:
             _embed(Catalog(database), pending[-NEWEST:], embedder, store, progress)
 
@@ -60,6 +69,11 @@ def _pending(database: sqlite3.Connection, store: VectorStore) -> Keys:
     wanted = np.fromiter((key for (key,) in rows), np.int64)
     store.keep_only(wanted)
     return wanted[~np.isin(wanted, store.keys)]
+
+
+def _of_small_files(database: sqlite3.Connection, keys: Keys) -> Keys:
+    rows = database.execute(_SMALL_DIGESTS, [SMALL_FILE])
+    return keys[np.isin(keys, np.fromiter((key for (key,) in rows), np.int64))]
 
 
 def _usable_store(folder: IndexFolder, embedder: Embedder | None, progress: Progress) -> VectorStore:

@@ -63,6 +63,15 @@ def test_a_huge_corpus_is_embedded_only_when_asked(library, models, monkeypatch)
     assert library.add(embed=True).passages_embedded == 2
 
 
+def test_notes_beside_a_huge_table_are_embedded_all_the_same(library, models, monkeypatch):
+    monkeypatch.setattr(vectorizing, "UNASKED_LIMIT", 2)
+    monkeypatch.setattr(vectorizing, "SMALL_FILE", 2)
+    library.write("rows.csv", "item,price\ntea,1\nrice,2\nmilk,3\n")
+    library.write("note.txt", "car")
+    library.add()
+    assert (models.embedded, library.notes[-1][:10]) == (["note: car"], "3 passages")
+
+
 @pytest.mark.parametrize("fault", ["damaged", "were made by"])
 def test_unusable_vectors_leave_the_words_and_are_made_again(library, models, fault):
     library.rows({"x": "car"})
