@@ -160,7 +160,8 @@ class Catalog:
         row = self._database.execute(_ORIGIN, [passage.document]).fetchone()
         if row is None:
             return hit
-        path, stamp, opening, closing = Path(os.fsdecode(row[0])), *row[1:]
+        file, stamp, opening, closing = row
+        path = Path(os.fsdecode(file))
         name = well_formed(path.name)
         if path.suffix.lower() in _TABLES:
             return replace(hit, table=name)
