@@ -6,6 +6,7 @@ import threading
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import chain, pairwise
 from typing import NamedTuple
 
@@ -157,7 +158,12 @@ def _tables(lines: Iterator[list[_Cell]]) -> list[_Table]:
 
 
 def _is_a_figure(cell: _Cell) -> bool:
-    return any(map(str.isdigit, cell.text)) and (is_a_number(cell.text) or is_a_date(cell.text))
+    return _reads_as_figure(cell.text)
+
+
+@lru_cache(maxsize=4096)
+def _reads_as_figure(text: str) -> bool:
+    return any(map(str.isdigit, text)) and (is_a_number(text) or is_a_date(text))
 
 
 def _may_be_heading(line: list[_Cell]) -> bool:
@@ -240,7 +246,7 @@ def _names(table: _Table) -> dict[int, str]:
         rows = [row for row in table.rows if not all(any(map(column.overlaps, row)) for column in inner)]
     else:
         return {}
-    names = {}
+    names: dict[int, str] = {}
     for cell in (cell for row in rows for cell in row if _is_a_figure(cell)):
         column = next(filter(cell.overlaps, figures), cell)
         if column in titles:

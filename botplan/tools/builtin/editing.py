@@ -22,6 +22,9 @@ from botplan.tools.builtin.files import AllowedFolders
 from botplan.tools.builtin.text_file import LINE_END, TextFile
 from botplan.tools.tool import Tool
 
+# Takes a tool's arguments, and gives the function from a file to its new text.
+Edit = Callable[..., Callable[[TextFile], str]]
+
 
 def editing_tools(
     allowed_folders: Iterable[str | os.PathLike[str]], *, home: str | os.PathLike[str] | Home | None = None
@@ -30,7 +33,7 @@ def editing_tools(
     folders = AllowedFolders(allowed_folders)
     if not folders.roots:
         return []
-    edits = [
+    edits: list[tuple[str, str, Edit, Callable[[str], Path]]] = [
         ("write_file", "Save text as a file.", _written, folders.place_for),
         ("append_to_file", "Add text to the end of a file.", _appended, folders.find),
         ("replace_in_file", "Change or remove words in a file.", _replaced, folders.find),
@@ -71,10 +74,6 @@ def revert(tool: Tool, step: Step) -> str | None:
         return printable(writer.take_back(step.arguments))
     except ToolError as error:
         raise BotplanError(f"Cannot take back {tool.name}: {error}") from error
-
-
-# An edit turns a file's text into its new text. Its parameters are those of its tool.
-Edit = Callable[..., Callable[[TextFile], str]]
 
 
 def _written(path: str, text: str) -> Callable[[TextFile], str]:
