@@ -11,6 +11,7 @@ _ERROR = re.compile(
     r"|traceback \(most recent call last\):.*\n",
     re.IGNORECASE | re.DOTALL,
 )
+_ENVELOPE = {"status", "code", "message", "errors"}  # with nothing else, there is no record to report on
 _MOST_FIELDS = 3  # a record with more, such as a failed build's, tells of an error without being one
 
 
@@ -22,7 +23,8 @@ def failure_in(result: Any, may_be_a_document: bool = False) -> str | None:
         return (result[match.end() :] or result) if (match := _ERROR.match(result)) else None
     if not isinstance(result, dict) or not _is_failure(result):
         return None
-    error = result.get("error")
+    errors = result.get("errors")
+    error = result.get("error") or (errors[0] if errors and isinstance(errors, list) else None)
     told = error.get("message", error) if isinstance(error, dict) else error
     cause = " ".join(part for part in (told, result.get("message")) if isinstance(part, str))
     return cause or to_json(result)
@@ -31,6 +33,11 @@ def failure_in(result: Any, may_be_a_document: bool = False) -> str | None:
 def _is_failure(result: dict[str, Any]) -> bool:
     error, is_small = result.get("error"), len(result) <= _MOST_FIELDS
     if True in (result.get("is_error"), result.get("isError")) or error is True:
+        return True
+    if {key for key in result if result[key]} <= _ENVELOPE and (
+        (result.get("errors") and isinstance(result["errors"], list))
+        or (result.get("status") in ("error", "fail") and result.get("message"))
+    ):
         return True
     went_well = result.get("ok", result.get("success"))
     if isinstance(went_well, bool):

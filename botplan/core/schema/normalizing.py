@@ -64,6 +64,10 @@ def normalize(schema: Any, label: str) -> dict[str, Any]:
     return normal
 
 
+def names_referred_to(node: Any) -> list[str]:
+    return _REFERENCE.findall(json.dumps(node))
+
+
 def _decode(text: str, label: str) -> Any:
     try:
         return json.loads(text.removeprefix("\ufeff"))
@@ -116,7 +120,7 @@ class _Rewriter:
             self.definitions[name] = self._schema(target, name)
         if self.definitions:
             root["$defs"] = self.definitions
-        self._refuse_endless_branching(root)
+        refuse_endless_branching(root, self.label)
         inlined = inline(root, root)
         if inlined is None:
             raise SchemaError(
@@ -129,7 +133,7 @@ class _Rewriter:
         used: dict[str, Any] = {}
         waiting = [root]
         while waiting:
-            for name in _REFERENCE.findall(json.dumps(waiting.pop())):
+            for name in names_referred_to(waiting.pop()):
                 if name in self.definitions and name not in used:
                     used[name] = self.definitions[name]
                     waiting.append(used[name])
@@ -168,7 +172,7 @@ class _Rewriter:
             )
         # Hand-written schemas give parts an id, yet point from inside them at the root's definitions.
         for start in (self.identified.get(document), self.source):
-            target = _follow_pointer(start, fragment) if target is None else target
+            target = follow_pointer(start, fragment) if target is None else target
         if target is None:
             raise self._fault(where, f"$ref {reference!r} points to nothing. Add that definition.")
         if id(target) not in self.names:
@@ -298,28 +302,30 @@ class _Rewriter:
         if names or required == []:
             node["required"] = list(dict.fromkeys(names))
 
-    def _refuse_endless_branching(self, root: dict[str, Any]) -> None:
-        """A validator follows these keywords without moving into the value, so they must run out soon."""
-        sizes: dict[str, int] = {}
 
-        def size(node: Any, depth: int) -> int:
-            if not isinstance(node, dict):
-                return 1
-            if depth > MAX_DEPTH // 2:
-                raise self._fault("", "its references go round in a circle, or are nested too deeply.")
-            total = 1 + sum(size(branch, depth + 1) for branch in _branches(node))
-            if reference := node.get("$ref"):
-                if reference not in sizes:
-                    sizes[reference] = size(self.definitions[reference.removeprefix(DEFINITIONS)], depth + 1)
-                total += sizes[reference]
-            if total > MAX_BRANCHES:
-                raise self._fault(
-                    "", f"the schema is too large (over {MAX_BRANCHES:,} branches for one value)."
-                )
-            return total
+def refuse_endless_branching(root: dict[str, Any], label: str) -> None:
+    """A validator follows these keywords without moving into the value, so they must run out soon."""
+    definitions = root.get("$defs", {})
+    sizes: dict[str, int] = {}
 
-        for node in (root, *self.definitions.values()):
-            size(node, 0)
+    def size(node: Any, depth: int) -> int:
+        if not isinstance(node, dict):
+            return 1
+        if depth > MAX_DEPTH // 2:
+            raise SchemaError(f"{label}: its references go round in a circle, or are nested too deeply.")
+        total = 1 + sum(size(branch, depth + 1) for branch in _branches(node))
+        if reference := node.get("$ref"):
+            if reference not in sizes:
+                sizes[reference] = size(definitions[reference.removeprefix(DEFINITIONS)], depth + 1)
+            total += sizes[reference]
+        if total > MAX_BRANCHES:
+            raise SchemaError(
+                f"{label}: the schema is too large (over {MAX_BRANCHES:,} branches for one value)."
+            )
+        return total
+
+    for node in (root, *definitions.values()):
+        size(node, 0)
 
 
 def _branches(node: dict[str, Any]) -> Iterator[Any]:
@@ -336,7 +342,8 @@ def _join(base: str, reference: str) -> str:
         return reference
 
 
-def _follow_pointer(node: Any, fragment: str) -> Any:
+def follow_pointer(node: Any, fragment: str) -> Any:
+    """None where the JSON pointer leads nowhere."""
     for part in unquote(fragment).removeprefix("/").split("/") if fragment else ():
         part = part.replace("~1", "/").replace("~0", "~")
         if isinstance(node, list):

@@ -18,6 +18,7 @@ from botplan.tools.failures import failure_in
 from botplan.tools.openapi.credentials import Security, Token
 from botplan.tools.openapi.encoding import encode, escaped
 from botplan.tools.openapi.operations import Operation, is_json
+from botplan.tools.openapi.paging import with_paging
 from botplan.tools.openapi.signature import Signature
 from botplan.tools.openapi.transport import READING_METHODS, exchange
 
@@ -75,7 +76,7 @@ def call(
         content = _content(reply)
         if cause := failure_in(content, may_be_a_document=operation.method in READING_METHODS):
             raise ToolError(_one_line(without_secrets(cause)))
-        return content
+        return with_paging(content, reply, signature)
     complaint = _complaint(reply, has_token=bool(credentials))
     if operation.method not in READING_METHODS and reply.status_code in _INCONCLUSIVE:
         raise UnfinishedError(f"{complaint} It may have taken effect.")

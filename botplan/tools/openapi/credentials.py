@@ -20,6 +20,8 @@ from botplan.tools.openapi.spec import as_list, as_mapping, as_text
 
 _MAX_TOKEN_BYTES = 100_000
 _CREDENTIAL = re.compile(r"(x )?(api ?key|(api|access|auth|oauth) token|authorization)")
+# A key's scheme has no field for the word before it, so specs give that in the description.
+_PREFIX = re.compile(r"""prefix ["'`]([A-Za-z]+)|\b(Bearer)\b""")
 
 
 class Slot(NamedTuple):
@@ -42,14 +44,11 @@ class Security:
         listed = as_mapping(spec.root.get("components")).get("securitySchemes")
         schemes = as_mapping(listed or spec.root.get("securityDefinitions"))
         self._slots = {name: slot for name in schemes if (slot := _slot(name, spec.follow(schemes[name])))}
-        self._undeclared = [
-            Slot("", p.place, p.name, "Bearer" * (p.name.lower() == "authorization"))
-            for p in operation.parameters()
-            if _is_named_as_credential(p)
-        ]
+        asked = [(slot, p.required) for p in operation.parameters() if (slot := self._slot_of(p))]
+        self.required_parameters = [slot for slot, is_required in asked if is_required]
         required = operation.node.get("security", spec.root.get("security"))
         if required is None:  # many specs leave it unsaid
-            self.choices = [[slot] for slot in (*self._slots.values(), *self._undeclared)] or [[_BEARER]]
+            self.choices = [[slot] for slot in (*self._slots.values(), *dict(asked))] or [[_BEARER]]
         else:
             self.choices = [
                 [self._slots.get(name, _BEARER) for name in choice]
@@ -58,21 +57,24 @@ class Security:
             ]
 
     def is_credential(self, parameter: Parameter) -> bool:
-        return _is_named_as_credential(parameter) or any(
-            (slot.place, slot.name.lower()) == (parameter.place, parameter.name.lower())
-            for slot in self._slots.values()
-        )
+        return self._slot_of(parameter) is not None
 
-
-def _is_named_as_credential(parameter: Parameter) -> bool:
-    is_beside_body = parameter.place in ("query", "header", "cookie")
-    return is_beside_body and bool(_CREDENTIAL.fullmatch(" ".join(words(parameter.name))))
+    def _slot_of(self, parameter: Parameter) -> Slot | None:
+        name, place = parameter.name, parameter.place
+        for slot in self._slots.values():
+            if (slot.place, slot.name.lower()) == (place, name.lower()):
+                return slot
+        if place in ("query", "header", "cookie") and _CREDENTIAL.fullmatch(" ".join(words(name))):
+            return Slot(name, place, name, "Bearer" * (name.lower() == "authorization"))
+        return None
 
 
 def _slot(name: str, scheme: dict[str, object]) -> Slot | None:
     kind, place = as_text(scheme.get("type")).lower(), as_text(scheme.get("in")).lower()
     if kind == "apikey" and place in ("query", "header", "cookie"):
-        return Slot(name, place, as_text(scheme.get("name")))
+        key = as_text(scheme.get("name"))
+        said = _PREFIX.search(as_text(scheme.get("description"))) if key.lower() == "authorization" else None
+        return Slot(name, place, key, (said[1] or said[2]) if said else "")
     if kind in ("http", "basic"):
         prefix = as_text(scheme.get("scheme")) or ("basic" if kind == "basic" else "bearer")
         return Slot(name, "header", "Authorization", prefix.capitalize())
@@ -113,18 +115,28 @@ class Token:
             usable = [slots for slots in security.choices if all(slot.scheme in token for slot in slots)]
         else:
             single = [slots for slots in security.choices if len(slots) == 1]
-            usable = sorted(single, key=lambda slots: (slots[0].prefix == "Basic") != (":" in token))
+            usable = sorted(single, key=lambda slots: _unlikeliness(slots[0], token))
         if security.choices and not usable:
             shape = json.dumps({slot.scheme: "..." for slot in security.choices[0]})
             raise BotplanError(f"This needs credentials by name. Give the token as {shape}.")
-        for slot in usable[0] if usable else ():
+        slots = {(slot.place, slot.name.lower()): slot for slot in usable[0]} if usable else {}
+        for slot in security.required_parameters:
+            if isinstance(token, str) or slot.scheme in token:
+                slots.setdefault((slot.place, slot.name.lower()), slot)
+        for slot in slots.values():
             yield slot, _spelled(slot, token[slot.scheme] if isinstance(token, dict) else token)
+
+
+def _unlikeliness(slot: Slot, token: str) -> tuple[bool, bool]:
+    """Only user:password suits basic auth, and a cookie is mostly a browser's session."""
+    return (slot.prefix == "Basic") != (":" in token), slot.place == "cookie"
 
 
 def _spelled(slot: Slot, secret: str) -> str:
     if slot.place == "query":
         logging.getLogger("httpx").addFilter(_blank_secrets)  # it logs every address
-    if not slot.prefix or secret.lower().startswith(f"{slot.prefix.lower()} "):
+    has_prefix = secret.lower().startswith("basic ") if slot.prefix == "Basic" else " " in secret
+    if not slot.prefix or has_prefix:
         return secret
     if slot.prefix == "Basic":
         secret = base64.b64encode((secret if ":" in secret else f"{secret}:").encode()).decode()

@@ -88,6 +88,8 @@ def _bracketed(name: str, value: Any) -> Iterator[str]:
 
 
 def _in_path(parameter: Parameter, value: Any) -> str:
+    if parameter.keeps_slashes:
+        return quote(_text(value).strip("/"), safe="/")
     if parameter.style == "matrix":
         return ";" + ";".join(_pairs(parameter, value))
     if parameter.style == "label":
@@ -102,7 +104,7 @@ def _segment(template: str, values: Mapping[str, str]) -> str:
         for index, piece in enumerate(pieces)
     )
     # Servers and proxies take even an escaped ".." for a step up, and some do so after unescaping a slash.
-    if len(pieces) > 1 and (not filled or {".", ".."} & set(re.split("%2F|%5C", filled))):
+    if len(pieces) > 1 and (not filled or {".", ".."} & set(re.split("/|%2F|%5C", filled))):
         raise ToolError(f'{pieces[1]} cannot be empty, nor hold "." or ".." as a part of a path.')
     return filled
 

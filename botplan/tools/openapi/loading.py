@@ -17,7 +17,7 @@ from botplan.tools.openapi.calling import Server, call
 from botplan.tools.openapi.credentials import Security, Token
 from botplan.tools.openapi.naming import description_of, names_of
 from botplan.tools.openapi.operations import Operation, main_server, operations_of
-from botplan.tools.openapi.schemas import FileNeededError
+from botplan.tools.openapi.schemas import FileNeededError, Schemas
 from botplan.tools.openapi.signature import Signature, signature_of
 from botplan.tools.openapi.spec import Spec
 from botplan.tools.openapi.transport import READING_METHODS, is_same_site
@@ -95,28 +95,29 @@ def read_endpoints(spec: Spec, patterns: Iterable[str] = ()) -> list[Endpoint]:
     found = list(operations_of(spec, _leave_out))
     named = dict(zip(names_of(found), found, strict=True))
     chosen = {name for pattern in patterns for name in _matching(pattern, named, spec)} or named.keys()
-    endpoints = []
+    endpoints, schemas = [], Schemas(spec)
     for name, operation in named.items():
         try:
-            endpoints += [_endpoint(name, operation)] if name in chosen else []
+            endpoints += [_endpoint(name, operation, schemas)] if name in chosen else []
         except (BotplanError, FileNeededError, RecursionError) as error:
             _leave_out(operation.label, error)
     return endpoints
 
 
-def _endpoint(name: str, operation: Operation) -> Endpoint:
+def _endpoint(name: str, operation: Operation, schemas: Schemas) -> Endpoint:
     security = Security(operation)
-    signature = signature_of(operation, security.is_credential)
+    signature = signature_of(operation, schemas, security.is_credential)
     is_read = operation.method in READING_METHODS
-    tool = Tool.from_schema(
+    tool = Tool(  # not from_schema, which would normalise and compile the shared definitions again
         name,
         description_of(operation),
         signature.schema,
         dict,  # until it has a server
         effects="read" if is_read else "write",
         confirm=not is_read,
+        _background=background_of(operation),
     )
-    return Endpoint(operation, signature, security, replace(tool, _background=background_of(operation)))
+    return Endpoint(operation, signature, security, tool)
 
 
 def _matching(pattern: str, named: dict[str, Operation], spec: Spec) -> list[str]:

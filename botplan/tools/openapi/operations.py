@@ -12,6 +12,10 @@ from botplan.tools.openapi.spec import Node, Spec, as_list, as_mapping, as_text,
 
 JSON, FORM, MULTIPART = "application/json", "application/x-www-form-urlencoded", "multipart/form-data"
 PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
+# {+name}, {name+}, {name*} and {name=projects/*} stand for several segments of a path.
+_SPANNING = re.compile(r"\{\+([^{}]+)\}|\{([^{}=]+)(?:[+*]|=[^{}]*)\}")
+_SPANNING_FLAGS = ("allowReserved", "x-ms-skip-url-encoding", "x-multi-segment")
+_RESOURCE_NAME = re.compile(r"(?<![\w/.-])\w+/(\{\w+\}|\*)")  # such as projects/{project}
 _METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace")
 _COLLECTION_STYLES = {"ssv": "spaceDelimited", "pipes": "pipeDelimited", "tsv": "tabDelimited"}
 
@@ -26,6 +30,7 @@ class Parameter:
     style: str = "form"  # "json": the value is written as JSON
     explode: bool = True
     deprecated: bool = False
+    keeps_slashes: bool = False
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,7 @@ class Operation:
     path: str
     node: Node
     shared: Node  # the path item
+    spanning: tuple[str, ...] = ()  # the placeholders that the path marks as several segments
 
     @property
     def label(self) -> str:
@@ -83,7 +89,10 @@ class Operation:
         return list(declared.values())
 
     def parameters(self) -> list[Parameter]:
-        in_path = {name: Parameter(name, "path", {"type": "string"}, True) for name in self._path_names}
+        in_path = {
+            name: Parameter(name, "path", {"type": "string"}, True, keeps_slashes=name in self.spanning)
+            for name in PLACEHOLDER.findall(self.path)
+        }
         others = []
         for written in self._declared:
             if written["in"] in ("query", "header", "cookie"):
@@ -92,9 +101,14 @@ class Operation:
                 in_path[written["name"]] = self._parameter(written | {"required": True})
         return [*in_path.values(), *others]
 
-    @property
-    def _path_names(self) -> list[str]:
-        return PLACEHOLDER.findall(self.path)
+    def _spans_segments(self, written: Node, schema: Any) -> bool:
+        """Only where the spec says so: elsewhere a slash would let a value reach another operation."""
+        return written["in"] == "path" and bool(
+            written["name"] in self.spanning
+            or any(is_true(written.get(flag)) for flag in _SPANNING_FLAGS)
+            or "/" in re.sub(r"\[[^][]*\]", "", as_text(self.spec.follow(schema).get("pattern")))
+            or _RESOURCE_NAME.search(as_text(written.get("description")))
+        )
 
     def _parameter(self, written: Node) -> Parameter:
         schema = written.get("schema", _own_schema(written))
@@ -111,6 +125,7 @@ class Operation:
             required=is_true(written.get("required")),
             description=as_text(written.get("description")),
             deprecated=is_true(written.get("deprecated")),
+            keeps_slashes=self._spans_segments(written, schema),
         )
 
     def body(self) -> Body | None:
@@ -176,13 +191,15 @@ def operations_of(spec: Spec, leave_out: Callable[[str, Exception], None]) -> It
         except BotplanError as error:
             leave_out(path, error)
             continue
+        spanning = tuple(map("".join, _SPANNING.findall(path)))
+        plain = "/" + _SPANNING.sub(r"{\1\2}", path.strip().removeprefix("/"))
         for method in (key for key in item if key.lower() in _METHODS):
             try:
                 node = spec.follow(item[method])
             except BotplanError as error:
                 leave_out(f"{method.upper()} {path}", error)
             else:
-                yield Operation(spec, method.upper(), "/" + path.strip().removeprefix("/"), node, item)
+                yield Operation(spec, method.upper(), plain, node, item, spanning)
 
 
 def main_server(spec: Spec) -> str:

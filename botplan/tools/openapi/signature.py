@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from botplan.core.errors import BotplanError
-from botplan.core.schema import normalize, resolve
+from botplan.core.schema import resolve
 from botplan.core.schema.combining import inline
 from botplan.core.words import words
 from botplan.tools.openapi.naming import first_sentence, singular
 from botplan.tools.openapi.operations import FORM, MULTIPART, Body, Operation, Parameter, is_json, styled
-from botplan.tools.openapi.schemas import Bundle, FileNeededError
+from botplan.tools.openapi.schemas import FileNeededError, Schemas, refuse_endless_nesting
 from botplan.tools.openapi.spec import Node, as_mapping
 
 _DESCRIPTION_LENGTH = 90
@@ -36,14 +36,15 @@ class Signature:
     body: Body | None
 
 
-def signature_of(operation: Operation, is_credential: Callable[[Parameter], bool]) -> Signature:
-    bundle, body = Bundle(operation.spec), operation.body()
+def signature_of(
+    operation: Operation, schemas: Schemas, is_credential: Callable[[Parameter], bool]
+) -> Signature:
+    body = operation.body()
     declared = [p for p in operation.parameters() if _is_offered(p) and not is_credential(p)]
     if body:
-        _require_writable(body, bundle)
+        _require_writable(body, schemas)
         declared.append(Parameter("body", "body", body.schema, body.required))
-    parts = {f"{p.place} {p.name}": bundle.rewrite(p.schema) for p in declared}
-    root = normalize({"properties": parts, "$defs": bundle.definitions()}, operation.label)
+    root = schemas.prepare({f"{p.place} {p.name}": p.schema for p in declared}, operation.label)
     inputs = [
         replace(p, schema=schema) for p, schema in zip(declared, root["properties"].values(), strict=True)
     ]
@@ -64,7 +65,10 @@ def signature_of(operation: Operation, is_credential: Callable[[Parameter], bool
             required.append(name)
         properties[name] = _described(parameter)
     schema = {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
-    return Signature(schema | {"$defs": root.get("$defs", {})}, parameters, presets, body)
+    if definitions := schemas.reached_by(properties, among=root["$defs"]):
+        schema["$defs"] = definitions
+        refuse_endless_nesting(schema)
+    return Signature(schema, parameters, presets, body)
 
 
 def _is_offered(parameter: Parameter) -> bool:
@@ -79,8 +83,8 @@ def _is_paging(parameter: Parameter) -> bool:
     return is_optional_query and bool(_PAGING.fullmatch(" ".join(words(parameter.name))))
 
 
-def _require_writable(body: Body, bundle: Bundle) -> None:
-    if bundle.is_file(body.schema):
+def _require_writable(body: Body, schemas: Schemas) -> None:
+    if schemas.is_file(body.schema):
         raise FileNeededError
     if not is_json(body.media_type) and body.media_type not in (FORM, MULTIPART, "text/plain"):
         raise BotplanError(f"its body is {body.media_type}; only JSON, forms and plain text can be sent.")

@@ -5,7 +5,7 @@ import os
 import re
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote, urljoin, urlsplit
+from urllib.parse import urljoin, urlsplit
 from urllib.request import url2pathname
 
 import httpx
@@ -13,6 +13,7 @@ import httpx
 from botplan.core.errors import BotplanError, ToolError
 from botplan.core.files import read_text
 from botplan.core.network import web_address
+from botplan.core.schema.normalizing import follow_pointer
 from botplan.core.text import shorten
 from botplan.tools.openapi.parsing import children, parse
 from botplan.tools.openapi.transport import exchange, is_same_site
@@ -81,12 +82,8 @@ class Spec:
         if reference not in self._targets:
             document, _, fragment = reference.partition("#")
             node = self._document(document and _join(self.address, document))
-            if fragment and not fragment.startswith("/"):
-                node = _anchored(node, fragment)
-            for part in unquote(fragment).split("/")[1:]:
-                if isinstance(node, list):
-                    node = {str(index): item for index, item in enumerate(node)}
-                node = as_mapping(node).get(part.replace("~1", "/").replace("~0", "~"))
+            is_anchor = fragment and not fragment.startswith("/")
+            node = _anchored(node, fragment) if is_anchor else follow_pointer(node, fragment)
             if node is None:
                 raise BotplanError(f"$ref {shorten(reference, 200)!r} points to nothing.")
             self._targets[reference] = node

@@ -132,3 +132,25 @@ def test_the_origin_of_a_fetched_spec_gets_the_token(site):
     site.files["/spec"] = {"openapi": "3.0.0", "paths": {"/t": {"get": {}}}}
     openapi_tools(f"{site.url}/spec", **WITH_TOKEN)[0]()
     assert (site.last.target, site.last.headers["Authorization"]) == ("/t", f"Bearer {SECRET}")
+
+
+def test_among_alternatives_a_header_wins_and_gets_the_word_that_the_spec_asks_for(one, site):
+    said = 'Token-based authentication with required prefix "Token"'
+    schemes = {
+        "cookieAuth": {"type": "apiKey", "in": "cookie", "name": "sessionid"},
+        "basicAuth": {"type": "http", "scheme": "basic"},
+        "tokenAuth": {"type": "apiKey", "in": "header", "name": "Authorization", "description": said},
+    }
+    one("GET /t", secured(**schemes), WITH_TOKEN, security=[{name: []} for name in schemes])()
+    assert (site.last.headers["Authorization"], site.last.headers["Cookie"]) == (f"Token {SECRET}", None)
+
+
+@pytest.mark.parametrize("spec", [{}, {"security": []}, secured(a=IN_HEADER)])
+def test_a_required_authorization_parameter_gets_the_token(one, site, monkeypatch, spec):
+    parameters = [{"name": "authorization", "in": "header", "required": True}]
+    tool = one("GET /t", spec, WITH_TOKEN, parameters=parameters)
+    tool()
+    monkeypatch.setenv("PET_ACCESS", "Bot own-word")
+    tool()
+    sent = [request.headers.get_all("Authorization") for request in site.requests]
+    assert sent == [[f"Bearer {SECRET}"], ["Bot own-word"]]

@@ -242,5 +242,64 @@ def test_a_failure_reported_with_status_200_is_an_error(site, one):
     site.reply(200, {"ok": False, "error": "channel_not_found"})
     with pytest.raises(ToolError, match=r"^channel_not_found$"):
         one("POST /messages")()
+    for content in ({"errors": [{"message": "no"}], "data": None}, {"status": "error", "message": "no"}):
+        site.reply(200, content)
+        with pytest.raises(ToolError, match=r"^no$"):
+            one("GET /t")()
+    site.reply(200, job := {"id": 7, "status": "error", "message": "disk full"})
+    assert one("GET /job")() == job
     site.reply(200, b"Error: disk full\nRetrying", Content_Type="text/plain")
     assert one("GET /log")() == "Error: disk full\nRetrying"
+
+
+@pytest.mark.parametrize(
+    ("placeholder", "written", "keeps"),
+    [
+        ("{+name}", {}, True),
+        ("{name=projects/*/topics/*}", {}, True),
+        ("{name}", {"x-ms-skip-url-encoding": True}, True),
+        ("{name}", {"schema": {"pattern": "^projects/[^/]+/topics/[^/]+$"}}, True),
+        ("{name}", {"description": "Format is `projects/{project}/topics/{topic}`."}, True),
+        ("{name}", {"schema": {"pattern": "^[^/]+$"}, "description": "See https://a.test/b/{id}."}, False),
+    ],
+)
+def test_a_path_value_keeps_its_slashes_where_the_spec_says_so(one, site, placeholder, written, keeps):
+    tool = one(f"GET /v1/{placeholder}:get", parameters=[parameter("name", "path", **written)])
+    tool(name="projects/p?/topics/t")
+    assert site.last.target == "/v1/" + ("/" if keeps else "%2F").join(
+        ["projects", "p%3F", "topics", "t:get"]
+    )
+    with pytest.raises(ToolError, match="cannot be empty, nor hold"):
+        tool(name="projects/../admin")
+
+
+NEXT = '<https://a.test/t?page=2&q=a,b&key=hush>; rel="next", <https://a.test/t?page=9>; rel="last"'
+SOME = {"total_count": 263, "notes": "This is only one page. There are 263 in all.", "items": [1, 2]}
+MORE = {"notes": "This is only one page. More exist.", "next_page": {"page": 2}}
+
+
+@pytest.mark.parametrize(
+    ("content", "headers", "result"),
+    [
+        ([1, 2], {"X_Total_Count": "263"}, SOME),
+        ([1, 2], {"Content_Range": "items 0-1/263"}, SOME),
+        ([1, 2], {"Link": NEXT}, MORE | {"items": [1, 2]}),
+        ({"rows": [1]}, {"Link": NEXT}, MORE | {"rows": [1]}),
+        ([1], {"Link": "</t?page=8>; rel=prev"}, {"notes": "This is only the last page.", "items": [1]}),
+        ([1, 2], {"X_Total_Count": "2", "Link": "</docs>; rel=help"}, [1, 2]),
+        ([1, 2], {"X_Total_Count": "many", "Content_Range": "bytes 0-5/99"}, [1, 2]),
+    ],
+)
+def test_a_page_says_that_it_is_not_the_whole_list(one, site, content, headers, result):
+    site.reply(200, content, **headers)
+    tool = one(
+        "GET /t", parameters=[parameter("page", "query", {"type": "integer"}), parameter("q", "query")]
+    )
+    assert tool(q="a,b") == result
+
+
+def test_the_model_sees_the_total_beside_a_page_that_is_too_long_to_show(one, site):
+    site.reply(200, [{"id": n, "title": f"Issue {n} " * 30} for n in range(30)], X_Total_Count="263")
+    engine = ScriptedEngine(Call("get_issues"), "There are 263.")
+    (step,) = Agent(engine, [one("GET /issues")]).run("How many issues are there?").steps
+    assert "263 in all" in step.observation

@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 
 from botplan import BotplanError, ToolError
 from botplan.core.schema import problems
+from botplan.engines.constraints import Json
+from botplan.engines.grammar import compile_constraint
 from botplan.tools.openapi import openapi_tools
 from botplan.tools.openapi.parsing import parse
 
@@ -187,7 +189,22 @@ def test_a_web_of_schemas_gives_each_tool_a_bounded_part(load):
         for n in range(500)
     }
     (tool,) = load({"/t": posting({"$ref": "#/x/S0"})}, {"x": schemas}).values()
-    assert 10 < len(tool.parameters["$defs"]) <= 40
+    assert 10 < sum(map(bool, tool.parameters["$defs"].values())) <= 40
+    assert problems(tool.parameters, {"p1": {"p7": {}}}) == []
+    compile_constraint(Json(tool.parameters, tool.name))
+
+
+def test_tools_share_the_schemas_that_they_reach(load):
+    schemas = {"Pet": {"properties": {"tag": {"$ref": "#/x/Tag"}}}, "Tag": {"type": "string"}}
+    tools = load({path: posting({"$ref": "#/x/Pet"}) for path in ("/a", "/b")}, {"x": schemas})
+    first, second = (tool.parameters["$defs"] for tool in tools.values())
+    assert first == {"Tag": {"type": "string"}} and first["Tag"] is second["Tag"]
+
+
+def test_a_body_that_must_hold_itself_is_left_out(load):
+    node = {"required": ["next"], "properties": {"next": {"$ref": "#/x-node"}}}
+    with pytest.warns(UserWarning, match="Left out POST /t: .* without end"):
+        assert list(load({"/t": posting(node), "/good": {"get": {}}}, {"x-node": node})) == ["get_good"]
 
 
 def test_the_public_specs_load(public_data, site):
