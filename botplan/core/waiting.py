@@ -1,9 +1,10 @@
-"""Waiting, in synchronous code, for what a user's async function returned."""
+"""Waiting for async work in synchronous code."""
 
 import asyncio
 import atexit
 import contextvars
 import inspect
+import os
 import threading
 from collections.abc import Coroutine
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +15,18 @@ _CLEANUP_SECONDS = 1.0
 _loop_in_use = threading.Lock()
 # Set under `arun`, so that async tools run on the loop that their clients and locks belong to.
 callers_loop: contextvars.ContextVar[asyncio.AbstractEventLoop] = contextvars.ContextVar("callers_loop")
+
+
+def background_loop() -> asyncio.AbstractEventLoop:
+    """For botplan's own connections. A user's coroutine never runs here, since it might block them all."""
+    return _loop_of_process(os.getpid())  # a forked process does not inherit the thread
+
+
+@cache
+def _loop_of_process(_: int) -> asyncio.AbstractEventLoop:
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="botplan-background", daemon=True).start()
+    return loop
 
 
 def wait_for(pending: Any) -> Any:

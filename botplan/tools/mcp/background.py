@@ -1,33 +1,33 @@
-"""The servers on an event loop of their own, so that any thread can call them, even one that runs a loop."""
+"""The servers on the background loop, so that any thread can call them, even one that runs a loop."""
 
 import asyncio
 import atexit
+import os
 import threading
 from collections.abc import Coroutine, Mapping, Sequence
-from concurrent.futures import CancelledError, wait
+from concurrent.futures import Future, wait
 from typing import Any, TypeVar
 
 from botplan.core.errors import BotplanError, ToolError
+from botplan.core.waiting import background_loop
 from botplan.tools.mcp.config import Declaration
 from botplan.tools.mcp.connection import Listing
+from botplan.tools.mcp.oauth import SignIn
 from botplan.tools.mcp.server import Server
 
 T = TypeVar("T")
 
 _CLOSE_SECONDS = 15
 _WAKE_SECONDS = 0.2
-_CLOSED = "the MCP servers have been closed."
 
 
 class Background:
-    def __init__(self, declarations: Sequence[Declaration]) -> None:
-        self._servers = {declaration.name: Server(declaration) for declaration in declarations}
-        self._loop = asyncio.new_event_loop()
-        self._closing = asyncio.Event()
+    def __init__(self, declarations: Sequence[Declaration], sign_in: SignIn) -> None:
+        self._servers = {declaration.name: Server(declaration, sign_in) for declaration in declarations}
+        self._loop = background_loop()
+        self._process = os.getpid()
         self._lock = threading.RLock()
-        self._is_closed = False
-        self._thread = threading.Thread(target=self._work, name="botplan-mcp", daemon=True)
-        self._thread.start()
+        self._closing: Future[None] | None = None
         atexit.register(self.close)
 
     def start(self) -> list[Listing | BotplanError]:
@@ -48,34 +48,25 @@ class Background:
         return self._wait_for(self._servers[server].call(tool, arguments, is_write))
 
     def close(self) -> None:
+        if self._process != os.getpid():  # a forked process, whose parent owns the servers
+            return
         with self._lock:
-            if not self._is_closed and self._thread.is_alive():
-                self._loop.call_soon_threadsafe(self._closing.set)
-            self._is_closed = True
-        self._thread.join(_CLOSE_SECONDS)
+            self._closing = self._closing or asyncio.run_coroutine_threadsafe(self._close_all(), self._loop)
+        wait([self._closing], _CLOSE_SECONDS)
         atexit.unregister(self.close)  # last, so that a close cut short by Ctrl-C is finished at exit
+
+    async def _close_all(self) -> None:
+        await asyncio.gather(*(server.close() for server in self._servers.values()))
 
     def _wait_for(self, work: Coroutine[Any, Any, T]) -> T:
         with self._lock:
-            if self._is_closed or not self._thread.is_alive():  # a forked process has no such thread
+            if self._closing or self._process != os.getpid():
                 work.close()
-                raise ToolError(_CLOSED)
+                raise ToolError("the MCP servers have been closed.")
             future = asyncio.run_coroutine_threadsafe(work, self._loop)
         try:
             while not (future.done() or wait([future], _WAKE_SECONDS).done):
                 pass  # one long wait would miss a signal that went to another thread, and Ctrl-C on Windows
             return future.result()
-        except CancelledError:
-            raise ToolError(_CLOSED) from None
         finally:
             future.cancel()  # if the wait was interrupted, this tells the server to stop
-
-    def _work(self) -> None:
-        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
-            runner.run(self._until_closed())
-
-    async def _until_closed(self) -> None:
-        await self._closing.wait()
-        await asyncio.gather(*(server.close() for server in self._servers.values()))
-        if calls := asyncio.all_tasks() - {asyncio.current_task()}:
-            await asyncio.wait(calls, timeout=1)  # they have lost their servers, and are about to say so

@@ -8,7 +8,10 @@ import shlex
 import shutil
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
+from types import UnionType
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -19,7 +22,7 @@ from botplan.core.network import is_loopback
 from botplan.core.secrets import keep_secrets
 from botplan.tools.mcp.files import MAX_CONFIG_BYTES, read_json
 from botplan.tools.mcp.reporting import warn
-from botplan.tools.mcp.values import expand, options_in
+from botplan.tools.mcp.values import Origin, expand, options_in
 
 Source = str | os.PathLike[str] | Mapping[str, Any]
 
@@ -48,10 +51,22 @@ class Program:
 
 
 @dataclass(frozen=True)
+class OAuth:
+    """Without a client id, botplan registers itself with the authorization server."""
+
+    client_id: str = ""
+    client_secret: str = field(default="", repr=False)
+    issuer: str = ""
+    scopes: tuple[str, ...] = ()
+    callback_port: int = 0
+
+
+@dataclass(frozen=True)
 class Address:
     url: str = field(repr=False)
     headers: dict[str, str] = field(repr=False)
     is_sse: bool
+    oauth: OAuth | None = OAuth()  # None: it has other credentials
 
     @property
     def is_loopback(self) -> bool:
@@ -65,31 +80,38 @@ class Declaration:
     call_seconds: float
     start_seconds: float
     is_trusted: bool
+    included: tuple[str, ...] = ("*",)
+    excluded: tuple[str, ...] = ()
+
+    def offers(self, tool: str) -> bool:
+        matches = partial(fnmatchcase, tool)
+        return any(map(matches, self.included)) and not any(map(matches, self.excluded))
 
 
 def read_declarations(
     sources: Iterable[Source], trust: Iterable[str] = (), offline: bool = False
 ) -> list[Declaration]:
     """A file that cannot be read is an error. A fault in one server's entry costs only that server."""
-    entries: dict[str, tuple[Any, Path]] = {}
+    entries: dict[str, tuple[Any, Origin]] = {}
     for source in sources:
         place, table, folder = _load(source)
-        for name, entry in _servers_in(table, place).items():
-            if entries.get(str(name), (entry, folder)) != (entry, folder):
+        for name, (entry, origin) in _servers_in(table, place, folder).items():
+            if entries.get(str(name), (entry, origin)) != (entry, origin):
                 warn(f"The MCP server {name!r} of {place} replaces an earlier one of that name.")
-            entries[str(name)] = entry, folder
+            entries[str(name)] = entry, origin
     if len(entries) > MAX_SERVERS:
         raise BotplanError(f"{len(entries):,} MCP servers are declared, and the limit is {MAX_SERVERS}.")
     trusted = set(trust)
     for name in sorted(trusted - entries.keys()):
         warn(f"There is no MCP server {name!r} to trust. Declared: {', '.join(entries) or 'none'}.")
     declarations = []
-    for name, (entry, folder) in entries.items():
+    for name, (entry, origin) in entries.items():
         try:
-            fields = _Entry(entry, folder)
+            fields = _Entry(entry, origin)
             if not fields.flag("disabled", False) and fields.flag("enabled", True):
                 seconds = fields.seconds("timeout"), fields.seconds("startupTimeout")
-                declarations.append(Declaration(name, _target(fields, offline), *seconds, name in trusted))
+                target = _target(fields, offline)
+                declarations.append(Declaration(name, target, *seconds, name in trusted, *_choice(fields)))
         except BotplanError as error:
             warn(f"Left out the MCP server {name!r}: {str(error).rstrip('.')}.")
     return declarations
@@ -106,14 +128,26 @@ def _load(source: Source) -> tuple[str, Any, Path]:
     return str(path), read_json(path), folder.parent if folder.name in _EDITOR_FOLDERS else folder
 
 
-def _servers_in(table: Any, place: str) -> Mapping[str, Any]:
+def _servers_in(table: Any, place: str, folder: Path) -> dict[str, tuple[Any, Origin]]:
     top = _folded(table)
     nested = _folded(top.get("mcp"))  # VS Code's settings.json
-    found = [part[key] for part in (nested, top) for key in ("servers", "mcpservers") if key in part]
-    if not found or not all(isinstance(servers, Mapping) for servers in found):
+    projects = top.get("projects")  # Claude Code's ~/.claude.json
+    project = _folded(projects.get(Path.cwd().as_posix()) if isinstance(projects, Mapping) else None)
+    found = [
+        (part[key], Origin(start, _inputs_in(part)))
+        for part, start in ((nested, folder), (top, folder), (project, Path.cwd()))
+        for key in ("servers", "mcpservers")
+        if key in part
+    ]
+    if not found or not all(isinstance(servers, Mapping) for servers, _ in found):
         example = '{"mcpServers": {"NAME": {"command": "PROGRAM", "args": []}}}'
         raise BotplanError(f'{place} has no "mcpServers" or "servers" object. Write it as {example}.')
-    return {name: entry for servers in found for name, entry in servers.items()}
+    return {name: (entry, origin) for servers, origin in found for name, entry in servers.items()}
+
+
+def _inputs_in(table: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    inputs = map(_folded, table["inputs"]) if isinstance(table.get("inputs"), list) else ()
+    return {str(declared.get("id")): declared for declared in inputs}
 
 
 def _fold(word: Any) -> str:
@@ -128,18 +162,27 @@ def _folded(table: Any) -> dict[str, Any]:
 class _Entry:
     """One server's fields, checked and with their variables filled in. Messages never quote a value."""
 
-    def __init__(self, entry: Any, folder: Path) -> None:
+    def __init__(self, entry: Any, origin: Origin) -> None:
         if not isinstance(entry, Mapping):
             raise BotplanError('it must be an object with a "command" or a "url"')
         self._fields = _folded(entry)
-        self.folder = folder
+        self._origin = origin
+        self.folder = origin.folder
+        self.variables: dict[str, str] = {}  # the entry's own, for the fields that are read after its env
+
+    def has(self, key: str, kind: type | UnionType = object) -> bool:
+        return _fold(key) in self._fields and isinstance(self._fields[_fold(key)], kind)
+
+    def part(self, *spellings: str) -> "_Entry":
+        found = next((self._fields[key] for key in spellings if self.has(key, Mapping)), {})
+        return _Entry(found, self._origin)
 
     def text(self, *spellings: str) -> str:
         key = next((key for key in spellings if _fold(key) in self._fields), spellings[0])
         return self._expanded(self._fields.get(_fold(key), ""), key).strip()
 
     def texts(self, key: str) -> list[str]:
-        items = self._fields.get(key, [])
+        items = self._fields.get(_fold(key), [])
         if not isinstance(items, list | tuple):
             raise BotplanError(f'"{key}" must be a list of strings')
         return [self._expanded(item, key) for item in items]
@@ -170,10 +213,20 @@ class _Entry:
             return json.dumps(value)
         if not isinstance(value, str | os.PathLike):
             raise BotplanError(f'"{key}" holds a list or an object where a string belongs')
-        return expand(os.fspath(value), self.folder)
+        return expand(os.fspath(value), self._origin, self.variables)
+
+
+def _choice(entry: _Entry) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The patterns of the tools to use and to leave out, in any host's spelling."""
+    keys = ["includeTools", "enabledTools", *["tools"] * entry.has("tools", list)]
+    included = next((entry.texts(key) for key in keys if entry.has(key)), ["*"])
+    return tuple(included), (*entry.texts("excludeTools"), *entry.texts("disabledTools"))
 
 
 def _target(entry: _Entry, offline: bool) -> Program | Address:
+    env = _env_file(entry) | entry.table("env")
+    keep_secrets(env.items())
+    entry.variables = env
     command, url = entry.text("command"), entry.text("url", "serverUrl", "httpUrl")
     if not command and not url:
         raise BotplanError('it needs a "command" or a "url"')
@@ -182,19 +235,21 @@ def _target(entry: _Entry, offline: bool) -> Program | Address:
     if transport is None:
         raise BotplanError('its "type" must be "stdio", "http" or "sse"')
     if transport == "stdio":
-        return _program(entry, command)
+        return _program(entry, command, env)
     address = _address(entry, url, transport == "sse")
     if offline and not address.is_loopback:
         raise BotplanError("botplan is offline, and the server is not on this machine")
     return address
 
 
-def _program(entry: _Entry, command: str) -> Program:
+def _program(entry: _Entry, command: str, env: dict[str, str]) -> Program:
     if not command:
         raise BotplanError('a stdio server needs a "command"')
     cwd = entry.folder / _from_home(entry.text("cwd"))
     if not os.path.isdir(cwd):  # noqa: PTH112 (Path's raises on too long a name)
         raise BotplanError(f'its "cwd", {cwd}, is not a folder')
+    # mcp-remote and shells fill these in themselves, which keeps a token out of the list of processes.
+    entry.variables = {name: value if name in os.environ else f"${{{name}}}" for name, value in env.items()}
     words = [_from_home(command), *entry.texts("args")]
     is_file = shutil.which(words[0]) or os.path.exists(cwd / words[0])  # noqa: PTH110
     if len(words) == 1 and " " in command and not is_file and os.name == "posix":
@@ -203,8 +258,7 @@ def _program(entry: _Entry, command: str) -> Program:
         except ValueError:
             raise BotplanError('its "command" has an unclosed quote') from None
     program, *args = map(_from_home, words)
-    env = _env_file(entry) | entry.table("env")
-    keep_secrets([*env.items(), *options_in(args)])
+    keep_secrets(options_in(args))
     return Program(program, cwd, tuple(args), env)
 
 
@@ -233,4 +287,18 @@ def _address(entry: _Entry, url: str, is_sse: bool) -> Address:
     for name, value in headers.items():
         if not (_HEADER_NAME.fullmatch(name) and _HEADER_VALUE.fullmatch(value)):
             raise BotplanError(f"its header {name!r} must be one line of ASCII text")
-    return Address(url, headers, is_sse)
+    has_credentials = "authorization" in map(str.lower, headers) or parts.username is not None
+    is_off = entry.has("oauth", bool) and not entry.flag("oauth", True)
+    return Address(url, headers, is_sse, None if has_credentials or is_off else _oauth(entry))
+
+
+def _oauth(entry: _Entry) -> OAuth:
+    fields = entry.part("oauth", "auth")
+    secret, issuer, port = fields.text("clientSecret"), fields.text("issuer"), fields.text("callbackPort")
+    keep_secrets([("secret", secret)])
+    if secret and not issuer:  # else the MCP server would choose who is sent the secret
+        raise BotplanError('beside its client secret, give the authorization server\'s address as "issuer"')
+    if not re.fullmatch(r"[0-9]{0,5}", port) or int(port or 0) >= 2**16:
+        raise BotplanError('its "callbackPort" must be a port number')
+    scopes = fields.texts("scopes") if fields.has("scopes", list) else fields.text("scopes", "scope").split()
+    return OAuth(fields.text("clientId"), secret, issuer, tuple(scopes), int(port or 0))

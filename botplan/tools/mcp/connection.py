@@ -9,11 +9,13 @@ from typing import Any
 import anyio
 import httpx2
 from mcp import Client, Implementation
+from mcp.client.oauth import OAuthError
 from mcp.shared.exceptions import ConnectionClosedError, MCPError
 
 from botplan.core.errors import BotplanError
 from botplan.tools.mcp.config import Declaration, Program
 from botplan.tools.mcp.http import HttpLink
+from botplan.tools.mcp.oauth import SIGN_IN_SECONDS, SignIn, explain
 from botplan.tools.mcp.reporting import brief
 from botplan.tools.mcp.stdio import StdioLink
 
@@ -38,9 +40,13 @@ class Listing:
 class Connection:
     """The SDK's client must be entered and left in one task, so a task of its own holds it."""
 
-    def __init__(self, declaration: Declaration) -> None:
+    def __init__(self, declaration: Declaration, sign_in: SignIn) -> None:
         target = declaration.target
-        self.link = StdioLink(target) if isinstance(target, Program) else HttpLink(target)
+        self.link = (
+            StdioLink(target)
+            if isinstance(target, Program)
+            else HttpLink(target, sign_in.auth_for(target, self._allow_for_sign_in))
+        )
         self.listing = Listing()
         self._start_seconds = declaration.start_seconds
         self._client: Client | None = None
@@ -63,6 +69,9 @@ class Connection:
     async def stop(self) -> None:
         self._scope.cancel()
         await asyncio.wait([self._task])  # unlike awaiting it, this passes no cancellation on
+
+    def _allow_for_sign_in(self) -> None:
+        self._scope.deadline += SIGN_IN_SECONDS
 
     async def _hold(self) -> None:
         try:
@@ -140,6 +149,8 @@ class Connection:
 def describe(error: BaseException) -> str:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
+    if cause := sign_in_failure(error):
+        return brief(explain(cause))
     if isinstance(error, ConnectionClosedError):
         if error.__cause__ is None:
             return "it closed the connection."
@@ -152,6 +163,10 @@ def describe(error: BaseException) -> str:
         return "it refused the request."
     is_plain = isinstance(error, BotplanError | MCPError)
     return brief(str(error) if is_plain else f"{type(error).__name__}: {error}").rstrip(".:") + "."
+
+
+def sign_in_failure(error: BaseException) -> OAuthError | None:
+    return next((cause for cause in (error, error.__cause__) if isinstance(cause, OAuthError)), None)
 
 
 def never_connected(error: BaseException | None) -> bool:

@@ -8,6 +8,7 @@ import httpx2
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 
+from botplan.core.secrets import keep_secrets
 from botplan.tools.mcp.config import Address
 
 MAX_EVENT_BYTES = 50_000_000  # the SDK's own limit of 1 MB is less than many results
@@ -15,8 +16,9 @@ _CONNECT_SECONDS = 10
 
 
 class HttpLink:
-    def __init__(self, address: Address) -> None:
+    def __init__(self, address: Address, auth: httpx2.Auth | None) -> None:
         self._address = address
+        self._auth = auth
         self.status = 0  # of the latest POST; the SDK does not pass it on
         self.has_stream_per_call = not address.is_sse
 
@@ -41,18 +43,20 @@ class HttpLink:
         return True
 
     def evidence(self, length: int = 0) -> str:
-        if self.status in (401, 403):
+        if self.status in (401, 403) and not self._auth:
             return f'It answered HTTP {self.status}: put a valid token in its "headers".'
         return f"It answered HTTP {self.status}." if self.status >= 400 else ""
 
     def _client(self, headers: Any = None, timeout: Any = None, auth: Any = None) -> httpx2.AsyncClient:
         return httpx2.AsyncClient(
             headers=self._address.headers,
+            auth=self._auth,
             timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),  # each call has its own limit
             trust_env=not self._address.is_loopback,  # a proxy cannot reach this machine's servers
-            event_hooks={"response": [self._note_status]},
+            event_hooks={"response": [self._note]},
         )
 
-    async def _note_status(self, response: httpx2.Response) -> None:
+    async def _note(self, response: httpx2.Response) -> None:
+        keep_secrets([("Authorization", response.request.headers.get("Authorization", ""))])
         if response.request.method == "POST" or self._address.is_sse:
             self.status = response.status_code

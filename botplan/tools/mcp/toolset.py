@@ -1,13 +1,16 @@
 """From declared servers to tools."""
 
 import re
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from fnmatch import fnmatchcase
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self, overload
 
 from botplan.core.errors import BotplanError, SchemaError
 from botplan.core.extras import import_extra
+from botplan.core.home import Home
 from botplan.core.secrets import without_secrets
 from botplan.tools.mcp.config import Declaration, Source, read_declarations
 from botplan.tools.mcp.reporting import brief, warn
@@ -57,11 +60,14 @@ def mcp_tools(
     trust: Iterable[str] = (),
     offline: bool = False,
     reserved: Iterable[str] = (),
+    home: str | PathLike[str] | Home | None = None,
+    sign_in: bool | None = None,
 ) -> McpTools:
     """Start the servers that an `mcpServers` file, its content as a dict, or a list of those declares.
 
     A tool that is not marked read-only needs approval, unless `trust` names its server. `offline` leaves
     out the servers at other machines' addresses. `reserved` holds names that other tools already have.
+    `sign_in` lets a browser be opened, as it is in a terminal by default. The tokens are kept in `home`.
     """
     is_single = isinstance(config, str | PathLike | Mapping) or not isinstance(config, Iterable)
     sources: Any = [config] if is_single else config
@@ -70,8 +76,10 @@ def mcp_tools(
         return McpTools()
     import_extra("mcp", "mcp", "Using MCP servers")
     from botplan.tools.mcp.background import Background
+    from botplan.tools.mcp.oauth import SignIn
 
-    background = Background(declarations)
+    may_ask = bool(sys.stderr and sys.stderr.isatty()) if sign_in is None else sign_in
+    background = Background(declarations, SignIn(Home.locate(home).root / "sign-ins", may_ask, offline))
     try:
         offers = _start(background, declarations)
         tools = []
@@ -99,9 +107,12 @@ def _start(background: "Background", declarations: list[Declaration]) -> list[_O
                 faults.append(f"it lists {brief(entry['name'], 60)!r} twice. The first is used.")
         if not entries:
             faults.append("it offers no tools.")
+        for pattern in (*server.included, *server.excluded) if entries else ():
+            if not any(fnmatchcase(name, pattern) for name in entries):
+                faults.append(f"it has no tool {pattern!r}. It has {brief(', '.join(entries), 600)}.")
         for fault in list(dict.fromkeys(faults))[-_MAX_FAULTS_SHOWN:]:
             warn(f"MCP server {server.name!r}: {fault}")
-        offers += [(server, entry) for entry in entries.values()]
+        offers += [(server, entry) for name, entry in entries.items() if server.offers(name)]
     return offers
 
 

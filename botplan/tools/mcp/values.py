@@ -2,8 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from botplan.core.errors import BotplanError
 from botplan.core.secrets import keep_secrets
@@ -11,12 +13,22 @@ from botplan.core.secrets import keep_secrets
 _VARIABLE = re.compile(r"\$\{(?:(env|input):)?([^${}:]++)(?::-([^${}]*+))?\}")
 
 
-def expand(text: str, folder: Path) -> str:
-    """Fill in ${VAR}, ${env:VAR}, ${VAR:-default} and the editors' own variables."""
+@dataclass(frozen=True)
+class Origin:
+    """What an entry takes from its file: where relative paths start, and VS Code's inputs by id."""
+
+    folder: Path
+    inputs: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, compare=False)
+
+
+def expand(text: str, origin: Origin, own: Mapping[str, str]) -> str:
+    """Fill in ${VAR}, ${env:VAR}, ${VAR:-default} and the editors' variables. `own` comes first."""
+    folder = origin.folder
     editors = {
         "workspaceFolder": str(folder),
         "workspaceFolderBasename": folder.name,
         "userHome": os.path.expanduser("~"),  # noqa: PTH111 (Path's raises where there is no home)
+        "CLAUDE_PROJECT_DIR": os.environ.get("CLAUDE_PROJECT_DIR", str(folder)),
         "pathSeparator": os.sep,
         "/": os.sep,
     }
@@ -24,7 +36,9 @@ def expand(text: str, folder: Path) -> str:
     def fill(match: re.Match[str]) -> str:
         scope, name, default = match.groups()
         if scope == "input":
-            raise BotplanError(f"botplan does not prompt for {match[0]}. Write ${{env:NAME}} in its place")
+            return _input(name, origin.inputs.get(name, {}))
+        if scope is None and name in own:
+            return own[name]
         if scope is None and name in editors:
             return editors[name]
         value = os.environ.get(name)
@@ -36,6 +50,16 @@ def expand(text: str, folder: Path) -> str:
         return value
 
     return _VARIABLE.sub(fill, text)
+
+
+def _input(name: str, declared: Mapping[str, Any]) -> str:
+    """VS Code asks for these and keeps the answers to itself."""
+    variable = "BOTPLAN_INPUT_" + re.sub(r"\W", "_", name).upper()
+    value = os.environ.get(variable, declared.get("default"))
+    if not isinstance(value, str):
+        raise BotplanError(f"put the value of its input {name!r} in the environment variable {variable}")
+    keep_secrets([("password" if declared.get("password") else name, value)])
+    return value
 
 
 def options_in(arguments: Iterable[str]) -> list[tuple[str, str]]:

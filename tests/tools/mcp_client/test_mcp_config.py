@@ -86,7 +86,10 @@ def test_an_unusable_file_is_an_error(tmp_path, text, cause):
         ({}, 'needs a "command" or a "url"'),
         ({"command": "run", "args": "a b"}, '"args" must be a list'),
         ({"command": "run", "env": {"A": "${BOTPLAN_NOT_SET}"}}, "BOTPLAN_NOT_SET, which is not set"),
-        ({"command": "run", "env": {"A": "${input:key}"}}, "does not prompt"),
+        ({"command": "run", "env": {"A": "${input:key}"}}, "variable BOTPLAN_INPUT_KEY"),
+        ({"command": "run", "includeTools": "a"}, '"includeTools" must be a list'),
+        ({"url": "http://localhost/", "auth": {"CLIENT_ID": "a", "CLIENT_SECRET": "b"}}, '"issuer"'),
+        ({"url": "http://localhost/", "oauth": {"callbackPort": 70000}}, "port number"),
         ({"command": "run", "cwd": "no/such/folder"}, "is not a folder"),
         ({"command": "run", "timeout": "soon"}, "number of seconds"),
         ({"url": "localhost:9"}, "starts with http"),
@@ -145,3 +148,30 @@ def test_secrets_are_kept_and_other_values_are_not():
     assert {without_secrets(f"hidden-000{n}") for n in range(1, 8)} == {"[secret]"}
     assert all(without_secrets(f"shown-00{n}") == f"shown-00{n}" for n in range(1, 5))
     assert "hidden" not in repr([program, address])
+
+
+def test_an_entry_can_use_its_own_variables():
+    env = {"AUTH_HEADER": "Bearer hidden-0010"}
+    args = ["mcp-remote", "http://localhost/sse", "--header", "Authorization:${AUTH_HEADER}"]
+    (bridge,) = declared({"command": "npx", "args": args, "env": env})
+    assert (bridge.target.args, bridge.target.env) == (tuple(args), env)  # the bridge fills it in
+    (direct,) = declared({"url": "http://localhost/", "headers": {"X-A": "${AUTH_HEADER}"}, "env": env})
+    assert direct.target.headers == {"X-A": "Bearer hidden-0010"}
+
+
+def test_inputs_come_from_the_environment_or_their_default(monkeypatch):
+    monkeypatch.setenv("BOTPLAN_INPUT_MY_PIN", "hidden-0011")
+    inputs = [{"id": "my-pin", "password": True}, {"id": "region", "default": "north"}]
+    entry = {"command": "run", "args": ["${input:my-pin}", "${input:region}"]}
+    (server,) = read_declarations([{"inputs": inputs, "servers": {"one": entry}}])
+    assert server.target.args == ("hidden-0011", "north")
+    assert without_secrets("hidden-0011") == "[secret]"
+
+
+def test_of_claude_codes_projects_only_the_current_one_counts():
+    def table(name):
+        return {"mcpServers": {name: {"command": "run"}}}
+
+    projects = {Path.cwd().as_posix(): table("here"), "/elsewhere": table("there")}
+    servers = read_declarations([table("everywhere") | {"projects": projects}])
+    assert [server.name for server in servers] == ["everywhere", "here"]

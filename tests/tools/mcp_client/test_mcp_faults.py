@@ -65,6 +65,12 @@ def test_pages_approval_and_equal_names(tmp_path):
         assert (tools["b_die"].effects, tools["b_die"].confirm) == ("write", False)
 
 
+def test_the_user_chooses_among_a_servers_tools():
+    chosen = plain(includeTools=["s*", "die", "stat"], disabledTools=["spawn"])
+    with pytest.warns(match="no tool 'stat'. It has .*state"), running(a=chosen) as tools:
+        assert set(tools) == {"state", "die"}
+
+
 def test_a_bad_tool_costs_only_itself():
     with pytest.warns(UserWarning) as caught, running(odd=plain("odd")) as tools:
         assert list(tools)[:3] == ["say_hello_", "bare", "state"] and len(tools) == 10

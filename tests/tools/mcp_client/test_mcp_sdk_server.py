@@ -91,6 +91,13 @@ def test_a_refused_token_and_a_closed_port_are_explained(http):
     assert "cannot be reached" in gone
 
 
+def test_an_sse_server_that_is_declared_as_http_is_reached(http):
+    with mcp_tools({"servers": {"parcels": http.entry("/sse") | {"type": "http"}}}) as tools:
+        assert tools[0].invoke({"a": 1, "b": 2}) == 3
+    with pytest.warns(match="HTTP 404"):
+        assert not mcp_tools({"servers": {"parcels": http.entry("/nowhere")}})
+
+
 def test_a_time_out_over_http(http):
     with mcp_tools({"servers": {"parcels": http.entry("/mcp") | {"timeout": 0.2}}}) as tools:
         hang = next(tool for tool in tools if tool.name == "hang")
