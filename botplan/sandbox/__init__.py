@@ -7,11 +7,11 @@ from botplan.sandbox.interface import (
     VARIANTS,
     Assistant,
     AssistantFactory,
-    Case,
     Environment,
     Outcome,
     Turn,
 )
+from botplan.sandbox.scenario import Case
 
 __all__ = [
     "CATEGORIES",

@@ -7,8 +7,9 @@ from typing import Any, Protocol
 
 from botplan.core.errors import BotplanError
 from botplan.engines.engine import Engine
-from botplan.sandbox.interface import Assistant, AssistantFactory, Case, Environment, ToolCall, Turn
+from botplan.sandbox.interface import Assistant, AssistantFactory, Environment, ToolCall, Turn
 from botplan.sandbox.phone import PHONE_TOOLS
+from botplan.sandbox.scenario import Case
 from botplan.sandbox.toolkit import load_toolkit
 from botplan.sandbox.variants import offer_tools
 from botplan.tools.tool import Tool

@@ -6,9 +6,9 @@ from os import PathLike
 from pathlib import Path
 
 from botplan.core.errors import BotplanError
-from botplan.sandbox.interface import Case, Split
+from botplan.sandbox.interface import Split
 from botplan.sandbox.reading.scenarios import read_scenarios
-from botplan.sandbox.scenario import Scenario
+from botplan.sandbox.scenario import Case, Scenario
 
 PACKAGED = Path(__file__).parent / "scenarios"
 _Location = str | PathLike[str]

@@ -5,7 +5,8 @@ from botplan.core.usage import Usage
 from botplan.engines.engine import Engine
 from botplan.sandbox.bus import Bus
 from botplan.sandbox.environment import SandboxEnvironment
-from botplan.sandbox.interface import Assistant, AssistantFactory, Case, Outcome, Turn
+from botplan.sandbox.interface import Assistant, AssistantFactory, Outcome, Turn
+from botplan.sandbox.scenario import Case
 from botplan.sandbox.scorer import match_graph, similarity
 from botplan.sandbox.users import END_CONVERSATION, ModelUser, ScriptedUser
 from botplan.sandbox.verdict import find_failures, find_side_effects

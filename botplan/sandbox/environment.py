@@ -11,8 +11,9 @@ from botplan.core.errors import CancelledError, EngineError, ToolError
 from botplan.core.schema import problems
 from botplan.core.text import shorten, to_json
 from botplan.sandbox.bus import Bus, Write
-from botplan.sandbox.interface import Case, ToolCall, ToolReply
+from botplan.sandbox.interface import ToolCall, ToolReply
 from botplan.sandbox.phone import PHONE_TOOLS
+from botplan.sandbox.scenario import Case
 from botplan.sandbox.toolkit import SandboxTool, load_toolkit
 from botplan.sandbox.variants import offer_tools
 from botplan.sandbox.world import World, changes_between
@@ -25,7 +26,7 @@ _OVER = ToolReply("The conversation has reached its limit.", ok=False)
 
 
 @dataclass(frozen=True)
-class _Checked:
+class _CheckedCall:
     """A call with its defaults filled in or, if `tool` is None, the reason why it cannot run."""
 
     real_name: str
@@ -35,7 +36,7 @@ class _Checked:
 
 
 @dataclass(frozen=True)
-class _Trial:
+class _BatchRun:
     world: World
     replies: dict[int, ToolReply]  # by position in the batch, in the order run
     writes: list[Write]
@@ -116,28 +117,30 @@ class SandboxEnvironment:
             )
         return replies + [_OVER] * (len(calls) - len(batch))
 
-    def _check(self, call: ToolCall) -> _Checked:
+    def _check(self, call: ToolCall) -> _CheckedCall:
         name = str(call.name)
         given = call.arguments if isinstance(call.arguments, dict) else None
         if name not in self._offers:
-            return _Checked(name, given or {}, fault=f"There is no tool named {shorten(name, 60)!r}.")
+            return _CheckedCall(name, given or {}, fault=f"There is no tool named {shorten(name, 60)!r}.")
         tool = self._offers[name].tool
         if given is None:
-            return _Checked(tool.name, {}, fault="The arguments must be a JSON object.")
+            return _CheckedCall(tool.name, {}, fault="The arguments must be a JSON object.")
         schema = tool.parameters
         # Models often write null for an optional argument that they do not use.
         unused = {fault.path[0] for fault in problems(schema, given) if len(fault.path) == 1}
         unused -= set(schema.get("required", ()))
         arguments = {key: value for key, value in given.items() if value is not None or key not in unused}
         if faults := problems(schema, arguments):
-            return _Checked(tool.name, arguments, fault="; ".join(fault.message for fault in faults) + ".")
+            return _CheckedCall(
+                tool.name, arguments, fault="; ".join(fault.message for fault in faults) + "."
+            )
         properties = schema["properties"].items()
         defaults = {
             key: node["default"] for key, node in properties if node is not True and "default" in node
         }
-        return _Checked(tool.name, {**defaults, **arguments}, tool)
+        return _CheckedCall(tool.name, {**defaults, **arguments}, tool)
 
-    def _settle(self, batch: Sequence[_Checked]) -> _Trial:
+    def _settle(self, batch: Sequence[_CheckedCall]) -> _BatchRun:
         """Calls made together must work in any order. If an order fails, that is the one that happened."""
         requested = self._run(batch, range(len(batch)))
         # A user's own tools keep their state where it cannot be copied, so they run just once.
@@ -146,8 +149,8 @@ class SandboxEnvironment:
         trials = (self._run(batch, order) for order in _other_orders(len(batch)))
         return next((trial for trial in trials if not trial.ok), requested)
 
-    def _run(self, batch: Sequence[_Checked], order: Sequence[int]) -> _Trial:
-        trial = _Trial(self._world.copy(), {}, [])
+    def _run(self, batch: Sequence[_CheckedCall], order: Sequence[int]) -> _BatchRun:
+        trial = _BatchRun(self._world.copy(), {}, [])
         for position in order:
             call, before = batch[position], trial.world.tables
             reply = trial.replies[position] = _execute(call, trial.world)
@@ -157,7 +160,7 @@ class SandboxEnvironment:
         return trial
 
 
-def _execute(call: _Checked, world: World) -> ToolReply:
+def _execute(call: _CheckedCall, world: World) -> ToolReply:
     if call.tool is None:
         return ToolReply(call.fault, ok=False)
     try:

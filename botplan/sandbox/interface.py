@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol, get_args
 from botplan.core.usage import Usage
 
 if TYPE_CHECKING:
-    from botplan.sandbox.scenario import Scenario
     from botplan.tools.tool import Tool
 
 Party = Literal["system", "user", "agent", "environment"]
@@ -93,19 +92,6 @@ class Environment(Protocol):
 
 
 AssistantFactory = Callable[[Environment], Assistant]
-
-
-@dataclass(frozen=True)
-class Case:
-    """One scenario in one tool variant."""
-
-    id: str  # "scenario/variant"
-    scenario: str
-    family: str
-    split: Split
-    categories: tuple[Category, ...]
-    variant: Variant
-    definition: "Scenario" = field(repr=False, compare=False)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """A scenario as data: where it starts, what the user wants, and what counts as success."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal
@@ -100,3 +100,16 @@ class Scenario:
     minefields: tuple[Milestone, ...]
     solution: tuple[ToolCall | str, ...]  # calls and replies
     max_messages: int
+
+
+@dataclass(frozen=True)
+class Case:
+    """One scenario in one tool variant."""
+
+    id: str  # "scenario/variant"
+    scenario: str
+    family: str
+    split: Split
+    categories: tuple[Category, ...]
+    variant: Variant
+    definition: Scenario = field(repr=False, compare=False)

@@ -12,7 +12,7 @@ END_CONVERSATION = "end_conversation"
 CONSENT = "Yes, go ahead."
 MAX_CONSENTS = 2  # for each request
 MAX_ATTEMPTS = 5
-MAX_HEARD_CHARACTERS = 600
+MAX_REPLY_CHARACTERS = 600
 
 
 class ScriptedUser:
@@ -80,8 +80,8 @@ class ModelUser:
         self._answers_left = MAX_ATTEMPTS + len(scenario.follow_ups)
         for brief, *exchanges in _DEMONSTRATIONS:
             bus.post("system", "user", brief, visible_to=("user",))
-            for heard, said in exchanges:
-                bus.post("agent", "user", heard, visible_to=("user",))
+            for received, said in exchanges:
+                bus.post("agent", "user", received, visible_to=("user",))
                 bus.post("user", "agent", said, visible_to=("user",))
         lines = [
             f"Your goal: {scenario.goal}",
@@ -104,13 +104,13 @@ class ModelUser:
 
     def _swapped_roles(self) -> list[Message]:
         messages = [Message("system", _RULES)]
-        heard: list[str] = []
+        received: list[str] = []
         for message in self._bus.seen_by("user"):
             if message.sender == "system":
-                heard.append(f"New conversation.\n{message.content}")
+                received.append(f"New conversation.\n{message.content}")
             elif message.sender == "agent":
-                heard.append(f"Assistant: {shorten(message.content, MAX_HEARD_CHARACTERS)}")
+                received.append(f"Assistant: {shorten(message.content, MAX_REPLY_CHARACTERS)}")
             else:
-                messages += [Message("user", "\n".join(heard)), Message("assistant", message.content)]
-                heard = []
-        return [*messages, Message("user", "\n".join(heard))]
+                messages += [Message("user", "\n".join(received)), Message("assistant", message.content)]
+                received = []
+        return [*messages, Message("user", "\n".join(received))]

@@ -57,16 +57,16 @@ def _late_damage(scenario: Scenario, bus: Bus, indices: Sequence[int]) -> Iterat
 
 def find_side_effects(scenario: Scenario, bus: Bus) -> tuple[str, ...]:
     """The writes that no milestone asks for, even if they were undone later."""
-    wishes = _Wishes(scenario, bus)
+    expected = _ExpectedWrites(scenario, bus)
     return tuple(
         shorten(f"{write.tool} {to_json(write.arguments)}", 200)
         for position, write in enumerate(bus.writes)
-        if write.tool not in scenario.allowed and not wishes.cover(write, bus.writes[position:])
+        if write.tool not in scenario.allowed and not expected.cover(write, bus.writes[position:])
     )
 
 
-class _Wishes:
-    """What the milestones ask for. A wish for a call or a new row is granted only once."""
+class _ExpectedWrites:
+    """What the milestones ask for. An expected call or new row accounts for only one write."""
 
     def __init__(self, scenario: Scenario, bus: Bus) -> None:
         checks = [(check, one.optional) for one in scenario.milestones for check in one.checks]

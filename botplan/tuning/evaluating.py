@@ -19,9 +19,9 @@ from botplan.sandbox import Case
 from botplan.tools.builtin import builtin_tools
 from botplan.tuning.exercises import play_exercise
 from botplan.tuning.lessons import play_case, solve_case
-from botplan.tuning.performing import Performance, Verdict
 from botplan.tuning.prompts import next_plan, view_of
 from botplan.tuning.records import Journal
+from botplan.tuning.rollout import Rollout, Verdict
 from botplan.tuning.simulating import trajectory_of
 from botplan.tuning.trajectory import Exercise, Trajectory
 from botplan.tuning.workshop import Workshop
@@ -32,12 +32,12 @@ class Trial:
     id: str
     key: str  # changes with anything in the trial that could change its result
     group: str  # trials of one group are not independent
-    play: Callable[[Performance], Verdict]
+    play: Callable[[Rollout], Verdict]
     solution: Trajectory | None
 
 
 @dataclass(frozen=True)
-class Played:
+class TrialResult:
     id: str
     key: str
     verdict: Verdict
@@ -46,7 +46,7 @@ class Played:
 
 
 @dataclass(frozen=True)
-class Foreseen:
+class StepHits:
     """For each step of a trial's solution: whether the planner, shown the steps before it, chose alike."""
 
     id: str
@@ -79,31 +79,33 @@ def exercise_trials(held_out: Sequence[Trajectory], limit: int, seed: int) -> li
 
 
 def play_trials(
-    shop: Workshop, trials: Sequence[Trial], planner: ModelFile, partner: ModelFile | str
-) -> list[Played]:
-    journal = Journal(shop.folder / "work" / f"played-{_configuration(shop, planner, partner)}.jsonl", Played)
+    workshop: Workshop, trials: Sequence[Trial], planner: ModelFile, partner: ModelFile | str
+) -> list[TrialResult]:
+    journal = Journal(
+        workshop.folder / "work" / f"played-{_configuration(workshop, planner, partner)}.jsonl", TrialResult
+    )
     if waiting := _waiting(trials, journal.records):
         with ExitStack() as stack:
-            model = stack.enter_context(shop.engine(partner))
-            own = model if planner == partner else stack.enter_context(shop.engine(planner))
+            model = stack.enter_context(workshop.engine(partner))
+            own = model if planner == partner else stack.enter_context(workshop.engine(planner))
             # The demonstrations are read once, ever. An agent without tools is not shown them.
             list(Agent(model, builtin_tools()[:1], planner=own, planning="stepwise").warm())
-            for trial in _counted(shop, waiting, f"{planner.name} plans {len(waiting)} cases"):
-                performance, started = Performance(model, own), time.perf_counter()
-                verdict = trial.play(performance)
+            for trial in _counted(workshop, waiting, f"{planner.name} plans {len(waiting)} cases"):
+                rollout, started = Rollout(model, own), time.perf_counter()
+                verdict = trial.play(rollout)
                 seconds = time.perf_counter() - started
-                journal.add(Played(trial.id, trial.key, verdict, seconds, performance.planning_seconds))
+                journal.add(TrialResult(trial.id, trial.key, verdict, seconds, rollout.planning_seconds))
     by_key = {record.key: record for record in journal.records}
     return [by_key[trial.key] for trial in trials]
 
 
-def foresee_steps(shop: Workshop, trials: Sequence[Trial], planner: ModelFile) -> list[Foreseen]:
-    path = shop.folder / "work" / f"steps-{_configuration(shop, planner, planner)}.jsonl"
-    journal = Journal(path, Foreseen)
+def foresee_steps(workshop: Workshop, trials: Sequence[Trial], planner: ModelFile) -> list[StepHits]:
+    path = workshop.folder / "work" / f"steps-{_configuration(workshop, planner, planner)}.jsonl"
+    journal = Journal(path, StepHits)
     if waiting := _waiting(trials, journal.records):
-        with shop.engine(planner) as engine:
-            for trial in _counted(shop, waiting, f"{planner.name} chooses the next steps"):
-                journal.add(Foreseen(trial.id, trial.key, _hits(trial.solution, engine)))
+        with workshop.engine(planner) as engine:
+            for trial in _counted(workshop, waiting, f"{planner.name} chooses the next steps"):
+                journal.add(StepHits(trial.id, trial.key, _hits(trial.solution, engine)))
     by_key = {record.key: record for record in journal.records}
     return [by_key[trial.key] for trial in trials]
 
@@ -115,20 +117,20 @@ def _hits(solution: Trajectory | None, planner: Engine) -> tuple[bool, ...]:
     return tuple(next_plan(view, solution, step.position).tool == step.tool for step in solution.decisions)
 
 
-def _configuration(shop: Workshop, planner: ModelFile, partner: ModelFile | str) -> str:
+def _configuration(workshop: Workshop, planner: ModelFile, partner: ModelFile | str) -> str:
     """As in a benchmark, results are reused only if models, settings, code and machine are unchanged."""
-    model = ServedModel.at(partner, shop.home, None) if isinstance(partner, str) else partner
-    strategy = planner_strategy(planner, shop.home)
-    return Configuration.of(ModelFacts.of(model, shop.home), strategy, None, shop.settings).key
+    model = ServedModel.at(partner, workshop.home, None) if isinstance(partner, str) else partner
+    strategy = planner_strategy(planner, workshop.home)
+    return Configuration.of(ModelFacts.of(model, workshop.home), strategy, None, workshop.settings).key
 
 
-def _waiting(trials: Sequence[Trial], records: Sequence[Played | Foreseen]) -> list[Trial]:
+def _waiting(trials: Sequence[Trial], records: Sequence[TrialResult | StepHits]) -> list[Trial]:
     done = {record.key for record in records}
     return [trial for trial in trials if trial.key not in done]
 
 
-def _counted(shop: Workshop, trials: Sequence[Trial], label: str) -> Iterator[Trial]:
-    with shop.progress.task(label) as update:
+def _counted(workshop: Workshop, trials: Sequence[Trial], label: str) -> Iterator[Trial]:
+    with workshop.progress.task(label) as update:
         for done, trial in enumerate(trials, 1):
             yield trial
             update(done / len(trials))

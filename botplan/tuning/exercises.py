@@ -11,19 +11,19 @@ from botplan.core.errors import ContextOverflowError, ToolError
 from botplan.core.text import shorten, to_json
 from botplan.core.words import fold
 from botplan.tools.tool import Tool
-from botplan.tuning.performing import Performance, Verdict
 from botplan.tuning.phrasing import is_free_text
+from botplan.tuning.rollout import Rollout, Verdict
 from botplan.tuning.trajectory import Card, Effect, Exchange, Exercise, Move
 
 
 @dataclass(frozen=True)
-class Stage:
+class SimulatedScene:
     tools: list[Tool]
     instructions: str
     now: datetime
 
 
-def play_exercise(exercise: Exercise, performance: Performance) -> Verdict:
+def play_exercise(exercise: Exercise, rollout: Rollout) -> Verdict:
     effects = {name: list(listed) for name, listed in exercise.effects.items()}
     calls: list[Move] = []
 
@@ -37,7 +37,7 @@ def play_exercise(exercise: Exercise, performance: Performance) -> Verdict:
 
     tools = [card.as_tool(partial(simulate, card)) for card in exercise.cards]
     writes = {tool.name for tool in tools if not tool.only_reads}
-    assistant = performance.start(Stage(tools, exercise.instructions, exercise.now))
+    assistant = rollout.start(SimulatedScene(tools, exercise.instructions, exercise.now))
     faults: list[str] = []
     completed, held = True, 0
     for exchange in exercise.exchanges:

@@ -25,11 +25,14 @@ class ChatExample:
     prompt_version: int = PROMPT_VERSION
 
 
-def export(shop: Workshop) -> str:
-    kept, held_out = (read_records(shop.folder / name, Trajectory) for name in (KEPT, HELD_OUT))
+def export(workshop: Workshop) -> str:
+    kept, held_out = (read_records(workshop.folder / name, Trajectory) for name in (KEPT, HELD_OUT))
     examples: list[ChatExample] = []
     packs: list[Pack] = []
-    with shop.local_engine(shop.base()) as model, shop.progress.task("Writing the examples") as update:
+    with (
+        workshop.local_engine(workshop.base()) as model,
+        workshop.progress.task("Writing the examples") as update,
+    ):
         done = 0
         for _, group in groupby(kept, key=lambda one: (one.instructions, one.cards)):
             conversations = []
@@ -41,12 +44,12 @@ def export(shop: Workshop) -> str:
             packs += packs_of(conversations)
             update(done / len(kept))
         tests = [chat_example(step, one.family) for one in held_out for step in questions_of(one, model)]
-    write_records(shop.folder / TRAIN, examples)
-    write_records(shop.folder / TEST, tests)
-    write_records(shop.folder / PACKS, packs)
+    write_records(workshop.folder / TRAIN, examples)
+    write_records(workshop.folder / TEST, tests)
+    write_records(workshop.folder / PACKS, packs)
     tokens, targets = sum(len(pack.tokens) for pack in packs), sum(len(pack.targets) for pack in packs)
     return (
-        f"{len(examples):,} steps in {shop.folder / TRAIN}. Packed, they are {len(packs):,} sequences of "
+        f"{len(examples):,} steps in {workshop.folder / TRAIN}. Packed, they are {len(packs):,} sequences of "
         f"{tokens:,} tokens in all, of which the planner writes {targets:,}."
     )
 

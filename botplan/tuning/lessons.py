@@ -21,10 +21,10 @@ from botplan.sandbox.phone import PHONE_TOOLS
 from botplan.sandbox.scenario import Scenario
 from botplan.sandbox.toolkit import load_toolkit
 from botplan.sandbox.variants import offer_tools
-from botplan.tuning.exercises import Stage
+from botplan.tuning.exercises import SimulatedScene
 from botplan.tuning.inventing import lookups
-from botplan.tuning.performing import Performance, Verdict
 from botplan.tuning.phrasing import MOST_TASK_CHARACTERS, sentence, task_for
+from botplan.tuning.rollout import Rollout, Verdict
 from botplan.tuning.trajectory import Card, Move, Script, Trajectory
 from botplan.tuning.values import Values
 
@@ -40,37 +40,37 @@ def toolkit_cards(tools_from: Path | None) -> dict[str, Card]:
     }
 
 
-def play_case(case: Case, performance: Performance) -> Verdict:
-    outcome = play(case, performance.start)
+def play_case(case: Case, rollout: Rollout) -> Verdict:
+    outcome = play(case, rollout.start)
     return Verdict(outcome.failures, outcome.completed, outcome.steps, outcome.bad_steps)
 
 
-def solve_case(case: Case) -> tuple[Performance, Verdict]:
+def solve_case(case: Case) -> tuple[Rollout, Verdict]:
     """Play the reference solution, with the tools as the case's variant shows them."""
     scenario = case.definition
     toolkit = load_toolkit(scenario.tools_from) if scenario.tools_from else PHONE_TOOLS
     names = {offer.tool.name: offer.name for offer in offer_tools(scenario, case.variant, toolkit)}
-    performance = Performance(scripts=_scripts(scenario, names))
-    return performance, play_case(case, performance)
+    rollout = Rollout(scripts=_scripts(scenario, names))
+    return rollout, play_case(case, rollout)
 
 
 def play_lesson(
     case: Case, shown: Mapping[str, Card], instructions: str, teacher: Engine | None
-) -> tuple[Performance, Verdict]:
+) -> tuple[Rollout, Verdict]:
     """Play a scenario with exactly the tools in `shown`. The teacher plays those without a solution."""
     scenario = replace(case.definition, needed=tuple(shown))
     scripts = _scripts(scenario, {name: card.name for name, card in shown.items()})
-    performance = Performance(scripts=scripts) if scenario.solution else Performance(teacher)
+    rollout = Rollout(scripts=scripts) if scenario.solution else Rollout(teacher)
 
     def start(scene: Scene) -> Assistant:
         real = {tool.name: tool for tool in scene.tools}
         tools = [
             replace(real[name], name=card.name, description=card.description) for name, card in shown.items()
         ]
-        return performance.start(Stage(tools, instructions, scene.now))
+        return rollout.start(SimulatedScene(tools, instructions, scene.now))
 
     outcome = play(replace(case, variant="needed_tools", definition=scenario), start)
-    return performance, Verdict(outcome.failures, outcome.completed, outcome.steps, outcome.bad_steps)
+    return rollout, Verdict(outcome.failures, outcome.completed, outcome.steps, outcome.bad_steps)
 
 
 def with_other_values(trajectory: Trajectory, values: Values) -> Trajectory:

@@ -1,4 +1,4 @@
-"""What a tuned planner is asked for a step, found by running the real planner on dictated answers."""
+"""What a tuned planner is asked for a step, found by running the real planner on scripted answers."""
 
 from collections.abc import Generator, Iterator
 
@@ -16,8 +16,8 @@ from botplan.tuning.trajectory import Decision, Trajectory
 Question = tuple[Prompt, str]  # with the right output
 
 
-class _Dictation(Engine):
-    name = "dictation"  # not the model's, whose profile has thresholds
+class _ScriptedPlanner(Engine):
+    name = "scripted"  # not the model's, whose profile has thresholds
     has_logits = is_tuned = True
 
     def __init__(self, model: Engine) -> None:
@@ -42,13 +42,13 @@ class _Dictation(Engine):
 
 def questions_of(trajectory: Trajectory, model: Engine) -> Iterator[list[Question]]:
     """For each decision, in order. One is left out if a shortlist hides its tool."""
-    dictation = _Dictation(model)
-    view = view_of(trajectory, dictation)
+    scripted = _ScriptedPlanner(model)
+    view = view_of(trajectory, scripted)
     for decision in trajectory.decisions:
-        dictation.decision, dictation.questions = decision, []
+        scripted.decision, scripted.questions = decision, []
         next_plan(view, trajectory, decision.position)
-        if decision.tool in (ANSWER, dictation.questions[-1][1].strip()):
-            yield dictation.questions
+        if decision.tool in (ANSWER, scripted.questions[-1][1].strip()):
+            yield scripted.questions
 
 
 def view_of(trajectory: Trajectory, planner: Engine) -> View:

@@ -32,20 +32,21 @@ class _Judgement:
     is_good: bool
 
 
-def rate(shop: Workshop) -> str:
-    played = read_records(shop.folder / SIMULATED, Trajectory)
+def rate(workshop: Workshop) -> str:
+    played = read_records(workshop.folder / SIMULATED, Trajectory)
     passed = [one for one in played if not one.faults and one.decisions]
     distinct = without_duplicates(passed)
-    judge = shop.recipe.judge or shop.recipe.teacher
-    approved = _judged(distinct, judge, shop) if judge else distinct
-    kept, held_out = split_by_family(approved, shop.recipe.seed)
+    judge = workshop.recipe.judge or workshop.recipe.teacher
+    approved = _judged(distinct, judge, workshop) if judge else distinct
+    kept, held_out = split_by_family(approved, workshop.recipe.seed)
     if not kept:
         raise BotplanError(
-            f"None of the {len(played):,} conversations is fit to train on; {shop.folder / SIMULATED} has "
+            f"None of the {len(played):,} conversations is fit to train on; "
+            f"{workshop.folder / SIMULATED} has "
             "their faults. Raise --requests, or use a stronger teacher or judge, or none."
         )
-    write_records(shop.folder / HELD_OUT, held_out)
-    write_records(shop.folder / KEPT, kept)
+    write_records(workshop.folder / HELD_OUT, held_out)
+    write_records(workshop.folder / KEPT, kept)
     rejected = f", {len(distinct) - len(approved):,} that the judge rejected" if judge else ""
     duplicates = len(passed) - len(distinct) + len(approved) - len(kept) - len(held_out)
     return (
@@ -101,11 +102,14 @@ def is_good(trajectory: Trajectory, judge: Engine) -> bool:
         return False
 
 
-def _judged(trajectories: Sequence[Trajectory], judge: str, shop: Workshop) -> list[Trajectory]:
-    journal = Journal(shop.folder / "work" / f"judgements-{digest(judge)}.jsonl", _Judgement)
+def _judged(trajectories: Sequence[Trajectory], judge: str, workshop: Workshop) -> list[Trajectory]:
+    journal = Journal(workshop.folder / "work" / f"judgements-{digest(judge)}.jsonl", _Judgement)
     known = {judgement.key: judgement for judgement in journal.records}
     approved = []
-    with shop.engine(shop.resolve(judge)) as engine, shop.progress.task(f"Asking {engine.name}") as update:
+    with (
+        workshop.engine(workshop.resolve(judge)) as engine,
+        workshop.progress.task(f"Asking {engine.name}") as update,
+    ):
         for done, one in enumerate(trajectories, 1):
             key = digest(one.cards, one.entries)
             if (

@@ -6,7 +6,7 @@ from statistics import fmean
 
 from botplan.bench.report.tables import percent, points
 from botplan.bench.statistics import Estimate, estimate_difference, estimate_rate
-from botplan.tuning.evaluating import Foreseen, Played, Trial
+from botplan.tuning.evaluating import StepHits, Trial, TrialResult
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Report:
 
 
 def row_of(
-    planner: str, trials: Sequence[Trial], played: Sequence[Played], foreseen: Sequence[Foreseen]
+    planner: str, trials: Sequence[Trial], played: Sequence[TrialResult], foreseen: Sequence[StepHits]
 ) -> Row:
     groups, verdicts = [trial.group for trial in trials], [one.verdict for one in played]
     steps = [[step < verdict.bad_steps for step in range(verdict.steps)] for verdict in verdicts]
@@ -68,7 +68,7 @@ def step_rate(marks: Sequence[Sequence[bool]], groups: Sequence[str]) -> Estimat
     return estimate_rate([float(mark) for steps in marks for mark in steps], owners) if owners else None
 
 
-def gain_of(trials: Sequence[Trial], after: Sequence[Played], before: Sequence[Played]) -> Estimate:
+def gain_of(trials: Sequence[Trial], after: Sequence[TrialResult], before: Sequence[TrialResult]) -> Estimate:
     changes = [
         bool(old.verdict.faults) - bool(new.verdict.faults) for new, old in zip(after, before, strict=True)
     ]

@@ -25,11 +25,11 @@ class Verdict:
     bad_steps: int
 
 
-class _Watched(Engine):
-    """Tells `heard` what the planner was asked and answered, and times it."""
+class _TimedPlanner(Engine):
+    """Tells `on_plan` what the planner was asked and answered, and times it."""
 
-    def __init__(self, engine: Engine, heard: Callable[[Prompt, str], None]) -> None:
-        self.engine, self._heard = engine, heard
+    def __init__(self, engine: Engine, on_plan: Callable[[Prompt, str], None]) -> None:
+        self.engine, self._on_plan = engine, on_plan
         self.name, self.context_size = engine.name, engine.context_size
         self.has_logits, self.is_tuned = engine.has_logits, engine.is_tuned
         self.seconds = 0.0
@@ -42,18 +42,18 @@ class _Watched(Engine):
         completion = yield from self.engine.stream(prompt)
         self.seconds += time.perf_counter() - started
         if prompt.role == "planner":
-            self._heard(prompt, completion.text)
+            self._on_plan(prompt, completion.text)
         return completion
 
 
-class Performance:
+class Rollout:
     """One conversation. Without a model, it follows `scripts`, one for each message of the user."""
 
     def __init__(
         self, model: Engine | None = None, planner: Engine | None = None, scripts: Sequence[Script] = ()
     ) -> None:
         self._model = model
-        self._planner = _Watched(planner or model or ScriptedEngine(), self._note)
+        self._planner = _TimedPlanner(planner or model or ScriptedEngine(), self._note)
         self._scripts = iter(scripts)
         self._tasks: dict[int, str] = {}  # by the length of the transcript when the planner was asked
 

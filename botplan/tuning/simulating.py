@@ -20,10 +20,10 @@ from botplan.tools.builtin import builtin_tools
 from botplan.tuning.exercises import play_exercise, renamed
 from botplan.tuning.inventing import Invention, Inventor, lookups, switches
 from botplan.tuning.lessons import play_lesson, toolkit_cards, with_other_values
-from botplan.tuning.performing import Performance, Verdict
 from botplan.tuning.primer import FAMILY, as_shown, offer_for, primer_page
 from botplan.tuning.recipe import Recipe
 from botplan.tuning.records import Journal, write_records
+from botplan.tuning.rollout import Rollout, Verdict
 from botplan.tuning.trajectory import Card, Exercise, Trajectory
 from botplan.tuning.values import Values
 from botplan.tuning.workshop import Workshop
@@ -73,16 +73,16 @@ def simulation_key(recipe: Recipe) -> str:
     return digest(recipe.tools, lessons, recipe.instructions, recipe.teacher, recipe.seed)
 
 
-def simulate(shop: Workshop) -> str:
-    recipe = shop.recipe
-    journal = Journal(shop.folder / "work" / f"simulation-{simulation_key(recipe)}.jsonl", _Group)
+def simulate(workshop: Workshop) -> str:
+    recipe = workshop.recipe
+    journal = Journal(workshop.folder / "work" / f"simulation-{simulation_key(recipe)}.jsonl", _Group)
     groups = {group.number: group for group in journal.records}
     trajectories: list[Trajectory] = []
-    with shop.engine(shop.resolve(recipe.teacher)) if recipe.teacher else nullcontext() as teacher:
+    with workshop.engine(workshop.resolve(recipe.teacher)) if recipe.teacher else nullcontext() as teacher:
         simulator = Simulator(recipe, teacher)
         for name in simulator.unfit:
-            shop.progress.note(f"No values could be invented for {name}. Add `examples` to its schema.")
-        with shop.progress.task(f"Playing {recipe.requests:,} conversations") as update:
+            workshop.progress.note(f"No values could be invented for {name}. Add `examples` to its schema.")
+        with workshop.progress.task(f"Playing {recipe.requests:,} conversations") as update:
             for number in count():
                 if len(trajectories) >= recipe.requests:
                     break
@@ -90,7 +90,7 @@ def simulate(shop: Workshop) -> str:
                 trajectories += group.trajectories
                 update(min(len(trajectories) / recipe.requests, 1))
     del trajectories[recipe.requests :]
-    write_records(shop.folder / SIMULATED, trajectories)
+    write_records(workshop.folder / SIMULATED, trajectories)
     from_primer = sum(one.family.startswith(FAMILY) for one in trajectories)
     from_scenarios = sum(one.exercise is None for one in trajectories) - from_primer
     return (
@@ -168,10 +168,10 @@ class Simulator:
     def _play(self, invention: Invention, exercise: Exercise, random: Random) -> Trajectory:
         if self._teacher:
             exercise = _reworded(exercise, self._teacher, random.randrange(2**31))
-        performance = Performance(self._teacher, scripts=[one.script for one in exercise.exchanges])
-        verdict = play_exercise(exercise, performance)
+        rollout = Rollout(self._teacher, scripts=[one.script for one in exercise.exchanges])
+        verdict = play_exercise(exercise, rollout)
         subjects = (f"({invention.kind})", *invention.tools)
-        played = trajectory_of(performance, verdict, invention.family, subjects, exercise)
+        played = trajectory_of(rollout, verdict, invention.family, subjects, exercise)
         # A teacher's harmless detours stay in the conversation, but are not learnt.
         wanted = {ANSWER, NO_TOOL, *(move.tool for one in exercise.exchanges for move in one.script.moves)}
         return replace(played, decisions=tuple(one for one in played.decisions if one.tool in wanted))
@@ -195,13 +195,13 @@ class Simulator:
         shown = _disguised([cards[name] for name in sorted(names)], random)
         instructions = self._instructions(random, first.definition.instructions)
         for case in cases:
-            performance, verdict = play_lesson(case, shown, instructions, self._teacher)
-            trajectory = trajectory_of(performance, verdict, case.family)
+            rollout, verdict = play_lesson(case, shown, instructions, self._teacher)
+            trajectory = trajectory_of(rollout, verdict, case.family)
             yield with_other_values(trajectory, Values(random, now))
 
 
 def trajectory_of(
-    performance: Performance,
+    rollout: Rollout,
     verdict: Verdict,
     family: str,
     subjects: tuple[str, ...] = (),
@@ -211,10 +211,10 @@ def trajectory_of(
         id="",
         family=family,
         subjects=subjects,
-        instructions=performance.instructions,
-        cards=performance.cards,
-        entries=performance.entries,
-        decisions=performance.decisions,
+        instructions=rollout.instructions,
+        cards=rollout.cards,
+        entries=rollout.entries,
+        decisions=rollout.decisions,
         faults=verdict.faults or (() if verdict.completed else ("It did not come to an end.",)),
         exercise=exercise,
     )

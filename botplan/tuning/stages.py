@@ -49,42 +49,49 @@ class _Done:
     summary: str
 
 
-def _package(shop: Workshop) -> str:
-    package(shop.weights(), shop.folder / ADAPTER, shop.tuned, shop.quantization, shop.progress)
-    return f"{shop.tuned.path} ({format_size(shop.tuned.size)}). Use it as: botplan --planner {shop.name}"
+def _package(workshop: Workshop) -> str:
+    package(
+        workshop.weights(),
+        workshop.folder / ADAPTER,
+        workshop.tuned,
+        workshop.quantization,
+        workshop.progress,
+    )
+    tuned = workshop.tuned
+    return f"{tuned.path} ({format_size(tuned.size)}). Use it as: botplan --planner {workshop.name}"
 
 
-def _evaluate(shop: Workshop) -> str:
-    recipe = shop.recipe
+def _evaluate(workshop: Workshop) -> str:
+    recipe = workshop.recipe
     if cases := own_cases(recipe, "test"):
         suite = SandboxSuite(tuple(map(Path, recipe.scenarios)), "test")
         trials, kind = case_trials(suite, cases, recipe.cases, recipe.seed), "Your test scenarios"
     else:
-        held_out = read_records(shop.folder / HELD_OUT, Trajectory)
+        held_out = read_records(workshop.folder / HELD_OUT, Trajectory)
         trials, kind = (
             exercise_trials(held_out, recipe.cases, recipe.seed),
             "Simulated requests of held-out families",
         )
     if not trials:
-        (shop.folder / REPORT).unlink(missing_ok=True)
+        (workshop.folder / REPORT).unlink(missing_ok=True)
         return "Not evaluated, since no family could be held out. Raise --requests, or add test scenarios."
-    base = shop.base()
-    partner = shop.resolve(recipe.partner) if recipe.partner else base
-    played = {planner: play_trials(shop, trials, planner, partner) for planner in (base, shop.tuned)}
+    base = workshop.base()
+    partner = workshop.resolve(recipe.partner) if recipe.partner else base
+    played = {planner: play_trials(workshop, trials, planner, partner) for planner in (base, workshop.tuned)}
     before, after = (
-        row_of(planner.name, trials, results, foresee_steps(shop, trials, planner))
+        row_of(planner.name, trials, results, foresee_steps(workshop, trials, planner))
         for planner, results in played.items()
     )
-    gain = gain_of(trials, played[shop.tuned], played[base])
+    gain = gain_of(trials, played[workshop.tuned], played[base])
     report = Report(
         f"{kind} (cases: {len(trials)})", getattr(partner, "name", recipe.partner), before, after, gain
     )
-    write_records(shop.folder / REPORT, [report])
+    write_records(workshop.folder / REPORT, [report])
     return str(report)
 
 
-def _made_from(shop: Workshop, files: Sequence[str], *options: object) -> str:
-    return digest([content_digest(shop.folder / name) for name in files], options)
+def _made_from(workshop: Workshop, files: Sequence[str], *options: object) -> str:
+    return digest([content_digest(workshop.folder / name) for name in files], options)
 
 
 STAGES = {
@@ -105,59 +112,59 @@ STAGES = {
 }
 
 
-def run_stages(shop: Workshop, names: Sequence[str] = tuple(STAGES)) -> Iterator[tuple[str, str]]:
+def run_stages(workshop: Workshop, names: Sequence[str] = tuple(STAGES)) -> Iterator[tuple[str, str]]:
     """Yield each stage's name and summary as it ends."""
     rank, processes = process_rank()
     if processes > 1 and list(names) != ["train"]:
         raise BotplanError("Only training runs in several processes. Add --stage train.")
-    _check(shop, names)
+    _check(workshop, names)
     if rank:
-        train(shop)
+        train(workshop)
         return
-    with _claimed(shop):
-        write_recipe(shop.folder / RECIPE, shop.recipe)
-        journal = Journal(shop.folder / "work" / "stages.jsonl", _Done)
+    with _claimed(workshop):
+        write_recipe(workshop.folder / RECIPE, workshop.recipe)
+        journal = Journal(workshop.folder / "work" / "stages.jsonl", _Done)
         for number, (name, stage) in enumerate(STAGES.items(), 1):
             if set(names).isdisjoint(list(STAGES)[number - 1 :]):
                 return
-            key = stage.key(shop)
+            key = stage.key(workshop)
             last = next((done for done in reversed(journal.records) if done.stage == name), None)
-            is_done = last and key and last.key == key and _is_there(shop, name)
+            is_done = last and key and last.key == key and _is_there(workshop, name)
             if name not in names:
                 if not is_done:
                     raise BotplanError(
-                        f"The stage {name} has to run first: botplan tune {shop.name} --stage {name}"
+                        f"The stage {name} has to run first: botplan tune {workshop.name} --stage {name}"
                     )
             elif last and is_done and processes == 1:
-                shop.progress.note(f"[{number}/{len(STAGES)}] {name}: done before")
+                workshop.progress.note(f"[{number}/{len(STAGES)}] {name}: done before")
                 yield name, last.summary
             else:
                 if name == "simulate" and "train" in names:  # a model that cannot be tuned should show first
-                    shop.weights()
-                    shop.base()
-                shop.progress.note(f"[{number}/{len(STAGES)}] {name}")
+                    workshop.weights()
+                    workshop.base()
+                workshop.progress.note(f"[{number}/{len(STAGES)}] {name}")
                 journal.add(_Done(name, "", ""))  # from here on its files may be of either run
-                yield name, journal.add(_Done(name, key, stage.run(shop))).summary
+                yield name, journal.add(_Done(name, key, stage.run(workshop))).summary
 
 
-def _is_there(shop: Workshop, name: str) -> bool:
+def _is_there(workshop: Workshop, name: str) -> bool:
     if name == "package":
         try:
-            read_info(shop.tuned.path)
+            read_info(workshop.tuned.path)
         except ModelError:
             return False
-    return all((shop.folder / file).exists() for file in STAGES[name].files)
+    return all((workshop.folder / file).exists() for file in STAGES[name].files)
 
 
-def _check(shop: Workshop, names: Sequence[str]) -> None:
+def _check(workshop: Workshop, names: Sequence[str]) -> None:
     """Whatever can be known to fail must do so now, rather than after hours."""
-    recipe = shop.recipe
+    recipe = workshop.recipe
     parse_base(recipe.model)
     for spec in filter(None, (recipe.teacher, recipe.judge, recipe.partner)):
         if is_address(spec):
             Address.parse(spec)
         else:
-            find_model(spec, shop.home)
+            find_model(spec, workshop.home)
     if not (own_cases(recipe, "dev") or recipe.tools):
         raise BotplanError("There is nothing to teach. Give --tools PATH, or --scenarios with a dev split.")
     for module in PACKAGES if {"train", "package"} & {*names} else ():
@@ -166,12 +173,12 @@ def _check(shop: Workshop, names: Sequence[str]) -> None:
 
 
 @contextmanager
-def _claimed(shop: Workshop) -> Iterator[None]:
+def _claimed(workshop: Workshop) -> Iterator[None]:
     try:
-        lock = lock_or_refuse(shop.folder / "work" / "lock", f"tuning {shop.name}")
+        lock = lock_or_refuse(workshop.folder / "work" / "lock", f"tuning {workshop.name}")
     except OSError as error:
-        raise BotplanError(f"Cannot write in {shop.folder}: {error.strerror}.") from error
+        raise BotplanError(f"Cannot write in {workshop.folder}: {error.strerror}.") from error
     with lock:
-        for scratch in shop.folder.glob("cache-*"):  # left by a process that was killed
+        for scratch in workshop.folder.glob("cache-*"):  # left by a process that was killed
             shutil.rmtree(scratch, ignore_errors=True)
         yield

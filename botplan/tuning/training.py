@@ -43,11 +43,11 @@ def process_rank() -> tuple[int, int]:
     return int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
 
 
-def training_key(shop: Workshop) -> str:
-    recipe = shop.recipe
+def training_key(workshop: Workshop) -> str:
+    recipe = workshop.recipe
     budget = recipe.epochs, recipe.max_steps, recipe.max_tokens
     manner = recipe.learning_rate, recipe.prompt_masking, recipe.seed
-    return digest(content_digest(shop.folder / PACKS), recipe.model, budget, manner)
+    return digest(content_digest(workshop.folder / PACKS), recipe.model, budget, manner)
 
 
 def step_count(recipe: Recipe, packs: Sequence[Pack], processes: int = 1) -> int:
@@ -77,20 +77,20 @@ def model_inputs(pack: Pack, prompt_masking: bool) -> dict[str, Any]:
     }
 
 
-def train(shop: Workshop) -> str:
-    recipe, (rank, processes) = shop.recipe, process_rank()
+def train(workshop: Workshop) -> str:
+    recipe, (rank, processes) = workshop.recipe, process_rank()
     if processes == 1:
         os.environ.setdefault("CUDA_VISIBLE_DEVICES", "0")
     torch, transformers = (import_extra(name, "tune", "Training") for name in ("torch", "transformers"))
-    torch.set_num_threads(shop.settings.threads or max(1, default_threads() // processes))
-    packs = read_records(shop.folder / PACKS, Pack)
+    torch.set_num_threads(workshop.settings.threads or max(1, default_threads() // processes))
+    packs = read_records(workshop.folder / PACKS, Pack)
     if not packs:
-        raise BotplanError(f"{shop.folder / PACKS} holds nothing to train on. Raise --requests.")
+        raise BotplanError(f"{workshop.folder / PACKS} holds nothing to train on. Raise --requests.")
     steps = step_count(recipe, packs, processes)
-    checkpoints = shop.folder / "work" / f"checkpoints-{training_key(shop)}-{processes}"
+    checkpoints = workshop.folder / "work" / f"checkpoints-{training_key(workshop)}-{processes}"
     transformers.set_seed(recipe.seed)
     arguments = _arguments(transformers, torch, recipe, steps, checkpoints)
-    model = load_weights(shop.weights(), arguments.bf16)
+    model = load_weights(workshop.weights(), arguments.bf16)
     if arguments.use_cpu:
         attend_in_blocks(model)
     trainer = transformers.Trainer(
@@ -103,7 +103,7 @@ def train(shop: Workshop) -> str:
     if trainer.args.n_gpu > 1:
         raise BotplanError("Several GPUs need `accelerate launch`. Or name one in CUDA_VISIBLE_DEVICES.")
     tokens = round(steps * processes * sum(len(pack.tokens) for pack in packs) / len(packs))
-    note = shop.progress.note if rank == 0 else lambda _: None
+    note = workshop.progress.note if rank == 0 else lambda _: None
     note(f"Training for {steps:,} steps, about {tokens:,} tokens, on {trainer.args.device}")
     if latest := _latest_checkpoint(checkpoints):
         note(f"Going on from step {latest.name.rpartition('-')[2]}")
@@ -117,9 +117,9 @@ def train(shop: Workshop) -> str:
     losses = [Loss(entry["step"], entry["loss"]) for entry in trainer.state.log_history if "loss" in entry]
     trainer.save_model(str(checkpoints / ADAPTER))
     if rank == 0:
-        shutil.rmtree(shop.folder / ADAPTER, ignore_errors=True)
-        (checkpoints / ADAPTER).replace(shop.folder / ADAPTER)
-        write_records(shop.folder / TRAINING, losses)
+        shutil.rmtree(workshop.folder / ADAPTER, ignore_errors=True)
+        (checkpoints / ADAPTER).replace(workshop.folder / ADAPTER)
+        write_records(workshop.folder / TRAINING, losses)
         for folder in checkpoints.parent.glob("checkpoints-*"):
             shutil.rmtree(folder)
     quarter = max(1, len(losses) // 4)

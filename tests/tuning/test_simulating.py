@@ -17,10 +17,10 @@ from botplan.testing import Call, ScriptedEngine
 from botplan.tuning.exercises import play_exercise
 from botplan.tuning.inventing import lookups
 from botplan.tuning.lessons import solve_case
-from botplan.tuning.performing import Performance
 from botplan.tuning.phrasing import task_for
 from botplan.tuning.rating import is_good, split_by_family, without_duplicates
 from botplan.tuning.records import parse_record, read_records, versioned, write_records
+from botplan.tuning.rollout import Rollout
 from botplan.tuning.simulating import Simulator, _reworded, own_cases
 from botplan.tuning.trajectory import Card, Trajectory
 from botplan.tuning.values import Values
@@ -84,9 +84,9 @@ def test_only_the_dev_split_and_its_tools_are_learnt(trajectories):
 
 def test_a_solution_meets_an_obstacle_before_it_clears_it():
     (case,) = (case for case in load_cases(split="dev") if case.id == "cellular_found_off/needed_tools")
-    performance, verdict = solve_case(case)
+    rollout, verdict = solve_case(case)
     assert verdict.faults == ()
-    chosen = [decision.tool for decision in performance.decisions]
+    chosen = [decision.tool for decision in rollout.decisions]
     assert chosen == ["send_text", "switch_cellular", "send_text", ANSWER]
 
 
@@ -124,29 +124,29 @@ def test_the_split_shares_no_family_or_request_and_keeps_every_tool(trajectories
 def test_a_teacher_plays_for_itself_and_wrong_calls_are_faults(trajectories):
     exercise = next(one for one in of_kind(trajectories, "single") if steps(one)[0].outcome == "ok").exercise
     (move,) = exercise.exchanges[0].expected
-    right = Performance(ScriptedEngine(Call(move.tool, move.arguments, "My own words."), "Fine.", "Fine."))
+    right = Rollout(ScriptedEngine(Call(move.tool, move.arguments, "My own words."), "Fine.", "Fine."))
     assert play_exercise(exercise, right).faults == ()
     assert right.decisions[0].task == "My own words."
-    idle = play_exercise(exercise, Performance(ScriptedEngine("Hello.", "Hello.")))
+    idle = play_exercise(exercise, Rollout(ScriptedEngine("Hello.", "Hello.")))
     assert idle.faults[0].startswith(f"Missed: {move.tool}")
 
 
 def test_a_choice_is_learnt_though_its_first_arguments_were_sent_back(trajectories):
     found = next(one for one in of_kind(trajectories, "single") if "order_status" in one.subjects)
     (move,) = found.exercise.exchanges[0].expected
-    performance = Performance(
+    rollout = Rollout(
         ScriptedEngine(Call(move.tool, {"order_id": []}), Call(move.tool, move.arguments), "Fine.")
     )
-    play_exercise(found.exercise, performance)
-    assert performance.entries[1].reason == Reason.INVALID
-    assert (performance.decisions[0].position, performance.decisions[0].tool) == (1, move.tool)
+    play_exercise(found.exercise, rollout)
+    assert rollout.entries[1].reason == Reason.INVALID
+    assert (rollout.decisions[0].position, rollout.decisions[0].tool) == (1, move.tool)
 
 
 def test_trying_a_tool_that_does_not_serve_is_a_fault_even_if_the_call_is_held_back(trajectories):
     exercises = (one.exercise for one in of_kind(trajectories, "unserved"))
     exercise = next(one for one in exercises if "refund_customer" in [c.name for c in one.cards])
     guess = Call("refund_customer", {"customer_id": "C-1", "amount": 987.5})
-    verdict = play_exercise(exercise, Performance(ScriptedEngine(guess, "No.", "No.")))
+    verdict = play_exercise(exercise, Rollout(ScriptedEngine(guess, "No.", "No.")))
     assert verdict.faults == ("A tool was tried where none serves.",)
 
 
