@@ -174,7 +174,7 @@ class _Entry:
         return _fold(key) in self._fields and isinstance(self._fields[_fold(key)], kind)
 
     def part(self, *spellings: str) -> "_Entry":
-        found = next((self._fields[key] for key in spellings if self.has(key, Mapping)), {})
+        found: Any = next((self._fields[key] for key in spellings if self.has(key, Mapping)), {})
         return _Entry(found, self._origin)
 
     def text(self, *spellings: str) -> str:
