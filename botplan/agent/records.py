@@ -1,5 +1,6 @@
 """The records that results have shown, and what kind of thing their ids stand for."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,6 +8,7 @@ from typing import Any
 
 from botplan.agent.seen import scalars
 from botplan.agent.values import is_an_id
+from botplan.core.text import to_json
 from botplan.core.transcript import Step
 from botplan.core.words import keywords
 from botplan.tools.tool import Tool
@@ -25,6 +27,17 @@ class Record:
     @cached_property
     def ids(self) -> list[Any]:
         return [cell for key, cell in self.fields.items() if is_an_id(key, {})]
+
+    @cached_property
+    def is_selected(self) -> bool:
+        """False if the model's own query over the result picked other rows, or none."""
+        _, query, found = f"\n{self.step.observation}".rpartition("\nQuery: ")
+        answer = found.partition("\n")[2]
+        if not query or " rows not shown)" in answer or not self.ids:
+            return True
+        keys = [key for key in self.fields if is_an_id(key, {})]
+        lists_rows = answer.startswith("No rows") or any(f'"{key}"' in answer for key in keys)
+        return not lists_rows or to_json(self.ids[0]) in re.findall(r'"[^"]*"|[\d.]+', answer)
 
     @cached_property
     def words(self) -> set[str]:

@@ -16,6 +16,7 @@ from botplan.language.doubts import doubts_in as doubts_in
 from botplan.language.doubts import foreign_language as foreign_language
 from botplan.language.doubts import is_known as is_known
 from botplan.language.doubts import is_negative as is_negative
+from botplan.language.doubts import is_question as is_question
 from botplan.language.doubts import verdict_in as verdict_in
 from botplan.language.identifiers import role_of_name as role_of_name
 from botplan.language.identifiers import unit_of_time as unit_of_time

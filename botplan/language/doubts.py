@@ -98,6 +98,11 @@ def verdict_in(text: str) -> bool | None:
     return None
 
 
+def is_question(text: str) -> bool:
+    tokens = tokens_of(text)
+    return has(tokens, "asks") or has(tokens[:1], "question")
+
+
 def is_negative(text: str) -> bool:
     return has(tokens_of(text), "negation")
 

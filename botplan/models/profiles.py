@@ -17,6 +17,7 @@ class Profile:
 
 
 PROFILES: dict[str, Profile] = {
+    "smollm3-3b": Profile(opening=0.8),
     "smollm2-1.7b": Profile(opening=0.2, open_point=0.02),  # fitted on 24 dev cases
     "smollm2-135m": Profile(opening=0.2),  # on 16
 }

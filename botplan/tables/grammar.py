@@ -6,9 +6,10 @@ holds only a value that its column has, or that the request gives.
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import date
+from datetime import date, datetime, time
 
 from botplan.engines.constraints import Regex
+from botplan.language import moments_named
 from botplan.tables.columns import comparable
 from botplan.tables.outline import Heading, Outline, quoted
 
@@ -37,7 +38,7 @@ def _forms(headings: Sequence[Heading], today: date) -> Iterator[str]:
     if len(table.rows) == 1:
         yield listed + source
         return
-    strangers = _strangers(headings)
+    strangers = _strangers(headings, today)
     if tests := [test for heading in headings for test in _conditions(heading, strangers, today)]:
         source += f"(?: WHERE {_either(tests)}(?: (?:AND|OR) {_either(tests)}){{0,{_MOST_TESTS - 1}}})?"
     summaries, keys = [rf"COUNT\((?:\*|DISTINCT {column})\)"], [column]
@@ -54,10 +55,12 @@ def _forms(headings: Sequence[Heading], today: date) -> Iterator[str]:
     yield f"{key}, {summary}{source}{grouped}"
 
 
-def _strangers(headings: Sequence[Heading]) -> list[str]:
+def _strangers(headings: Sequence[Heading], today: date) -> list[str]:
     """The request's names that the table lacks. They can be asked for, so that "there is none" is found."""
     known = comparable(" ".join(value for heading in headings for value in heading.mentioned))
-    return [name for name in headings[0].mentions.names if comparable(name) not in known]
+    now = datetime.combine(today, time())
+    names = (name for name in headings[0].mentions.names if name not in moments_named(name, now))
+    return [name for name in names if comparable(name) not in known]
 
 
 def _conditions(heading: Heading, strangers: list[str], today: date) -> Iterator[str]:

@@ -22,6 +22,6 @@ class Passage(TypedDict):
 class RetrievalTool(Tool):
     """Returns a list of passages. A reply cites them, and no write rests on them alone without approval."""
 
-    is_local: bool = False  # it searches an index, of which the planner is reminded before a question
+    may_know: Callable[[str], bool] = lambda request: False  # whether the planner is reminded of it
     goes_out: Callable[[Mapping[str, Any]], bool] = lambda arguments: False  # whether a call reaches the web
     when_empty: Callable[[], str] = lambda: TRY_OTHER_WORDS  # what the model is told of an empty result

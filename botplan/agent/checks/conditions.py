@@ -3,8 +3,9 @@
 from botplan.agent.checks.consent import doubts_about
 from botplan.agent.protocols import Confirm, Pass, SendBack, Verdict
 from botplan.agent.turn import Turn
-from botplan.core.text import shorten
-from botplan.core.transcript import Call, Reason
+from botplan.core.text import shorten, to_json
+from botplan.core.transcript import Call, Reason, Step
+from botplan.core.words import keywords
 
 
 class Conditions:
@@ -13,12 +14,13 @@ class Conditions:
     def review(self, call: Call, turn: Turn) -> Verdict:
         tool = turn.tools[call.tool]
         conditions = [] if tool.only_reads else doubts_about(call, turn, "condition")
+        clauses = " ".join(condition.clause for condition in conditions)
         later = turn.entries[call.written_at :]
         # Another write's error tells too: "Print it. If the kiosk is off, switch it on."
         telling = (
             step.outcome == ("error" if turn.is_write(step) else "ok") and step.tool != tool.name
             for step in turn.job_steps
-            if not any(step is unseen for unseen in later)
+            if not any(step is unseen for unseen in later) and not _only_finds_a_value(step, clauses, turn)
         )
         if not conditions or any(telling):
             return Pass()
@@ -27,3 +29,13 @@ class Conditions:
         if can_look and not turn.sent_back(tool.name, Reason.CONDITION):
             return SendBack(Reason.CONDITION, f'check the condition first: "{condition}".')
         return Confirm(Reason.CONDITION, f'I could not check the condition: "{condition}".')
+
+
+def _only_finds_a_value(step: Step, condition: str, turn: Turn) -> bool:
+    """A look-up for a missing id or address, whose result has none of the condition's other words."""
+    steps = turn.job_steps
+    place = next(place for place, other in enumerate(steps) if other is step)
+    if not (place and steps[place - 1].missing):
+        return False
+    sought = keywords(f"{to_json(step.arguments)} {' '.join(steps[place - 1].missing)}")
+    return set(keywords(condition)).difference(sought).isdisjoint(keywords(step.observation))

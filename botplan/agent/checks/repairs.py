@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from decimal import Decimal
+from itertools import permutations
 from typing import Any
 
 from botplan.agent.checks.tracing import is_among
 from botplan.agent.planning.relevance import things
+from botplan.agent.prompt.lines import in_words, one_line
 from botplan.agent.protocols import Ask, Confirm, Pass, SendBack, Verdict
 from botplan.agent.records import Record, is_of_another_kind, records_in
 from botplan.agent.seen import scalars
@@ -23,6 +25,8 @@ class Repairs:
     def review(self, call: Call, turn: Turn) -> Verdict:
         tool = turn.tools[call.tool]
         records = list(records_in(turn.seen.steps))
+        if tool.only_reads and not turn.sent_back(tool.name, Reason.SLIP) and (hint := _doubled(call, turn)):
+            return SendBack(Reason.SLIP, hint)
         for value in [] if call.is_own else values_in(call.arguments, tool.parameters):
             places = [(r, key) for r in records for key, cell in r.fields.items() if _same(cell, value.value)]
             is_found = value.kind == "id" and bool(places) and str(value.value) not in turn.seen.typed
@@ -32,7 +36,9 @@ class Repairs:
             if is_found and not hint and not tool.only_reads:
                 chosen = places[-1][0]
                 rivals = list(_rivals(chosen, records, call, turn))
-                if better := [rival for rival, is_better in rivals if is_better]:
+                if not chosen.is_selected and chosen.step in turn.steps:
+                    hint = f"{value.value} is not among the rows that the query selected."
+                elif better := [rival for rival, is_better in rivals if is_better]:
                     hint = f"the request's words fit {_shown(better[0])} better."
                 elif (
                     rivals
@@ -40,8 +46,9 @@ class Repairs:
                     and len(turn.requests) == 1
                     and not picks_among(turn.asked, {*things(tool.name), *chosen.words})
                 ):
-                    found = ", ".join(map(_shown, [chosen, *(rival for rival, _ in rivals[:4])]))
-                    asking = f"I found more than one: {found}\nWhich one do you mean?"
+                    found = "".join(map(_listed, [chosen, *(rival for rival, _ in rivals[:4])]))
+                    more = f"and {len(rivals) - 4} more\n" * (len(rivals) > 4)
+                    asking = f"I found more than one:\n{found}{more}Which one do you mean?"
                     return Ask(Reason.AMBIGUOUS, "several records fit.", (str(value.path[0]),), asking)
             if hint and not turn.sent_back(tool.name, Reason.SLIP):
                 return SendBack(Reason.SLIP, hint)
@@ -56,6 +63,21 @@ def _same(cell: Any, value: Any) -> bool:
 
 def _shown(record: Record) -> str:
     return shorten(to_json(record.fields), 200)
+
+
+def _listed(record: Record) -> str:
+    cells = (f"{in_words(key)} {cell}" for key, cell in record.fields.items() if [*scalars(cell)] == [cell])
+    return f"- {shorten(one_line(', '.join(cells)), 200)}\n"
+
+
+def _doubled(call: Call, turn: Turn) -> str:
+    """A name that is also given as the words to search for empties the search."""
+    values = values_in(call.arguments, turn.tools[call.tool].parameters)
+    filters = [v for v in values if v.is_optional and len(v.path) == 1 and v.kind in ("name", "text")]
+    for one, other in [] if call.is_own else permutations(filters, 2):
+        if (own := set(keywords(str(one.value)))) and own <= set(keywords(str(other.value))):
+            return f"{one.name} and {other.name} both hold {to_json(one.value)}. Give only the one that fits."
+    return ""
 
 
 def _unchanged(value: Value, call: Call, turn: Turn) -> str:
@@ -103,7 +125,7 @@ def _rivals(chosen: Record, records: list[Record], call: Call, turn: Turn) -> It
     own = asked & chosen.words
     for record in records:
         is_taken = any(_same(cell, used) for cell in record.ids for one in others for used in one.values())
-        if record.rows is chosen.rows and record is not chosen and not is_taken:
+        if record.rows is chosen.rows and record is not chosen and record.is_selected and not is_taken:
             named = asked & record.words
             if named >= own:
                 yield record, named > own and not picks_among(turn.asked)

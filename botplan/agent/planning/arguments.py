@@ -44,7 +44,7 @@ _MOST_TYPED = 1000  # characters
 _PIECE = re.compile(
     r'"([^"\n]{1,200})"|“([^”\n]{1,200})”|(?<!\w)\'([^\'\n]{1,200})\'|(\+?\(?\d[\d ().-]{5,24}\d)'
 )
-_AMOUNT = re.compile(r"[\d.,]+%|[$€£¥][\d.,]+|\d{1,2}(st|nd|rd|th)")
+_AMOUNT = re.compile(r"[\d.,]+%|[$€£¥][\d.,]+|\d{1,2}(st|nd|rd|th)|\d\d?:\d\d")
 _SHAPES = {"email": r".+@.+", "phone": r"(?!\d+\.\d+$)\+?[\d ().-]{3,}", "id": r"\S+"}
 
 

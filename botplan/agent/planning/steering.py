@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 Moment = Literal["opening", "open_point", "going_on"]  # a profile has a threshold for each
 
 _MOST_LOOK_UPS = 2
+_LONGEST_QUESTION = 400
 _REWRITTEN = (Reason.INVALID, Reason.UNTRACED, Reason.SLIP)
 
 
@@ -80,8 +81,10 @@ def open_point(turn: "Turn") -> str:
             return "The memory changes only through its tools."
         if turn.request.excerpts:
             return ""
-        indexes = [t.name for t in turn.tools.values() if isinstance(t, RetrievalTool) and t.is_local]
-        return f"{indexes[0]} may know." if indexes and "?" in turn.request.text else ""
+        text = turn.request.text
+        is_question = len(text) <= _LONGEST_QUESTION and language.is_question(text)
+        indexes = (t for t in turn.tools.values() if isinstance(t, RetrievalTool) and is_question)
+        return next((f"{tool.name} may know." for tool in indexes if tool.may_know(text)), "")
     if len(searches := empty_searches(turn)) == len(turn.steps) == 1:
         return f"{searches[0].tool} may find it with other words, or in another language."
     tables = [p["table"] for p in passages_in(turn.steps[-1], turn.tools) or () if "table" in p]
@@ -93,6 +96,17 @@ def open_point(turn: "Turn") -> str:
         if clause not in doubted and not _is_dealt_with(clause, steps, turn):
             return f'"{shorten(one_line(clause), 120).rstrip(".")}" may still be open.'
     return ""
+
+
+def after_no_tool(task: str, turn: "Turn") -> Brief | None:
+    """Finding no tool for "Write a poem", a model forgets the "and save it" that follows."""
+    possible = frozenset().union(*(acts_of(turn.tools[name]) for name in turn.usable))
+    doubted = {doubt.clause for doubt in language.doubts_in(turn.asked)}
+    for clause in [] if turn.steps or "steering" in turn.crew.relaxed else language.clauses(turn.asked)[1:3]:
+        is_other = not nouns(clause) <= nouns(task) and ":" not in turn.asked.partition(clause)[0]
+        if language.acts_in(clause) & possible and is_other and clause not in doubted:
+            return Brief(turn.usable, "open_point", f'"{shorten(one_line(clause), 120)}" may still be open.')
+    return None
 
 
 def empty_searches(turn: "Turn") -> list[Step]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from botplan.agent.events import Event, Planned
 from botplan.agent.planning.relevance import acts_of
-from botplan.agent.planning.steering import Brief, brief_for, to_rewrite
+from botplan.agent.planning.steering import Brief, after_no_tool, brief_for, to_rewrite
 from botplan.agent.planning.translator import translate
 from botplan.agent.prompt.lines import ANSWER, NO_TOOL, one_line
 from botplan.agent.prompt.view import Page, View
@@ -45,6 +45,13 @@ class StepwisePlanner:
             # Whether to act at all is decided on the user's words, before an attached text can have a say.
             page = yield from turn.page(view, shows_files=bool(turn.steps))
             chosen = yield from plan(view, page, brief, turn.session)
+            if (
+                chosen.tool == NO_TOOL
+                and view.engine.has_logits
+                and (brief := after_no_tool(chosen.task, turn))
+            ):
+                second = yield from plan(view, page, brief, turn.session)
+                chosen = chosen if second.tool in (ANSWER, NO_TOOL) else second
         else:
             return Answer()
         if chosen.tool in (ANSWER, NO_TOOL):

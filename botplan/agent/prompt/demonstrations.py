@@ -142,6 +142,10 @@ Result: ok
 Answer: The tide is 3.1 metres in Cork and 2.6 metres in Oban. I switched your kiosk off.""",
     ),
     ("Put this more politely: bring the book back", "Answer: Could you please return the book?"),
+    (
+        "Attached rules.txt (already read)\n\nSum it up. When do we close?",
+        "Answer: Be quiet. We close at dusk.",
+    ),
 ]
 
 HANDOVER = "Those were examples. A new conversation starts here."

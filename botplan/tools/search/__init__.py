@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 
 from botplan.core.home import Home
 from botplan.tools.builtin.files import AllowedFolders
@@ -36,14 +37,10 @@ def search_tools(
     if finder.indexes["documents"]:
         names = ", ".join(finder.indexes["documents"][:_NAMED_INDEXES])
         about = f"Look up facts in the user's own documents and notes ({names})."
-        tools.append(
-            _searching("search_documents", about, finder.in_documents, lambda: finder.when_empty("documents"))
-        )
+        tools.append(_searching("documents", about, finder.in_documents, finder, finder.has_documents_on))
     if finder.indexes["wikipedia"]:
         about = "Look up facts and general knowledge in Wikipedia."
-        tools.append(
-            _searching("search_wikipedia", about, finder.in_wikipedia, lambda: finder.when_empty("wikipedia"))
-        )
+        tools.append(_searching("wikipedia", about, finder.in_wikipedia, finder, lambda text: "?" in text))
     if finder.is_online:
         about = "Search the web or internet for news, prices, weather and the latest facts online."
         tools.append(
@@ -64,6 +61,13 @@ def search_tools(
 
 
 def _searching(
-    name: str, description: str, search: Callable[[str], list[Passage]], when_empty: Callable[[], str]
+    kind: str,
+    about: str,
+    search: Callable[[str], list[Passage]],
+    finder: Finder,
+    may_know: Callable[[str], bool],
 ) -> Tool:
-    return RetrievalTool(name, description, _QUERY, search, "read", is_local=True, when_empty=when_empty)
+    when_empty = partial(finder.when_empty, kind)
+    return RetrievalTool(
+        f"search_{kind}", about, _QUERY, search, "read", may_know=may_know, when_empty=when_empty
+    )

@@ -53,6 +53,11 @@ class Finder:
         ]
         return list(map(_passage, hits))
 
+    def has_documents_on(self, request: str) -> bool:
+        with suppress(ToolError):  # the search itself will report it
+            return bool(self.in_documents(request))
+        return True
+
     def when_empty(self, kind: str) -> str:
         """Words are not found across languages, and the model cannot know which one the texts are in."""
         from botplan.search.language import main_language
