@@ -18,7 +18,6 @@ from botplan.agent.turn import Turn
 from botplan.core.errors import OutputError
 from botplan.core.transcript import Reason, Reply, Step
 from botplan.engines.engine import Message, Prompt
-from botplan.engines.typed import generate_value
 from botplan.language import acts_in, foreign_language, is_known, is_refusal
 
 _STEP_LINES = tuple(
@@ -130,8 +129,7 @@ def _typed(turn: Turn, page: Page) -> tuple[Reply, Any]:
         should_stop=turn.session.should_stop,
     )
     try:
-        generated = generate_value(view.engine, prompt, turn.output)
+        generated = turn.session.generate(view.engine, prompt, turn.output)
     except OutputError as error:
         return Reply(f"{account.account_of(turn.steps)}\n{error}".strip(), "failed"), None
-    turn.session.charge(generated.usage)
     return Reply(generated.text), generated.value
