@@ -69,7 +69,7 @@ def observed(turn: Turn, step: Step) -> Generator[Event, None, Step]:
         turn.now,
     )
     observation = yield from observe(data, need, crew.observer.engine, turn.session)
-    if is_long:
+    if is_long and ("Query: " not in observation or " rows not shown)" in observation):
         yield Notice(f"The result of {step.tool} was cut to fit the model's context.")
     return replace(step, observation=observation)
 

@@ -24,6 +24,7 @@ _STEP_LINES = tuple(
     f"\n{label}:" for label in ("Task", "Tool", "Result", "Answer", "Arguments", "Note", "Question", "Source")
 )
 _LONGEST_REPEATED = 400  # characters of a request
+_IN_FULL = 'Answer in full sentences, with the words of the Result. Call the user "you".'
 _NO_TOOL = "You have no tool for this. If it takes an action or live data, say that you cannot do it."
 _NOTHING_FOUND = (
     'Begin with "I found nothing about", in my language. Then add only what is general knowledge.'
@@ -101,7 +102,7 @@ def _prompt(turn: Turn, page: Page, answer: Answer, note: str) -> Prompt:
     request = one_line(turn.request.text)
     # Unless it sees the question again, a small model retells the passages.
     if len(request) <= _LONGEST_REPEATED and any(passages_in(step, turn.tools) for step in turn.steps):
-        lines.append(f"Question: {request} Answer in full sentences, with the words of the Result.\n")
+        lines.append(f"Question: {request} {_IN_FULL}\n")
     return replace(page.prompt, prefill="".join([*lines, "Answer:"]), stop=_STEP_LINES, role="responder")
 
 

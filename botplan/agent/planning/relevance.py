@@ -7,7 +7,7 @@ from functools import cached_property
 
 from botplan.agent.prompt.lines import parameter_schema
 from botplan.core.words import Ranker, keywords, words
-from botplan.language import acts_in, is_a_verb, kind_of_act
+from botplan.language import acts_in, is_a_verb, kind_of_act, role_of_name
 from botplan.tools.tool import Tool
 
 _ROOT_LENGTH = 5
@@ -48,6 +48,14 @@ def acts_of(tool: Tool) -> frozenset[str]:
     return (
         frozenset() if tool.only_reads else acts_in(tool.name) or acts_in(tool.description.partition(". ")[0])
     )
+
+
+def takes_a_path(tool: Tool) -> bool:
+    return "path" in map(role_of_name, tool.parameters.get("required", ()))
+
+
+def reads_files(tool: Tool) -> bool:
+    return tool.only_reads and takes_a_path(tool)
 
 
 def kind_of(tool: Tool) -> str | None:

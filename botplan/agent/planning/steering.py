@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Literal
 
 from botplan import language
 from botplan.agent.citing import passages_in
-from botplan.agent.planning.relevance import acts_of, kind_of, nouns, things
+from botplan.agent.planning.relevance import acts_of, kind_of, nouns, reads_files, things
 from botplan.agent.prompt.lines import one_line, parameter_schema
 from botplan.agent.values import is_an_id
 from botplan.core.text import shorten, to_json
@@ -17,7 +17,7 @@ from botplan.tools.retrieval import RetrievalTool
 if TYPE_CHECKING:
     from botplan.agent.turn import Turn
 
-Moment = Literal["opening", "open_point", "going_on"]  # a profile has a threshold for each
+Moment = Literal["opening", "attached", "open_point", "going_on"]  # a profile has a threshold for each
 
 _MOST_LOOK_UPS = 2
 _LONGEST_QUESTION = 400
@@ -50,8 +50,12 @@ def brief_for(turn: "Turn") -> Brief | None:
     usable, last = turn.usable, turn.last
     if not usable:
         return None
+    if last is None and turn.must_call:
+        return Brief(usable, may_decline=False)
     if last is None:
-        return Brief(usable, may_decline=False) if turn.must_call else _noted(usable, turn, "opening")
+        others = (turn.tools[name] for name in usable if not reads_files(turn.tools[name]))
+        is_about_a_file = bool(turn.request.excerpts) and not any(map(turn.points_to, others))
+        return _noted(usable, turn, "attached" if is_about_a_file else "opening")
     readers = frozenset(name for name in usable if turn.tools[name].only_reads)
     if last.missing:
         return _look_up(last, readers, turn)

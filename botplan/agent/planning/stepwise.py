@@ -1,12 +1,13 @@
 """The stepwise planner: a task in plain words and the tool for it, and then that tool's translator."""
 
 import json
+import re
 from collections.abc import Generator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from botplan.agent.events import Event, Planned
-from botplan.agent.planning.relevance import acts_of
+from botplan.agent.planning.relevance import acts_of, reads_files, takes_a_path
 from botplan.agent.planning.steering import Brief, after_no_tool, brief_for, to_rewrite
 from botplan.agent.planning.translator import translate
 from botplan.agent.prompt.lines import ANSWER, NO_TOOL, one_line
@@ -14,17 +15,19 @@ from botplan.agent.prompt.view import Page, View
 from botplan.agent.protocols import Answer
 from botplan.agent.session import Session
 from botplan.core.text import shorten
-from botplan.core.transcript import Call
+from botplan.core.transcript import Call, FileContent, Reply
 from botplan.engines.constraints import Choice, Json
 from botplan.engines.engine import Reading
 from botplan.language import acts_in
 from botplan.models.profiles import profile_of
+from botplan.tools.retrieval import RetrievalTool
 
 if TYPE_CHECKING:
     from botplan.agent.turn import Turn
 
 _TASK_TOKENS = 32
 _TOOLS_BY_TASK = 3
+_FILE_NAME = re.compile(r"(?<![\w@./-])[\w-]{2,}\.[a-z]{2,4}(?![\w@/]|\.\w)")
 _CLEARLY_BETTER = 0.5  # half of a word that only one tool has
 
 
@@ -82,13 +85,33 @@ def _plan_in_parts(view: View, page: Page, brief: Brief, session: Session) -> Ge
     naming = replace(prompt, constraint=Choice(tuple(f" {name}\n" for name in menu)))
     lines = f"{prompt.prefill}Task: {task}\n"
     tool = yield from session.ask(engine, replace(naming, prefill=f"{lines}Tool:"))
-    if brief.is_reviewed and not engine.is_tuned and (hint := _misfit(view, menu, task, tool.text.strip())):
+    if (
+        brief.is_reviewed
+        and not engine.is_tuned
+        and (hint := _misfit(view, page, menu, task, tool.text.strip()))
+    ):
         tool = yield from session.ask(engine, replace(naming, prefill=f"{lines}Note: {hint}\nTool:"))
     return Plan(task, tool.text.strip(), tool.odds[tool.text])
 
 
-def _misfit(view: View, menu: list[str], task: str, chosen: str) -> str:
+def _was_read(name: str, page: Page) -> bool:
+    shown = (
+        entry for exchange in page.exchanges for entry in [*exchange.request.attachments, *exchange.entries]
+    )
+    return any(
+        name in (e.name if isinstance(e, FileContent) else str(e.arguments))
+        for e in shown
+        if not isinstance(e, Reply)
+    )
+
+
+def _misfit(view: View, page: Page, menu: list[str], task: str, chosen: str) -> str:
     """Why a choice is sent back, if it is. A small model words a task better than it reads a list."""
+    reader = next((name for name in menu if name != NO_TOOL and reads_files(view.tools[name])), "")
+    if reader and (file := _FILE_NAME.search(task)) and not _was_read(file[0], page):
+        tool = view.tools.get(chosen)
+        if not (tool and (takes_a_path(tool) or isinstance(tool, RetrievalTool) or not tool.only_reads)):
+            return f"{file[0]} has not been read yet. {reader} may fit."
     relevance, scores = view.relevance, view.relevance.scores(task)
     is_at_odds = chosen != NO_TOOL and relevance.is_at_odds(task, view.tools[chosen])
     to_beat = 0 if is_at_odds else scores.get(chosen, 0) + _CLEARLY_BETTER

@@ -27,7 +27,7 @@ from botplan.tools.tool import Tool
 _MARKUP_TOKENS = 16  # an allowance for the template's text around one exchange
 _MOST_KNOWN_STARTS = 256
 _CUT = "(cut to fit)"
-_REMEMBERED = "The user told you in earlier chats:"
+_REMEMBERED = "You remember these facts about the user. Use one only where it matters."
 
 
 @dataclass
@@ -111,16 +111,18 @@ class View:
         """Of more facts than fit, those that share words with the request, and then the newest."""
         facts, wanted = self._facts(), set(keywords(request.text))
         worth = {fact: (len(wanted.intersection(keywords(fact))), at) for at, fact in enumerate(facts)}
-        room, kept = self._fact_tokens, set()
+        room, kept = self._fact_tokens - self.count(_REMEMBERED), set[str]()
         for fact in sorted(worth, key=worth.__getitem__, reverse=True):
-            if (room := room - self.count(fact) - 2) < 0:
+            if (room := room - self.count(fact) - 7) < 0:
                 break
             kept.add(fact)
-        return "\n- ".join([_REMEMBERED, *(fact for fact in facts if fact in kept)]) if kept else ""
+        said = [f'The user said: "{fact}"' for fact in facts if fact in kept]
+        return "\n".join([_REMEMBERED, *said]) if said else ""
 
     def page(self, entries: Sequence[Entry], shows_files: bool = True) -> Page:
         exchanges, notices = self._fit(entries)
-        messages, facts = [], self.remembered(exchanges[-1].request)
+        messages: list[Message] = []
+        facts = self.remembered(exchanges[-1].request)
         for exchange in exchanges:
             opening = f"{facts}\n\n" if facts and not messages else ""
             messages += [
