@@ -7,7 +7,8 @@ from functools import partial
 from botplan.agent.citing import passages_in, shown
 from botplan.agent.events import Event, Notice
 from botplan.agent.execution import AbandonedError, log_exception, run_until
-from botplan.agent.observer import Need, as_text, has_rows, observe
+from botplan.agent.observer import Need, as_data, as_text, has_rows, observe
+from botplan.agent.planning.relevance import reads_files
 from botplan.agent.prompt.lines import one_line
 from botplan.agent.tracing import tool_span
 from botplan.agent.turn import Turn
@@ -20,6 +21,7 @@ from botplan.language import picks_among
 UNFINISHED = "It did not finish, and may have had an effect."
 MAX_RESULT_CHARACTERS = 50_000_000
 _LONGEST_ERROR = 300
+_FILE_SHARE = 4
 _CHARACTERS_A_TOKEN = 16  # at the very most; a longer text is not worth counting
 
 
@@ -48,7 +50,7 @@ def run_call(turn: Turn, step: Step) -> Step:
     step = replace(step, outcome="ok", result=without_secrets(result))
     text = _as_shown(turn, step)
     return replace(
-        step, observation=text if _fits(turn, text) else shorten(text, turn.crew.observation_tokens)
+        step, observation=text if _fits(turn, step, text) else shorten(text, turn.crew.observation_tokens)
     )
 
 
@@ -58,14 +60,15 @@ def observed(turn: Turn, step: Step) -> Generator[Event, None, Step]:
         return step
     text, crew = _as_shown(turn, step), turn.crew
     data = step.result if passages_in(step, turn.tools) is None else text
-    is_long = not _fits(turn, text)
-    if not (is_long or (not turn.is_write(step) and has_rows(data) and picks_among(turn.asked))):
+    is_long = not _fits(turn, step, text)
+    may_compute = picks_among(turn.asked) or reads_files(turn.tools[step.tool])
+    if not (is_long or (not turn.is_write(step) and has_rows(data) and may_compute)):
         return step
     need = Need(
         step.task,
         " ".join(map(crew.observer.informed, turn.requests)),
         frozenset(name for tool in turn.tools.values() for name in tool.parameters.get("required", ())),
-        crew.observation_tokens,
+        _budget(turn, step),
         turn.now,
     )
     observation = yield from observe(data, need, crew.observer.engine, turn.session)
@@ -87,8 +90,17 @@ def _lost_the_answer(error: BaseException) -> bool:
     return is_timeout or is_dropped or isinstance(error, UnfinishedError)
 
 
-def _fits(turn: Turn, text: str) -> bool:
-    budget = turn.crew.observation_tokens
+def _budget(turn: Turn, step: Step) -> int:
+    """A file's text gets more room than other results, so that a short document goes in whole."""
+    crew = turn.crew
+    if not (isinstance(as_data(step.result), str) and reads_files(turn.tools[step.tool])):
+        return crew.observation_tokens
+    room = min(_FILE_SHARE * crew.observation_tokens, *(view.attachment_tokens for view in crew.views))
+    return max(room, crew.observation_tokens)
+
+
+def _fits(turn: Turn, step: Step, text: str) -> bool:
+    budget = _budget(turn, step)
     return len(text) <= budget * _CHARACTERS_A_TOKEN and turn.crew.observer.count(text) <= budget
 
 

@@ -3,11 +3,9 @@
 import asyncio
 import json
 import queue
-import threading
 import time
 from collections.abc import AsyncIterator, Callable, Generator
 from contextlib import suppress
-from functools import cache
 from typing import Any
 
 import httpx
@@ -15,6 +13,7 @@ import httpx
 from botplan.core.errors import CancelledError, EngineError, ModelError
 from botplan.core.network import retry_after
 from botplan.core.text import to_json
+from botplan.core.waiting import background_loop
 from botplan.engines.remote.faults import Fault
 from botplan.models.address import Address
 
@@ -35,7 +34,7 @@ class Transport:
     def __init__(self, address: Address, timeout_seconds: float) -> None:
         self._origin = address.origin
         self._timeout = timeout_seconds
-        self._loop = _running_loop()
+        self._loop = background_loop()
         try:
             self._client = httpx.AsyncClient(
                 base_url=address.origin,
@@ -130,7 +129,7 @@ async def _read(response: httpx.Response, put: Callable[[Event], None]) -> None:
                 async for data in _stream_data(_lines(response)):
                     put(DONE if data == b"[DONE]" else _event(data))
                     if data == b"[DONE]":  # reading to the end keeps the connection, if an end comes
-                        limit.reschedule(asyncio.get_running_loop().time() + _LINGER_SECONDS)
+                        limit.reschedule(asyncio.getbackground_loop().time() + _LINGER_SECONDS)
         return
     if status == 200 and "ndjson" in response.headers.get("content-type", ""):
         async for line in _lines(response):
@@ -188,10 +187,3 @@ def _parsed(data: bytes) -> Any:
         return json.loads(text)
     except (ValueError, RecursionError):
         return "" if text.startswith("<") else text  # a proxy's page says no more than its status
-
-
-@cache
-def _running_loop() -> asyncio.AbstractEventLoop:
-    loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name="botplan-remote", daemon=True).start()
-    return loop
