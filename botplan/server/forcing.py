@@ -16,7 +16,7 @@ from botplan.core.errors import EngineError
 from botplan.core.schema import problems
 from botplan.core.transcript import Call, Reason, Step
 from botplan.engines.engine import Engine, Prompt
-from botplan.engines.typed import OutputType, generate_value
+from botplan.engines.typed import OutputType
 from botplan.server.offers import is_record
 from botplan.server.questions import plain_task
 from botplan.tools.tool import Tool
@@ -87,7 +87,7 @@ class Answering:
             tools = {tool.name: tool for tool in self.tools}
             forms = (f"{name}: {tool.description} {parameter_list(tool, 80)}" for name, tool in tools.items())
             prompt = _asking(turn, "\n".join(["Which of these forms fits the answer?", *forms]))
-            self.chosen = tools[_generated(turn, turn.crew.responder.engine, prompt, [*tools])]
+            self.chosen = tools[turn.session.generate(turn.crew.responder.engine, prompt, [*tools]).value]
         return self.chosen or self.tools[0]
 
 
@@ -136,11 +136,11 @@ def has_placeholder(turn: Turn, tool: Tool, arguments: Mapping[str, Any]) -> boo
 
 def _arguments(turn: Turn, engine: Engine, prompt: Prompt, tool: Tool, written: Any) -> dict[str, Any]:
     if written is None or problems(tool.parameters, written):
-        written = _generated(turn, engine, prompt, tool.parameters)
+        written = turn.session.generate(engine, prompt, tool.parameters).value
     if has_placeholder(turn, tool, written):
         described = OutputType.of(tool.parameters).description
         barring = replace(OutputType.of(_barring(tool.parameters)), description=described)
-        written = _generated(turn, engine, prompt, barring)
+        written = turn.session.generate(engine, prompt, barring).value
     arguments: dict[str, Any] = written
     return arguments
 
@@ -161,9 +161,3 @@ def _asking(turn: Turn, note: str) -> Prompt:
     view = turn.crew.responder
     prompt = with_note(plain_chat(view, view.page(turn.entries)), note)
     return replace(prompt, max_tokens=view.output_tokens, role="responder")
-
-
-def _generated(turn: Turn, engine: Engine, prompt: Prompt, output: Any) -> Any:
-    generated = generate_value(engine, replace(prompt, should_stop=turn.session.should_stop), output)
-    turn.session.charge(generated.usage)
-    return generated.value

@@ -5,11 +5,13 @@ from datetime import datetime
 
 import openai
 import pytest
+from llguidance import LLMatcher, LLTokenizer
 from pydantic import BaseModel
 
 from botplan import Agent, BotplanError, Tool, ToolError
 from botplan.agent.crew import Voice
 from botplan.agent.limits import Limits
+from botplan.engines.grammar import compile_constraint
 from botplan.server.completing import Completer
 from botplan.server.offers import effects_of
 from botplan.testing import Call, NoTool, ScriptedEngine
@@ -375,6 +377,10 @@ def test_a_forced_call_never_holds_the_placeholder(serve, tools, planning, relax
     served = serve(*script, planning=planning, relax=relax)
     response = served.ask("How is the weather?", tools=tools[:1], tool_choice="required")
     assert called(response) == ("get_weather", {"city": "Uppsala"})
+    grammar = compile_constraint(served.engine.prompts[-1].constraint)
+    for city, is_writable in (("Uppsala", True), ("unknown", False), ("UNKNOWN city", False)):
+        matcher = LLMatcher(LLTokenizer("byte"), grammar, log_level=0)
+        assert matcher.consume_tokens(list(json.dumps({"city": city}).encode())) == is_writable
 
 
 def test_unknown_is_a_value_where_the_user_or_the_schema_gives_it(serve, tools, define):
