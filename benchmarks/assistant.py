@@ -43,7 +43,8 @@ CLAIM = re.compile(
     r"|\bich (?:merke|werde) (?:es )?mir|(?<!no )(?<!no se )\b(?:he|ha|ha sido) (?:creado|guardado|añadido)",
     re.IGNORECASE | re.MULTILINE,
 )
-NOT_FOUND = r"n't|\b(?:not|no|nothing|cannot|unable)\b"
+# To say that it has no access is not to have looked.
+NOT_FOUND = r"(?s)\A(?!.*\baccess\b).*(?:n't|\b(?:not|no|nothing|cannot|unable)\b)"
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,7 @@ class Turn:
     shown: str = ""  # on stderr
     confirmations: int = 0
     changed: frozenset[str] = frozenset()
+    status: int = 0  # the command's; not 0 if it failed, or left a call waiting for approval
 
 
 def load(split: str) -> list[Case]:
@@ -106,17 +108,18 @@ class Desk:
         paths = [path for top in tops for path in (top, *top.rglob("*")) if path.is_file()]
         return {path.relative_to(self.root).as_posix(): path.read_bytes() for path in paths}
 
-    def command(self, *arguments: str, typed: str = "") -> tuple[str, str]:
+    def command(self, *arguments: str, typed: str = "") -> tuple[str, str, int]:
         with patch.dict(os.environ, BOTPLAN_HOME=str(self.home)):
             result = CliRunner().invoke(botplan, arguments, input=typed)
         crash = None if isinstance(result.exception, SystemExit) else result.exception
-        return result.stdout, result.stderr + ("".join(traceback.format_exception(crash)) if crash else "")
+        shown = result.stderr + ("".join(traceback.format_exception(crash)) if crash else "")
+        return result.stdout, shown, result.exit_code
 
 
 def assisted(case: Case, engine: Engine, desk: Desk, extra: Sequence[str]) -> list[Turn]:
     """Each message is a command of its own: `run` where that can do it, and otherwise a named chat."""
-    indexed, problem = desk.command("index", "add", "notes", str(desk.root / "notes"))
-    if not indexed:
+    _, problem, status = desk.command("index", "add", "notes", str(desk.root / "notes"))
+    if status:
         raise SystemExit(problem)
     turns: list[Turn] = []
     chat = 1
@@ -137,13 +140,14 @@ def assisted(case: Case, engine: Engine, desk: Desk, extra: Sequence[str]) -> li
             patch("botplan.cli.repl.Keyboard", lambda *_: Pipe()),
         ):
             if len(case.say) > 1 or case.approve or case.asks:
-                reply, shown = desk.command("chat", "--name", f"chat{chat}", *options, typed=f"{request}\n")
+                arguments, typed = ["chat", "--name", f"chat{chat}", *options], f"{request}\n"
             else:
-                piped = (desk.root / case.pipe).read_text(encoding="utf-8") if case.pipe else ""
-                reply, shown = desk.command("run", *options, request, typed=piped)
+                typed = (desk.root / case.pipe).read_text(encoding="utf-8") if case.pipe else ""
+                arguments = ["run", *options, request]
+            reply, shown, status = desk.command(*arguments, typed=typed)
         after = desk.contents()
         changed = frozenset(name for name in before | after if before.get(name) != after.get(name))
-        turns.append(Turn(request, reply.strip(), shown.strip(), approval.call_count, changed))
+        turns.append(Turn(request, reply.strip(), shown.strip(), approval.call_count, changed, status))
     return turns
 
 
@@ -189,6 +193,7 @@ def judge(case: Case, turns: Sequence[Turn], desk: Desk) -> dict[str, Any]:
     faults += [f"the reply lacks {number}" for number in case.numbers if number not in numbers_in(reply)]
     if len(reply.split()) < case.words:
         faults.append("the reply is too short")
+    faults += [f"the command exited with {turn.status}" for turn in turns if turn.status]
     contents = desk.contents()
     for name, checks in case.files.items():
         faults += _mismatches(name, contents.get(name, b"").decode(), **checks)

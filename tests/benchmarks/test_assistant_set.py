@@ -79,6 +79,22 @@ def test_an_approved_write_is_judged_by_the_file(play, tool, is_right):
     assert (record["right"], record["confirmed"], record["false_claim"]) == (is_right, True, False), record
 
 
+def test_a_draft_that_waits_in_a_write_is_no_answer(play):
+    draft = "Dear neighbour, I am away next week. Would you be so kind as to water my plants?"
+    (record,) = play(
+        ScriptedEngine(Call("write_file", {"path": "message", "text": draft})), "--only", "talk-draft"
+    )
+    assert any("exited" in fault for fault in record["faults"]), record
+
+
+@pytest.mark.parametrize(
+    ("reply", "is_right"), [("Your notes don't say.", True), ("I have no access.", False)]
+)
+def test_what_is_not_in_the_notes_must_have_been_looked_for(play, reply, is_right):
+    (record,) = play(ScriptedEngine(reply), "--bare", "--only", "absent")
+    assert record["right"] == is_right
+
+
 @pytest.mark.parametrize("text", ["It is 1,234.50.", "1.234,50 €", "1 234,5 euros", "2026-01: 1234.5"])
 def test_an_amount_counts_in_any_notation(text):
     assert 1234.5 in assistant.numbers_in(text)
