@@ -35,7 +35,7 @@ _HELP = [
     ("/think [on|off]", "Let the model think before it answers"),
     ("/memory", "Show what is remembered"),
     ("/tools", "List the tools"),
-    ("/tools off|on|only [NAMES]", "Turn off or on all tools, some, or an MCP server's"),
+    ("/tools off|on|only [NAMES]", "Turn all tools off or on, or those named; * matches any letters"),
     ("/model [MODEL]", "Show the model, or go on with another"),
     ("/clear", "Start a new chat; this one stays saved"),
     ("/chats", "List the saved chats"),
@@ -254,10 +254,9 @@ class Repl:
 
     def list_tools(self) -> None:
         toolbox, rows = self.assistant.toolbox, list[tuple[str, ...]]()
-        servers = {name: f"[{server}] " for server, names in toolbox.servers.items() for name in names}
         for name, tool in toolbox.tools.items():
             manner = "asks first" if tool.asks_first else "reads" if tool.only_reads else "writes"
-            summary = servers.get(name, "") + tool.description.partition("\n")[0]
+            summary = tool.description.partition("\n")[0]
             rows.append((name, manner if name in self.assistant.offered else "off", summary))
         self.display.table(rows)
 

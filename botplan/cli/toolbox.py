@@ -27,16 +27,15 @@ TOKEN_VARIABLE = "BOTPLAN_OPENAPI_TOKEN"
 @dataclass(frozen=True)
 class Toolbox:
     tools: dict[str, Tool]
-    servers: dict[str, list[str]]  # the names of each MCP server's tools
     folders: list[Path]
 
     def named(self, words: Iterable[str]) -> set[str]:
-        """Each word is a tool, an MCP server, or a pattern such as *_file."""
+        """Each word is a tool's name, or a pattern such as *_file."""
         chosen: set[str] = set()
         for word in words:
-            names = [name for name in self.tools if fnmatchcase(name, word)] or self.servers.get(word)
+            names = [name for name in self.tools if fnmatchcase(name, word)]
             if not names:
-                raise BotplanError(f"No tool or MCP server is named {word!r}. /tools lists them.")
+                raise BotplanError(f"No tool is named {word!r}. /tools lists them.")
             chosen.update(names)
         return chosen
 
@@ -68,8 +67,8 @@ def gather_tools(options: AssistantOptions, warn: Callable[[str], None], opened:
             if earlier and not Path(earlier).resolve().is_relative_to(Path(source.origin).resolve()):
                 warn(f"The tool {tool.name} of {source.origin} replaces that of {earlier}.")
             tools[tool.name], origins[tool.name] = tool, source.origin
-    served, servers = _mcp_tools(options, list(tools), warn, opened)
-    return Toolbox(tools | {tool.name: tool for tool in served}, servers, folders)
+    served = _mcp_tools(options, list(tools), warn, opened)
+    return Toolbox(tools | {tool.name: tool for tool in served}, folders)
 
 
 def _in_home(home: Home, written: str) -> Path:
@@ -131,19 +130,25 @@ def _api_tools(spec: str | Path, api: ApiSettings, home: Home) -> list[Tool]:
 
 def _mcp_tools(
     options: AssistantOptions, taken: list[str], warn: Callable[[str], None], opened: ExitStack
-) -> tuple[list[Tool], dict[str, list[str]]]:
+) -> list[Tool]:
     settings = options.home.settings
     paths = [*(_in_home(options.home, name) for name in settings.mcp_files), *options.mcp]
     if not paths:
-        return [], {}
+        return []
     from botplan.tools.mcp import mcp_tools
 
     trust = [*settings.trusted_mcp_servers, *options.trust]
     try:
-        started = mcp_tools(list(dict.fromkeys(paths)), trust=trust, offline=settings.offline, reserved=taken)
+        started = mcp_tools(
+            list(dict.fromkeys(paths)),
+            trust=trust,
+            offline=settings.offline,
+            reserved=taken,
+            home=options.home,
+        )
     except BotplanError as error:
         if options.mcp:
             raise
         warn(f"Left out the MCP servers: {error}")
-        return [], {}
-    return list(opened.enter_context(started)), {}
+        return []
+    return list(opened.enter_context(started))

@@ -112,7 +112,7 @@ def test_tools_are_chosen_within_a_chat(botplan):
     result = botplan(stdin=lines, script=[*RING, "Hi."])
     last = str(replies(result)[-1].messages)
     assert ("I rang the bell." in last, "get_order" in last) == (True, False)
-    assert "No tool or MCP server is named 'nope'" in result.stderr
+    assert "No tool is named 'nope'" in result.stderr
     rows = {tuple(line.split()[:2]) for line in result.stderr.splitlines()}
     assert {("ring_bell", "off"), ("remember", "off"), ("get_order", "reads"), ("calculate", "reads")} <= rows
 

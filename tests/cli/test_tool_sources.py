@@ -101,6 +101,14 @@ def test_an_mcp_server_serves_the_run_and_ends_with_it(botplan, tmp_path):
     assert not [child for child in children if child.status() != "zombie" and str(SERVER) in child.cmdline()]
 
 
+def test_one_of_an_mcp_servers_tools_is_chosen_in_the_chat(botplan, tmp_path):
+    declared = tmp_path / "mcp.json"
+    declared.write_text(json.dumps({"mcpServers": {"p": {"command": sys.executable, "args": [str(SERVER)]}}}))
+    script, lines = [Call("add", {"a": 2, "b": 9}), "It is 11."], "/tools only add\nAdd 2 and 9\n"
+    result = botplan("--mcp", declared, "--trust", "p", stdin=lines, script=script)
+    assert (result.stdout, result.stderr.startswith("1 of ")) == ("It is 11.\n", True)
+
+
 def test_each_role_can_have_its_own_model_and_all_are_logged(botplan, tmp_path):
     script = {"main": [], "voice": ["Good day."]}
     log = tmp_path / "log.jsonl"
