@@ -1,11 +1,13 @@
 """Files and piped text that go with a request."""
 
 import csv
+import json
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -34,11 +36,14 @@ class Attachment(FileContent):
     def from_bytes(cls, name: str, data: bytes) -> "Attachment":
         """Where the name has no extension, as for piped text, the data tell a PDF or a table from text."""
         suffix = Path(name).suffix or ".pdf" * data.startswith(b"%PDF-")
+        if not suffix and data.startswith(b"PK\x03\x04"):
+            raise BotplanError(
+                f"{name} is a packed file, such as a spreadsheet. Attach it by a name with its extension."
+            )
         content = _read(name, data, suffix)
-        if not suffix and isinstance(content, str) and _is_delimited(content):
-            with suppress(BotplanError):
-                records = _read(name, data, ".csv")
-                content = records if _has_a_figure(records) else content
+        if not suffix and isinstance(content, str):
+            with suppress(BotplanError, ValueError, RecursionError):
+                content = _records_in(content, name, data) or content
         return cls._of(name, content)
 
     @classmethod
@@ -59,14 +64,25 @@ def attachments_of(given: Attachable | Iterable[Attachable]) -> tuple[FileConten
         )
     if odd := [item for item in items if not isinstance(item, str | os.PathLike | FileContent)]:
         raise BotplanError(f"Attach a file's path or an Attachment, not {type(odd[0]).__name__}.")
-    return tuple(item if isinstance(item, FileContent) else Attachment.from_file(item) for item in items)
+    files: list[FileContent] = []
+    for file in (item if isinstance(item, FileContent) else Attachment.from_file(item) for item in items):
+        if file not in files:  # given twice, a table would be added up twice
+            files.append(file)
+    counts: Counter[str] = Counter()
+    for place, file in enumerate(files):
+        counts[file.name] += 1
+        if counts[file.name] > 1:
+            files[place] = replace(file, name=f"{file.name} ({counts[file.name]})")
+    return tuple(files)
 
 
 def _read(name: str, data: bytes, suffix: str) -> Any:
     from botplan.search.readers import read_content
 
     with TemporaryDirectory() as folder:
-        path = Path(folder, f"attachment{suffix}")
+        path = Path(
+            folder, re.sub(r"[^\w.-]", "_", f"{Path(name).stem[:40]}{suffix[:12]}").lstrip(".") or "file"
+        )
         path.write_bytes(data)
         try:
             return read_content(path)
@@ -74,17 +90,28 @@ def _read(name: str, data: bytes, suffix: str) -> Any:
             raise BotplanError(str(error).replace(str(path), name)) from error
 
 
-def _is_delimited(text: str) -> bool:
-    lines = [line[:2000] for line in text[:100_000].splitlines() if line.strip()][:_SAMPLE_LINES]
-    for delimiter in ",;\t" if len(lines) > 2 else "":
-        ((width, count),) = Counter(map(len, csv.reader(lines, delimiter=delimiter))).most_common(1)
-        if width > 1 and count > max(2, len(lines) * 2 // 3):
-            return True
-    return False
-
-
-def _has_a_figure(records: Any) -> bool:
-    """Lines of prose can have as many commas each, but no column of numbers."""
+def _records_in(text: str, name: str, data: bytes) -> Any:
+    """None unless the text is JSON Lines or a table. Prose and code can have as many commas on each line."""
     from botplan.tables import tables_of
 
-    return any(t.column(name).typed.kind == "number" for t in tables_of(records) for name in t.filled)
+    if text.lstrip().startswith("{"):
+        values = [json.loads(line) for line in text.split("\n") if line.strip()]
+        return values if len(values) > 1 else None
+    if text.lstrip().startswith("[") or not (rows := _delimited(text)):
+        return None
+    tables = tables_of(records := _read(name, data, ".csv"))
+    has_a_figure = any(t.column(column).typed.kind == "number" for t in tables for column in t.filled)
+    is_headless = any("column1" in table.filled for table in tables)
+    is_spaced = all(any(cell.startswith(" ") for cell in row[1:]) for row in rows)
+    return records if has_a_figure and not (is_headless and is_spaced) else None
+
+
+def _delimited(text: str) -> list[list[str]]:
+    """The first rows, if most lines have as many cells."""
+    lines = [line[:2000] for line in text[:100_000].splitlines() if line.strip()][:_SAMPLE_LINES]
+    for delimiter in ",;\t" if len(lines) > 2 else "":
+        rows = list(csv.reader(lines, delimiter=delimiter))
+        ((width, count),) = Counter(map(len, rows)).most_common(1)
+        if width > 1 and count > max(2, len(lines) * 2 // 3):
+            return [row for row in rows if len(row) == width]
+    return []

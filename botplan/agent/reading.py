@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Generator, Sequence
-from dataclasses import replace
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
@@ -23,7 +22,7 @@ _SUMMARY_PARTS = 8
 _MOST_REREAD = 3  # attachments of earlier requests
 _CHARACTERS_A_TOKEN = 16  # at the very most
 _QUERY = re.compile(r"^Query: (.*)", re.MULTILINE)
-_SINGLE_SUM = re.compile(r'\n\[\{"(?:SUM|COUNT)\([^"]*\)": (-?[\d.]+)\}\]$')
+_SINGLE_SUM = re.compile(r'\n\[\{"(SUM|COUNT)\([^"]*\)": (-?[\d.]+)\}\]$')
 _HOW_TO_READ = Regex(r"Summary|Nothing|Search: [^\n]{2,120}")
 _READING_EXAMPLES = [
     Message(
@@ -45,17 +44,22 @@ _READING_EXAMPLES = [
 def read_attachments(turn: "Turn") -> Generator[Reading, None, tuple[Excerpt, ...]]:
     """The request's own, and earlier ones that the model does not see whole."""
     own, view = turn.request.attachments, turn.crew.responder
-    files = _joined(own or _earlier(turn))
+    shown = [] if own else view.page(turn.entries).exchanges
+    whole = {e.text for exchange in shown for e in exchange.request.excerpts if e.method == "whole"}
+    texts = [(file, _text_of(file)) for file in _joined(own or _earlier(turn))]
+    files = [(file, text) for file, text in texts if text not in whole or has_rows(file.content)]
     room = min(view.attachment_tokens for view in turn.crew.views)
     excerpts = []
-    for place, file in enumerate(files := sorted(files, key=lambda file: len(_text_of(file)))):
-        share, text = room // (len(files) - place), _text_of(file)
+    for place, (file, text) in enumerate(sorted(files, key=lambda pair: len(pair[1]))):
+        share = room // (len(files) - place)
         fits = len(text) <= share * _CHARACTERS_A_TOKEN and view.count(text) <= share
         if has_rows(file.content):
-            found = yield from _queried(file, share, turn)
-            is_exact = found.method == "query" and "rows not shown)" not in found.text
-            excerpt = found if is_exact or not (fits and own) else Excerpt(file.name, text, "whole")
-            excerpt = excerpt if own or found.method == "query" else replace(excerpt, text="")
+            excerpt = yield from _queried(file, share, turn)
+            is_exact = excerpt.method == "query" and "rows not shown)" not in excerpt.text
+            if fits and not is_exact and (own or (excerpt.method == "whole" and text not in whole)):
+                excerpt = Excerpt(file.name, text, "whole")
+            elif not own and excerpt.method != "query":
+                continue
         elif fits:
             excerpt = Excerpt(file.name, text, "whole")
         else:
@@ -79,33 +83,45 @@ def how_read(excerpts: Sequence[Excerpt]) -> str:
 
 
 def _earlier(turn: "Turn") -> list[FileContent]:
-    shown = turn.crew.responder.page(turn.entries).exchanges
-    whole = {e.name for exchange in shown for e in exchange.request.excerpts if e.method == "whole"}
-    latest = {f.name: f for entry in turn.entries if isinstance(entry, Request) for f in entry.attachments}
-    return [file for file in latest.values() if file.name not in whole or has_rows(file.content)][
-        -_MOST_REREAD:
-    ]
+    """The latest few, all of the last request that had any, and the tables that belong with these."""
+    sent = [entry.attachments for entry in turn.entries if isinstance(entry, Request) and entry.attachments]
+    latest: dict[str, FileContent] = {}
+    for file in (file for files in sent for file in files):
+        latest.pop(file.name, None)
+        latest[file.name] = file
+    recent = [*latest][-max(_MOST_REREAD, len(sent[-1])) :] if sent else []
+    columns = {_columns_of(latest[name]) for name in recent} - {frozenset()}
+    return [file for name, file in latest.items() if name in recent or _columns_of(file) in columns]
 
 
 def _joined(files: Sequence[FileContent]) -> list[FileContent]:
     """Tables with the same columns become one, with a column for the file, so that one query spans them."""
-    groups: dict[object, list[tuple[FileContent, list[Any]]]] = {}
+    groups: dict[object, list[FileContent]] = {}
     for place, file in enumerate(files):
-        rows = _rows_of(file.content)
-        columns = frozenset(name.casefold() for row in rows[:1000] for name in row)
-        groups.setdefault(columns if columns and "file" not in columns else place, []).append((file, rows))
-    joined = []
-    for group in groups.values():
-        file = group[0][0]
-        if len(group) > 1:
-            records = [
-                {"file": part.name} | {name.casefold(): cell for name, cell in row.items()}
-                for part, rows in group
-                for row in rows
-            ]
-            file = FileContent(listing([part.name for part, _ in group]), records)
-        joined.append(file)
-    return joined
+        groups.setdefault(_columns_of(file) or place, []).append(file)
+    return [group[0] if len(group) == 1 else _as_one(group) for group in groups.values()]
+
+
+def _as_one(files: Sequence[FileContent]) -> FileContent:
+    records = [
+        {"file": file.name} | {name.casefold(): cell for name, cell in row.items()}
+        for file in files
+        for row in _rows_of(file.content)
+    ]
+    notes = {
+        file.name: file.content["notes"]
+        for file in files
+        if isinstance(file.content, dict) and "notes" in file.content
+    }
+    content = {"records": records, "notes": [f"{name}: {as_text(said)}" for name, said in notes.items()]}
+    return FileContent(listing([file.name for file in files]), content if notes else records)
+
+
+def _columns_of(file: FileContent) -> frozenset[str]:
+    """Empty unless it is one table that can be joined to others."""
+    names = {name for row in _rows_of(file.content)[:1000] for name in row}
+    columns = frozenset(map(str.casefold, names))
+    return columns if len(columns) == len(names) and "file" not in columns else frozenset()
 
 
 def _rows_of(content: Any) -> list[Any]:
@@ -128,20 +144,23 @@ def _asked(turn: "Turn") -> str:
 def _queried(file: FileContent, budget: int, turn: "Turn") -> Generator[Reading, None, Excerpt]:
     crew = turn.crew
     need = Need(_asked(turn), turn.asked, frozenset(), min(budget, 2 * crew.observation_tokens), turn.now)
-    text = yield from observe(as_data(file.content), need, crew.observer.engine, turn.session)
-    if (query := _QUERY.search(text)) and text.startswith(as_text(file.content)[: query.start() - 1]):
-        text = text[query.start() :]  # beside the rows, a model would add them up itself
-    return Excerpt(file.name, text, "query" if query else "search")
+    data = as_data(file.content)
+    text = yield from observe(data, need, crew.observer.engine, turn.session)
+    query = _QUERY.search(text)
+    is_whole = text.partition("\n")[0] == as_text(data)
+    if query and is_whole:  # beside the rows, a model would add them up itself
+        rest = {k: v for k, v in data.items() if not has_rows(v)} if isinstance(data, dict) else {}
+        text = f"{to_json(rest)}\n" * bool(rest) + text[query.start() :]
+    return Excerpt(file.name, text, "query" if query else "whole" if is_whole else "search")
 
 
 def _total_of(excerpts: Sequence[Excerpt]) -> list[Excerpt]:
-    sums = [
-        Decimal(match[1]) for e in excerpts if e.method == "query" and (match := _SINGLE_SUM.search(e.text))
-    ]
-    facts = (
-        {"added up": float(sum(sums)), "largest minus smallest": float(max(sums) - min(sums))} if sums else {}
-    )
-    return [Excerpt("these figures together", to_json(facts), "query")] * (len(sums) > 1)
+    found = [match for e in excerpts if e.method == "query" and (match := _SINGLE_SUM.search(e.text))]
+    if len(found) < 2 or len({match[1] for match in found}) > 1:  # a count and a sum do not add up
+        return []
+    sums = [Decimal(match[2]) for match in found]
+    facts = {"added up": float(sum(sums)), "largest minus smallest": float(max(sums) - min(sums))}
+    return [Excerpt("these figures together", to_json(facts), "query")]
 
 
 def _searched(

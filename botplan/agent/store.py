@@ -94,15 +94,17 @@ class ChatStore:
 
     def remove(self, name: str) -> None:
         self.require(name)
-        with self._connection() as database:
-            database.execute("DELETE FROM turns WHERE chat = ?", (well_formed(name),))
-            database.execute("VACUUM")  # secure_delete misses old copies of rows that moved
+        self._erase("chat", well_formed(name))
 
     def remove_turn(self, name: str, opens: int) -> None:
         """The one whose request is at this index of the transcript."""
         if row := self._seen.pop((name, opens), None):
-            with self._transaction(write=True) as database:
-                database.execute("DELETE FROM turns WHERE id = ?", (row.id,))
+            self._erase("id", row.id)
+
+    def _erase(self, column: str, value: str | int) -> None:
+        with self._connection() as database:
+            database.execute(f"DELETE FROM turns WHERE {column} = ?", (value,))
+            database.execute("VACUUM")  # secure_delete misses old copies of rows that moved
 
     def _select(self, query: str, *values: str) -> list[Any]:
         if not self.path.exists():

@@ -154,3 +154,92 @@ def test_undo_takes_the_last_turn_out_of_a_saved_chat(tmp_path):
     assert [entry.text for entry in chat.undo()] == ["Second", "Two."]
     chat.send("Third")
     assert [entry.text for entry in agent.chat("talk").transcript] == ["First", "One.", "Third", "Three."]
+
+
+def noted(name):
+    return text(name, "Amounts in thousands\n\nshop,kind,amount\nA,food,1\nB,fuel,2\nC,food,3\n")
+
+
+@pytest.mark.parametrize(("names", "table"), [(["a.csv"], "a"), (["a.csv", "b.csv"], "records")])
+def test_the_notes_of_a_table_are_shown_beside_the_querys_result(desk, names, table):
+    desk.agent(Pick(f"SELECT SUM(amount) FROM {table}"), "So.").run("Total?", attach=[*map(noted, names)])
+    assert "in thousands" in desk.shown("responder")
+    assert f'"SUM(amount)": {6 * len(names)}' in desk.shown("responder")
+
+
+def test_a_follow_up_sees_the_rows_that_the_first_query_left_out(desk):
+    chat = desk.agent(
+        Pick("SELECT SUM(amount) FROM result"), "8.", Pick("SELECT * FROM result"), "So."
+    ).chat()
+    chat.send("Total?", attach=[spending("a.csv", 4)])
+    chat.send("List the shops.")
+    assert "Shop 3" in desk.engine.prompts[-1].messages[-1].content
+
+
+@pytest.mark.parametrize("at_once", [5, 1])
+def test_a_follow_up_spans_all_the_tables_of_one_kind(desk, at_once):
+    count = Pick("SELECT COUNT(*) FROM result")
+    chat = desk.agent(*[count, "So."] * 6).chat()
+    for first in range(0, 5, at_once):
+        chat.send("Rows?", attach=[spending(f"{n}.csv", 4) for n in range(first, first + at_once)])
+    chat.send("And in all?")
+    assert '"COUNT(*)": 20' in desk.engine.prompts[-1].messages[-1].content
+
+
+def test_files_with_one_name_stay_apart_and_a_file_given_twice_counts_once(desk):
+    query = Pick("SELECT file, COUNT(*) FROM result GROUP BY file")
+    chat = desk.agent(query, "So.", query, "So.").chat()
+    chat.send("Rows?", attach=[spending("a.csv", 2), spending("a.csv", 3), spending("a.csv", 2)])
+    chat.send("Again?")
+    shown = desk.engine.prompts[-1].messages[-1].content
+    assert '{"file": "a.csv", "COUNT(*)": 2}' in shown and '{"file": "a.csv (2)", "COUNT(*)": 3}' in shown
+
+
+def test_a_longer_version_of_a_file_is_searched_although_the_short_one_is_in_view(desk):
+    chat = desk.agent("Ok.", Pick("Summary"), "Ok.", Pick("Search: deposit"), "So.").chat()
+    chat.send("Read it.", attach=[text("report.txt", "A first draft.")])
+    chat.send("Sum it up.", attach=[report()])
+    chat.send("And the deposit?")
+    assert "1,450 euros" in desk.engine.prompts[-1].messages[-1].content
+
+
+def test_a_count_is_not_added_to_a_sum(desk):
+    agent = desk.agent(Pick("SELECT COUNT(*) FROM result"), Pick("SELECT SUM(cost) FROM result"), "So.")
+    agent.run("How much?", attach=[spending("a.csv", 2), spending("b.csv", 4, "shop,kind,cost")])
+    assert "SUM(cost)" in desk.shown("responder") and "added up" not in desk.shown("responder")
+
+
+def test_piped_code_is_no_table_and_json_lines_are_one():
+    code = "a = f(1, 2, 3)\nb = f(4, 5, 6)\nc = f(7, 8, 9)\nd = f(1, 1, 1)"
+    assert text("stdin", code).content == code
+    assert text("stdin", '{"n": 1}\n{"n": 2}\n').content == [{"n": 1}, {"n": 2}]
+    assert text("stdin", '{"n": 1}\n').content == '{"n": 1}\n'
+
+
+def test_a_piped_spreadsheet_is_refused_with_what_to_do():
+    with pytest.raises(BotplanError, match="with its extension"):
+        Attachment.from_bytes("stdin", b"PK\x03\x04\x14\x00\x00\x00")
+
+
+def test_undo_leaves_none_of_an_attachment_in_the_saved_chats(tmp_path):
+    chat = Agent(ScriptedEngine("One.", Pick("Summary"), "Two."), home=tmp_path).chat("talk")
+    chat.send("First")
+    chat.send("Sum it up.", attach=[report()])
+    chat.undo()
+    stored = (tmp_path / "chats.sqlite").read_bytes()
+    assert b"gutter" not in stored and len(stored) < len(report().content)
+
+
+def test_a_call_held_for_an_attachment_is_approved_after_a_round_trip_of_the_history(desk, planning):
+    desk.write("pay account_id")
+    chat = desk.agent(Call("pay", {"account_id": "X-1"}), planning=planning).chat()
+    chat.send("Pay this bill.", attach=[text("bill.txt", "Please pay the account X-1 at once.")])
+    resumed = desk.agent("Paid.", planning=planning).chat(history=chat.to_json())
+    assert (resumed.approve().text, desk.calls) == ("Paid.", [("pay", "X-1")])
+    assert "account X-1 at once" in repr(desk.engine.prompts[-1].messages)
+
+
+def test_typed_output_is_drawn_from_the_attachment(desk, planning):
+    result = desk.agent("19", planning=planning).run("Day back?", int, attach=[text("a.txt", TRIP)])
+    assert result.output == 19
+    assert "19 May" in repr(desk.engine.prompts[-1].messages)
