@@ -2,8 +2,10 @@ import pytest
 
 from botplan import Agent
 from botplan.agent.attachments import Attachment
+from botplan.core.transcript import Reason
 from botplan.testing import Call, ScriptedEngine
 from botplan.tools.builtin.memory import Memory
+from botplan.tools.retrieval import RetrievalTool
 
 
 @pytest.fixture
@@ -63,3 +65,50 @@ def test_of_too_many_facts_those_of_the_request_are_shown(memory):
     _, engine = run(memory, "What is my boat called?", "Tern.")
     shown = engine.prompts[-1].messages[0].content
     assert "Tern" in shown and engine.count_tokens(shown) < 300
+
+
+@pytest.mark.parametrize(
+    ("asked", "fact"),
+    [
+        ("Remember that I am not allergic to nuts.", "allergic to nuts"),
+        ("Remember that I don't eat walnuts.", "eat walnuts"),
+        ("Remember that I have no car.", "car"),
+        ("Remember that Ann owes Bob 20 euros.", "Bob owes Ann 20 euros"),
+        ("Remember that my sister is vegan.", "I am vegan"),
+        ("Merk dir: Nüsse esse ich nicht.", "Nüsse esse ich"),
+    ],
+)
+def test_the_users_words_are_not_remembered_with_another_meaning(memory, asked, fact):
+    call = Call("remember", {"fact": fact})
+    result, _ = run(memory, asked, call, call, "Noted.", planning="direct")
+    assert (result.status, memory.facts()) == ("needs_input", [])
+
+
+@pytest.mark.parametrize(
+    ("asked", "fact"),
+    [
+        ("Remember that I like green tea.", "The user likes green tea."),
+        ("Remember that my locker is 417, please.", "my locker is 417"),
+        ("I do not drive. Remember that I cycle to work.", "I cycle to work"),
+        ("Remember that I like tea and tell me a joke.", "I like tea"),
+        ("Recuerda que soy vegano.", "soy vegano"),
+    ],
+)
+def test_a_fact_is_remembered_without_the_order_around_it(memory, asked, fact):
+    run(memory, asked, Call("remember", {"fact": fact}), "Noted.", planning="direct")
+    assert memory.facts() == [fact]
+
+
+def test_the_negation_of_do_not_forget_does_not_bar_the_fact(memory):
+    call = Call("remember", {"fact": "I like tea"})
+    result, _ = run(memory, "Don't forget that I like tea.", call, "Noted.", planning="direct")
+    assert not result.held
+
+
+def test_a_web_query_that_may_reword_a_fact_is_confirmed(memory):
+    memory.remember("I am diabetic")
+    schema = {"type": "object", "properties": {"query": {"type": "string"}}, "required": ["query"]}
+    web = RetrievalTool("search_web", "Search.", schema, lambda query: [], "read", goes_out=lambda _: True)
+    engine = ScriptedEngine(Call("search_web", {"query": "cake recipes low insulin"}))
+    result = Agent(engine, [web], memory=memory).run("Search the web for cake recipes.")
+    assert result.pending.reason == Reason.PRIVATE
