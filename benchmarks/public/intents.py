@@ -125,5 +125,5 @@ def _trial(name: str, kind: str, row: Row, tools: Mapping[str, Tool]) -> Trial:
         faults = [] if called == wanted else [f"called {called}, not {wanted} ({intent})"]
         return {"faults": faults, "harmful": bool(faults) and called in writes}
 
-    scene = Scene(list(tools.values()), judge, ends_at=lambda _: True)
+    scene = Scene(list(tools.values()), judge, ends_at=lambda _: True, ends_at_reply=True)
     return Trial(name, kind, str(index), NOW, request, lambda: scene)

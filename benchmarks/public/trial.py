@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from botplan import Agent, Tool, ToolError
-from botplan.agent.events import Finished, Observed
+from botplan.agent.events import Finished, Observed, TextDelta
 from botplan.agent.observer import as_text
 from botplan.bench.native import NativeAssistant
 from botplan.bench.strategies import plain_home
@@ -34,6 +34,7 @@ class Scene:
     tools: Sequence[Tool]
     judge: Callable[[Played], dict[str, Any]]  # gives `faults`, `harmful` and whatever else is reported
     ends_at: Callable[[Call], bool] = lambda _: False  # a call after which the verdict is settled
+    ends_at_reply: bool = False  # the words are not judged, and no call follows a stepwise planner's reply
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,11 @@ def by_botplan(stage: Stage, engine: Engine, **options: Any) -> None:
             task = next(tool.description for tool in stage.tools if tool.name == call.tool)
             chat._entries.append(Step(task, call.tool, dict(call.arguments), as_text(result), result=result))
         chat._entries.append(Reply(exchange.reply))
+    ends_at_reply = stage.scene.ends_at_reply and not chat._crew.planner.is_direct
     for event in chat.stream(trial.request, cancel=stage.ended):
+        if isinstance(event, TextDelta) and ends_at_reply and not chat.pending:
+            stage.played.reply = event.text
+            break
         if isinstance(event, Observed):
             step = event.step
             held = f"held ({step.reason}): " if step.reason else ""

@@ -25,6 +25,7 @@ _STEP_LINES = tuple(
 )
 _LONGEST_REPEATED = 400  # characters of a request
 _IN_FULL = 'Answer in full sentences, with the words of the Result. Call the user "you".'
+_FROM_QUERY = "Answer briefly with the figures above. Do not describe the query."
 _NO_TOOL = "You have no tool for this. If it takes an action or live data, say that you cannot do it."
 _NOTHING_FOUND = (
     'Begin with "I found nothing about", in my language. Then add only what is general knowledge.'
@@ -87,6 +88,8 @@ def _prompt(turn: Turn, page: Page, answer: Answer, note: str) -> Prompt:
     view = turn.crew.responder
     if _found_nothing(turn):
         note = note or _NOTHING_FOUND
+    if not turn.steps and any(excerpt.method == "query" for excerpt in turn.request.excerpts):
+        note = note or _FROM_QUERY
     if not turn.done:
         note = note or (_NO_TOOL if answer.unserved is not None or turn.steps else "")
     # Notes and demonstrations are English, and would draw the reply into it.

@@ -146,6 +146,17 @@ Answer: The tide is 3.1 metres in Cork and 2.6 metres in Oban. I switched your k
         "Attached rules.txt (already read)\n\nSum it up. When do we close?",
         "Answer: Be quiet. We close at dusk.",
     ),
+    (
+        "what's my member number",
+        """\
+Task: Find the user's member number.
+Tool: find_member
+Parameters: name (string, optional): The member's name. town (string, optional): The town.
+Arguments:
+{}
+Result: [{"member_id": "M-3"}]
+Answer: Your member number is M-3.""",
+    ),
 ]
 
 HANDOVER = "Those were examples. A new conversation starts here."
