@@ -34,7 +34,8 @@ def speak(
     prompt = replace(
         prompt,
         max_tokens=view.output_tokens,
-        temperature=voice.temperature if prompt.constraint is None else 0.0,
+        # A local engine writes the calls themselves greedily, whatever the temperature.
+        temperature=voice.temperature if prompt.constraint is None or view.engine.has_logits else 0.0,
         top_p=voice.top_p,
         seed=voice.seed,
         think_tokens=min(_THINKING_TOKENS, view.engine.context_size // 4) * voice.thinks,

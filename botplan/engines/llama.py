@@ -267,7 +267,7 @@ class LlamaEngine(Engine):
     def _chance(self, prompt: Prompt) -> Chance:
         top_p = self._top_p if prompt.top_p is None else prompt.top_p
         top_k = self._top_k if prompt.top_k is None else prompt.top_k
-        return Chance(prompt.temperature, prompt.seed, top_p, top_k)
+        return Chance(prompt.temperature, prompt.seed, top_p, top_k, prompt.adjustments)
 
     def _choose(self, job: _Job, options: Sequence[str]) -> Generator[Reading | str, None, Completion]:
         """Find the likeliest option as a whole, exploring the best beginning first.

@@ -15,6 +15,21 @@ class ToolCall:
     arguments: dict[str, Any]
 
 
+@dataclass(frozen=True)
+class Adjustments:
+    """Changes to the scores of free text's tokens, named as in OpenAI's and llama-server's requests."""
+
+    frequency_penalty: float = 0.0
+    presence_penalty: float = 0.0
+    repeat_penalty: float = 1.0
+    min_p: float = 0.0
+    logit_bias: Mapping[int, float] = field(default_factory=dict)
+
+    @property
+    def given(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value != getattr(Adjustments(), name)}
+
+
 # Recordings know a prompt by its repr. So fields added since the first release stay out of it.
 @dataclass(frozen=True)
 class Message:
@@ -44,6 +59,7 @@ class Prompt:
     # These cut the choice of tokens when `temperature` is above 0. None: what the model's makers advise.
     top_p: float | None = field(default=None, repr=False)
     top_k: int | None = field(default=None, repr=False)  # 0: no cut
+    adjustments: Adjustments = field(default_factory=Adjustments, repr=False)
     # False keeps today's date out of a template's own header, for prompts that state it themselves.
     dated: bool = field(default=True, repr=False)
 

@@ -1,8 +1,9 @@
 """Choosing tokens from logits, and turning them into streamed text."""
 
 import codecs
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -12,6 +13,7 @@ from botplan.core.errors import EngineError
 from botplan.core.text import shorten
 from botplan.engines.constraints import Constraint
 from botplan.engines.llama_context import Logits
+from botplan.engines.prompts import Adjustments
 from botplan.engines.vocabulary import Vocabulary
 
 _COLDEST = 1e-6  # below it, scores would overflow
@@ -31,10 +33,22 @@ class Chance:
     seed: int = 0
     top_p: float = 1.0
     top_k: int = 0
+    adjustments: Adjustments = field(default_factory=Adjustments)
+
+    def adjust(self, logits: Logits, counts: Mapping[int, int]) -> None:
+        """`counts` are those of the tokens written so far."""
+        wanted, written = self.adjustments, list(counts)
+        scores, factor = logits[written], wanted.repeat_penalty
+        penalties = np.array([*counts.values()]) * wanted.frequency_penalty + wanted.presence_penalty
+        logits[written] = np.where(scores > 0, scores / factor, scores * factor) - penalties
+        for token, bias in wanted.logit_bias.items():
+            logits[token : token + 1] += bias
 
     def candidates(self, scores: Logits) -> NDArray[np.intp]:
         """The tokens that the cuts leave, found without sorting the whole vocabulary."""
         kept = np.flatnonzero(scores > -np.inf)
+        if self.adjustments.min_p:
+            kept = np.flatnonzero(scores >= scores.max() + np.log(self.adjustments.min_p))
         if 0 < self.top_k < len(kept):
             kept = kept[np.argpartition(scores[kept], -self.top_k)[-self.top_k :]]
         if self.top_p < 1:
@@ -88,6 +102,8 @@ class Sampler:
         self._decisive = list(decisive)
         self._chance = chance
         self._random = np.random.default_rng(abs(chance.seed))
+        self._counts: Counter[int] = Counter()
+        self._is_adjusted = constraint is None and bool(chance.adjustments.given)
         self._matcher = None
         if constraint is not None:
             from llguidance import LLMatcher
@@ -116,6 +132,8 @@ class Sampler:
         return tokens
 
     def sample(self, logits: Logits) -> int:
+        if self._is_adjusted:
+            self._chance.adjust(logits, self._counts)
         logits[self._banned] = -np.inf
         if self._matcher is not None:
             is_masked = np.frombuffer(self._matcher.compute_logit_bias(), np.uint8)[: len(logits)] == 0
@@ -129,6 +147,7 @@ class Sampler:
         if self._matcher is not None:
             self._matcher.consume_token(token)
             self._check()
+        self._counts[token] += 1
         return token
 
     def _draw(self, scores: Logits) -> int:

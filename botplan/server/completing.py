@@ -91,6 +91,7 @@ class Completer:
             is_parallel=request.parallel_tool_calls,
             voice=self._voice_for(request),
             top_k=request.top_k and max(request.top_k, 0),
+            adjustments=request.adjustments,
         )
         return partial(self._updates, request, order)
 
@@ -101,7 +102,7 @@ class Completer:
         return Voice(temperature, self._voice.thinks, request.top_p or None, seed % 2**31)
 
     def _updates(self, request: ChatRequest, order: Order, cancel: threading.Event) -> Iterator[Update]:
-        notices = [f"{name} is not supported, and had no effect." for name in request.unapplied]
+        notices: list[str] = []
         if any(message.had_media for message in request.messages):
             notices.append("The model reads only text, so images, sound and files were left out.")
         work = self._work(request, order, cancel)
@@ -181,6 +182,7 @@ class Completer:
             temperature=order.voice.temperature,
             top_p=order.voice.top_p,
             top_k=order.top_k,
+            adjustments=order.adjustments,
             think_tokens=thinking,
             role="responder",
             should_stop=lambda: cancel.is_set() or time.monotonic() > deadline,

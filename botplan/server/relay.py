@@ -25,6 +25,7 @@ from botplan.core.transcript import RAN, Entry, Reason, Request, Step
 from botplan.core.usage import Usage
 from botplan.engines.constraints import Calls
 from botplan.engines.engine import Completion, Engine, Prompt
+from botplan.engines.prompts import Adjustments
 from botplan.language import verdict_in
 from botplan.server.forcing import (
     Answering,
@@ -64,6 +65,7 @@ class Order:
     is_parallel: bool = True
     voice: Voice = field(default_factory=Voice)
     top_k: int | None = None
+    adjustments: Adjustments = field(default_factory=Adjustments)
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,8 @@ class _Sampling(Session):
     def stream(self, engine: Engine, prompt: Prompt) -> Generator[Reading | str, None, Completion]:
         if isinstance(prompt.constraint, Calls) and not prompt.constraint.required:
             prompt = replace(prompt, temperature=self.order.voice.temperature)
+        if isinstance(prompt.constraint, Calls) or prompt.role in ("responder", "corrector"):
+            prompt = replace(prompt, adjustments=self.order.adjustments)
         return super().stream(engine, replace(prompt, top_k=self.order.top_k))
 
 

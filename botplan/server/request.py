@@ -15,6 +15,7 @@ from pydantic import (
 
 from botplan.core.schema import parse_json
 from botplan.core.text import shorten, well_formed
+from botplan.engines.prompts import Adjustments
 from botplan.server.errors import ApiError
 
 MAX_BODY_BYTES = 32_000_000  # a chat's old images are sent again with each request
@@ -23,13 +24,6 @@ MAX_DEPTH = 64
 MAX_MESSAGES = 2048
 MAX_TOOLS = 512
 MAX_CHOICES = 8
-UNAPPLIED = {  # sampling fields that no engine has, and the value at which each does nothing
-    "frequency_penalty": 0,
-    "presence_penalty": 0,
-    "repeat_penalty": 1,
-    "min_p": 0,
-    "logit_bias": {},
-}
 _TEXT_KEYS = {"text": "text", "input_text": "text", "output_text": "text", "refusal": "refusal"}
 _MEDIA = {
     "image_url": "An image",
@@ -150,12 +144,13 @@ class ChatRequest(Part):
     seed: int | None = None
     stream: bool = False
     stream_options: StreamOptions = StreamOptions()
-    unapplied: list[str] = []
-
-    @model_validator(mode="before")
-    @classmethod
-    def _note_unapplied(cls, data: dict[str, Any]) -> Any:
-        return {**data, "unapplied": [key for key, idle in UNAPPLIED.items() if data.get(key, idle) != idle]}
+    frequency_penalty: float = Field(0, ge=-2, le=2)
+    presence_penalty: float = Field(0, ge=-2, le=2)
+    repeat_penalty: float = Field(1, gt=0, le=10)
+    min_p: float = Field(0, ge=0, le=1)
+    logit_bias: dict[
+        Annotated[str, Field(pattern="^[0-9]{1,9}$")], Annotated[float, Field(ge=-100, le=100)]
+    ] = Field({}, max_length=1024)
 
     @field_validator("messages")
     @classmethod
@@ -177,6 +172,13 @@ class ChatRequest(Part):
     @classmethod
     def _as_list(cls, value: Any) -> Any:
         return [value] if isinstance(value, str) else value
+
+    @property
+    def adjustments(self) -> Adjustments:
+        biases = {int(token): bias for token, bias in self.logit_bias.items()}
+        return Adjustments(
+            self.frequency_penalty, self.presence_penalty, self.repeat_penalty, self.min_p, biases
+        )
 
     @property
     def reply_tokens(self) -> int | None:

@@ -8,11 +8,11 @@ from typing import Any, Literal
 from pydantic import Field, field_validator
 
 from botplan.core.text import shorten
+from botplan.engines.prompts import Adjustments
 from botplan.server.errors import ApiError
 from botplan.server.request import (
     MAX_MESSAGES,
     MAX_TOOLS,
-    UNAPPLIED,
     ChatMessage,
     ChatRequest,
     Function,
@@ -31,7 +31,7 @@ _UNSUPPORTED = {
     "prompt": "Send its text in instructions.",
     "top_logprobs": "This server gives no log probabilities.",
 }
-_SHARED = ("parallel_tool_calls", "stream", "temperature", "top_p", "top_k", "seed", *UNAPPLIED)
+_SHARED = ("parallel_tool_calls", "stream", "temperature", "top_p", "top_k", "seed", *vars(Adjustments()))
 
 
 class _Item(Part):

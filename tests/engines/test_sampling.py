@@ -9,6 +9,7 @@ from botplan import BotplanError
 from botplan.engines import recommended
 from botplan.engines.constraints import Json
 from botplan.engines.engine import Prompt
+from botplan.engines.prompts import Adjustments
 from botplan.engines.sampling import Chance, Sampler, softmax
 from botplan.engines.vocabulary import Vocabulary
 
@@ -25,6 +26,24 @@ def test_the_cuts_apply_to_what_is_allowed():
     assert drawn(top_k=2) == drawn(top_p=0.7) == {1, 3}
     assert drawn(top_k=2, banned=[1]) == {2, 3}
     assert drawn(top_k=9, top_p=0.1, banned=[1]) == {3}
+
+
+@pytest.mark.parametrize(
+    ("given", "tokens"),
+    [
+        ({"presence_penalty": 0.6}, [1, 3, 1, 1]),
+        ({"frequency_penalty": 2}, [1, 3, 2, 1]),
+        ({"repeat_penalty": 2}, [1, 3, 1, 1]),
+        ({"logit_bias": {1: -100, 10**6: 5}}, [3, 3, 3, 3]),
+    ],
+)
+def test_penalties_and_biases_move_the_choice(given, tokens):
+    sampler = Sampler(None, None, (), Chance(adjustments=Adjustments(**given)))
+    assert [sampler.sample(np.log(SHARES)) for _ in tokens] == tokens
+
+
+def test_min_p_is_a_share_of_the_likeliest_token():
+    assert drawn(adjustments=Adjustments(min_p=0.5)) == {1, 3}
 
 
 def test_a_decisive_token_is_not_left_to_chance():

@@ -35,13 +35,18 @@ def test_a_stream_of_two_choices_with_usage(serve):
     assert (last.choices, last.usage.prompt_tokens, last.usage.completion_tokens) == ([], 1, 6)
 
 
-def test_a_sampling_field_is_applied_or_else_named(serve):
+def test_a_sampling_field_reaches_the_engine(serve):
     served = serve("Hello!")
-    response = served.ask(
-        "Hi", temperature=1, frequency_penalty=0, presence_penalty=1, extra_body={"top_k": 5}
+    served.ask(
+        "Hi",
+        temperature=1,
+        frequency_penalty=None,
+        logit_bias={"7": -100},
+        presence_penalty=1,
+        extra_body={"top_k": 5},
     )
     assert served.engine.prompts[0].top_k == 5
-    assert response.notices == ["presence_penalty is not supported, and had no effect."]
+    assert served.engine.prompts[0].adjustments.given == {"presence_penalty": 1, "logit_bias": {7: -100}}
 
 
 @pytest.mark.parametrize("with_tools", [False, True])

@@ -50,12 +50,8 @@ def brief_for(turn: "Turn") -> Brief | None:
     usable, last = turn.usable, turn.last
     if not usable:
         return None
-    if last is None and turn.must_call:
-        return Brief(usable, may_decline=False)
     if last is None:
-        others = (turn.tools[name] for name in usable if not reads_files(turn.tools[name]))
-        is_about_a_file = bool(turn.request.excerpts) and not any(map(turn.points_to, others))
-        return _noted(usable, turn, "attached" if is_about_a_file else "opening")
+        return Brief(usable, may_decline=False) if turn.must_call else _noted(usable, turn, "opening")
     readers = frozenset(name for name in usable if turn.tools[name].only_reads)
     if last.missing:
         return _look_up(last, readers, turn)
@@ -100,6 +96,16 @@ def open_point(turn: "Turn") -> str:
         if clause not in doubted and not _is_dealt_with(clause, steps, turn):
             return f'"{shorten(one_line(clause), 120).rstrip(".")}" may still be open.'
     return ""
+
+
+def is_about_attachments(turn: "Turn") -> bool:
+    """Whether the request has any, and neither orders a tool's act nor names a tool's subject."""
+    named, text = nouns(turn.asked), turn.asked
+    is_inquiry = any(doubt.kind == "question" for doubt in language.doubts_in(text))
+    acts = frozenset() if is_inquiry else language.acts_in(text)
+    tools = (turn.tools[name] for name in turn.usable if not reads_files(turn.tools[name]))
+    is_pointed = any(acts & acts_of(tool) or named & things(tool.name) for tool in tools)
+    return bool(turn.request.excerpts) and not is_pointed
 
 
 def after_no_tool(task: str, turn: "Turn") -> Brief | None:

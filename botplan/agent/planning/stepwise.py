@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING
 
 from botplan.agent.events import Event, Planned
 from botplan.agent.planning.relevance import acts_of, reads_files, takes_a_path
-from botplan.agent.planning.steering import Brief, after_no_tool, brief_for, to_rewrite
+from botplan.agent.planning.steering import Brief, Moment, after_no_tool, brief_for, is_about_attachments, to_rewrite
 from botplan.agent.planning.translator import translate
 from botplan.agent.prompt.lines import ANSWER, NO_TOOL, one_line
 from botplan.agent.prompt.view import Page, View
 from botplan.agent.protocols import Answer
 from botplan.agent.session import Session
 from botplan.core.text import shorten
-from botplan.core.transcript import Call, FileContent, Reply
+from botplan.core.transcript import Call, FileContent, Reply, Request
 from botplan.engines.constraints import Choice, Json
-from botplan.engines.engine import Reading
+from botplan.engines.engine import Prompt, Reading
 from botplan.language import acts_in
 from botplan.models.profiles import profile_of
 from botplan.tools.retrieval import RetrievalTool
@@ -45,8 +45,9 @@ class StepwisePlanner:
         elif brief := brief_for(turn):
             view = turn.crew.planner
             brief = replace(brief, is_reviewed="suitability" not in turn.crew.relaxed)
-            # Whether to act at all is decided on the user's words, before an attached text can have a say.
-            page = yield from turn.page(view, shows_files=bool(turn.steps))
+            if not (yield from _gets_past_attachments(turn, brief)):
+                return Answer()
+            page = yield from turn.page(view)
             chosen = yield from plan(view, page, brief, turn.session)
             if (
                 chosen.tool == NO_TOOL
@@ -64,19 +65,38 @@ class StepwisePlanner:
         return [replace(call, odds=chosen.odds) for call in calls]
 
 
-def plan(view: View, page: Page, brief: Brief, session: Session) -> Generator[Reading, None, Plan]:
+def _gets_past_attachments(turn: "Turn", brief: Brief) -> Generator[Event, None, bool]:
+    """A local model first decides on the user's words alone. If it answers, it reads the files only once."""
+    view = turn.crew.planner
+    has_files = any(isinstance(entry, Request) and entry.excerpts for entry in turn.entries)
+    if turn.steps or not (brief.moment and has_files and view.engine.has_logits):
+        return True
+    prompt = (yield from turn.page(view, shows_files=False)).prompt
+    moment = "attached" if is_about_attachments(turn) else brief.moment
+    return (yield from _wants_a_task(view, _noted(view, prompt, brief), moment, turn.session))
+
+
+def _wants_a_task(view: View, prompt: Prompt, moment: Moment, session: Session) -> Generator[Reading, None, bool]:
+    choice = yield from session.ask(view.engine, replace(prompt, constraint=Choice(("Task", "Answer"))))
+    threshold: float = getattr(profile_of(view.engine.name), moment)
+    return choice.odds["Task"] >= threshold
+
+
+def _noted(view: View, prompt: Prompt, brief: Brief) -> Prompt:
     note = f"Note: {brief.note}\n" if brief.note and not view.engine.is_tuned else ""
-    page = replace(page, prompt=replace(page.prompt, prefill=page.prompt.prefill + note, role="planner"))
+    return replace(prompt, prefill=prompt.prefill + note, role="planner")
+
+
+def plan(view: View, page: Page, brief: Brief, session: Session) -> Generator[Reading, None, Plan]:
+    page = replace(page, prompt=_noted(view, page.prompt, brief))
     planning = _plan_in_parts if view.engine.has_logits else _plan_at_once
     return (yield from planning(view, page, brief, session))
 
 
 def _plan_in_parts(view: View, page: Page, brief: Brief, session: Session) -> Generator[Reading, None, Plan]:
     engine, prompt, task = view.engine, page.prompt, brief.task
-    if brief.moment:
-        choice = yield from session.ask(engine, replace(prompt, constraint=Choice(("Task", "Answer"))))
-        if choice.odds["Task"] < getattr(profile_of(engine.name), brief.moment):
-            return Plan("", ANSWER)
+    if brief.moment and not (yield from _wants_a_task(view, prompt, brief.moment, session)):
+        return Plan("", ANSWER)
     if not task:
         start = f"{prompt.prefill}Task: {brief.task_start}".rstrip()
         writing = replace(prompt, prefill=start, stop=("\n",), max_tokens=_TASK_TOKENS)

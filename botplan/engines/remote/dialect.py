@@ -7,6 +7,7 @@ from typing import Any
 from botplan.core.text import to_json
 from botplan.engines.constraints import Calls, Choice, Constraint
 from botplan.engines.engine import Prompt
+from botplan.engines.prompts import Adjustments
 from botplan.engines.remote.discovery import LLAMA_SERVER, OLLAMA, VLLM, Served
 from botplan.engines.remote.faults import Fault
 from botplan.engines.remote.forms import Form, forms_of
@@ -19,7 +20,7 @@ _WRAPPER_TOKENS = 16  # for JSON around a value, or a repeated cue
 _MOST_STOPS = 4  # OpenAI's limit. The engine watches for all of them itself
 _MOST_REMEMBERED = 512
 _LIMITS = ("max_tokens", "max_completion_tokens")
-_SAMPLING = ("temperature", "top_p", "top_k", "seed")
+_SAMPLING = ("temperature", "top_p", "top_k", "seed", *vars(Adjustments()))
 _THINKING = ("chat_template_kwargs", "reasoning_effort")
 _OPTIONAL = (*_LIMITS, *_SAMPLING, *_THINKING, "stop", "stream_options", "stream", "tool_choice")
 _ABOUT_FORM = "response.format|schema|grammar|structured|json|pattern|strict|failed to parse"
@@ -96,6 +97,7 @@ class Dialect:
             body["seed"] = abs(prompt.seed)
             cuts = {"top_p": prompt.top_p, "top_k": prompt.top_k}
             body |= {key: value for key, value in cuts.items() if value is not None}
+        body |= prompt.adjustments.given if text_constraint(prompt) is None else {}
         # A server would also stop inside a thought, an echo or a wrapper.
         if prompt.stop and not (prompt.prefill or prompt.constraint or prompt.think_tokens or self.thinks):
             body["stop"] = prompt.stop[:_MOST_STOPS]

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from botplan.core.errors import ModelError
+from botplan.engines.prompts import Adjustments
 from botplan.engines.remote.connection import Connection
 from botplan.engines.remote.faults import Fault
 from botplan.engines.remote.transport import Event
 from botplan.models.address import Address
 
-_OPTIONS = ("temperature", "top_p", "top_k", "seed", "stop")
+_OPTIONS = ("temperature", "top_p", "top_k", "seed", "stop", *vars(Adjustments()))
 
 
 @dataclass(frozen=True)
