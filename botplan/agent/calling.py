@@ -66,7 +66,7 @@ def observed(turn: Turn, step: Step) -> Generator[Event, None, Step]:
         return step
     need = Need(
         step.task,
-        " ".join(map(crew.observer.informed, turn.requests)),
+        turn.asked,
         frozenset(name for tool in turn.tools.values() for name in tool.parameters.get("required", ())),
         _budget(turn, step),
         turn.now,

@@ -159,8 +159,8 @@ def _total_of(excerpts: Sequence[Excerpt]) -> list[Excerpt]:
     if len(found) < 2 or len({match[1] for match in found}) > 1:  # a count and a sum do not add up
         return []
     sums = [Decimal(match[2]) for match in found]
-    facts = {"added up": float(sum(sums)), "largest minus smallest": float(max(sums) - min(sums))}
-    return [Excerpt("these figures together", to_json(facts), "query")]
+    facts = {"added up": float(sum(sums))}
+    return [Excerpt("these files together", to_json(facts), "query")]
 
 
 def _searched(

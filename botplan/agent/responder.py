@@ -6,7 +6,7 @@ from typing import Any
 
 from botplan.agent import account
 from botplan.agent.citing import passages_in, sources_of
-from botplan.agent.events import Event
+from botplan.agent.events import Event, Notice
 from botplan.agent.planning.steering import empty_searches
 from botplan.agent.prompt.lines import one_line
 from botplan.agent.prompt.messages import plain_chat, with_note
@@ -44,6 +44,7 @@ def conclude(turn: Turn, answer: Answer) -> Generator[Event, None, tuple[Reply, 
         return Reply(f"{account.account_of(turn.steps)}\n{account.failures(failed)}".strip(), "failed"), None
     page = yield from turn.page(turn.crew.responder)
     if turn.output is not None:
+        yield from map(Notice, how_read(turn.request.excerpts).splitlines())
         return _typed(turn, page)
     is_sound = yield from _word(turn, page, answer)
     said = "".join(turn.said)

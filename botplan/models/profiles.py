@@ -15,10 +15,11 @@ class Profile:
     attached: float = 0.5  # likewise, where a file is attached and the request speaks of no tool
     open_point: float = 0.5  # when code has pointed out something that is left to do
     going_on: float = 0.5  # after any other step
+    needs_word_hints: bool = True  # whether to point out a tool that shares more words with the task
 
 
 PROFILES: dict[str, Profile] = {
-    "smollm3-3b": Profile(opening=0.8, attached=0.995),
+    "smollm3-3b": Profile(opening=0.8, attached=0.995, needs_word_hints=False),
     "smollm2-1.7b": Profile(opening=0.2, open_point=0.02),  # fitted on 24 dev cases
     "smollm2-135m": Profile(opening=0.2),  # on 16
 }

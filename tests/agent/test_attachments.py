@@ -34,8 +34,8 @@ def test_a_short_file_goes_in_whole(desk, tmp_path, planning):
     assert "Back on 19 May at 21:10." in desk.engine.prompts[-1].messages[-1].content
 
 
-def test_whether_to_act_is_decided_without_the_attached_text(desk):
-    desk.write("pay account").agent("It is a bill.").run(
+def test_whether_to_act_is_decided_without_the_attached_text(desk, small_model):
+    desk.write("pay account").agent(engine=small_model("It is a bill.")).run(
         "What is this?", attach=[text("a.txt", "Pay X-1 now.")]
     )
     assert "a.txt" in desk.shown("planner")

@@ -19,7 +19,9 @@ class Suitability:
         before = [entry.text for entry in turn.earlier if isinstance(entry, Request | Reply)][-2:]
         obstacles = [step.observation for step in turn.job_steps if step.outcome == "error"]
         context = "\n".join([*before, turn.asked, *obstacles])
-        is_unasked_loss = "delete" in acts_of(tool) - acts_in(context)
+        # A description such as "Cancel or switch off" gives the loss other names.
+        described = acts_of(tool) | acts_in(tool.description.partition(". ")[0])
+        is_unasked_loss = "delete" in acts_of(tool) and described.isdisjoint(acts_in(context))
         is_at_odds = turn.crew.planner.relevance.is_at_odds(call.task, tool)
         # Where no list knows the request's verb, the model's reading of it stands for the first change.
         is_unread = not (

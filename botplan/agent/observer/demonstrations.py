@@ -18,6 +18,11 @@ _EXCHANGES = [
     ("result (1 row): id, name, phone, hours", "When is the branch open?", "hours FROM result"),
     (_JARS, "What did we earn each month?", "MONTH(sold), SUM(price) FROM jars GROUP BY MONTH(sold)"),
     (_JARS, "Which jar is the cheapest?", "label FROM jars ORDER BY price ASC LIMIT 1"),
+    (
+        "cargo (90 rows): ship, landed, tonnes",
+        "How many tonnes came in May? (May = 2019-05-01 to 2019-05-31)",
+        "SUM(tonnes) FROM cargo WHERE landed BETWEEN '2019-05-01' AND '2019-05-31'",
+    ),
 ]
 
 

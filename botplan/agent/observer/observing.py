@@ -3,16 +3,29 @@
 import json
 from collections.abc import Generator
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from botplan.agent.observer.demonstrations import fixed_messages, question
 from botplan.agent.observer.excerpts import as_text, excerpt
 from botplan.agent.observer.showing import Need, View, clipped
+from botplan.agent.prompt.readings import date_readings
 from botplan.agent.session import Session
 from botplan.core.errors import ContextOverflowError, OutputError, SchemaError
 from botplan.core.text import shorten
+from botplan.core.transcript import Request
 from botplan.engines.engine import Engine, Message, Prompt, Reading
-from botplan.tables import Answer, Outline, Query, QueryError, answer, parse_query, query_grammar, tables_of
+from botplan.tables import (
+    Answer,
+    Outline,
+    Query,
+    QueryError,
+    Table,
+    answer,
+    parse_query,
+    query_grammar,
+    tables_of,
+)
 
 _OUTLINE_TOKENS = 140
 _QUERY_TOKENS = 100
@@ -40,6 +53,7 @@ def observe(data: Any, need: Need, engine: Engine, session: Session) -> Generato
         return whole
     if not (tables := tables_of(data)):
         return whole if fits else clipped(excerpt(data, need.words, need.budget, count), need.budget, count)
+    need = _with_readings(need, tables)
     outline = Outline(tables, need.words, _OUTLINE_TOKENS, count)
     view = View(outline, need, count)
     findings, query, found = yield from _query(outline, need, engine, session)
@@ -57,6 +71,15 @@ def as_data(data: Any) -> Any:
         with suppress(ValueError, RecursionError):
             return json.loads(data)
     return data
+
+
+def _with_readings(need: Need, tables: list[Table]) -> Need:
+    typed = (table.column(name).typed for table in tables for name in table.filled)
+    days = frozenset(
+        value.date() for column in typed if column.kind == "date" for value in column.values if value
+    )
+    readings = date_readings(Request(need.request, need.now.isoformat()), days) if days else ""
+    return replace(need, request=f"{need.request} ({readings})") if readings else need
 
 
 def _query(

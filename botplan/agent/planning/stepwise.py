@@ -8,7 +8,14 @@ from typing import TYPE_CHECKING
 
 from botplan.agent.events import Event, Planned
 from botplan.agent.planning.relevance import acts_of, reads_files, takes_a_path
-from botplan.agent.planning.steering import Brief, Moment, after_no_tool, brief_for, is_about_attachments, to_rewrite
+from botplan.agent.planning.steering import (
+    Brief,
+    Moment,
+    after_no_tool,
+    brief_for,
+    is_about_attachments,
+    to_rewrite,
+)
 from botplan.agent.planning.translator import translate
 from botplan.agent.prompt.lines import ANSWER, NO_TOOL, one_line
 from botplan.agent.prompt.view import Page, View
@@ -76,7 +83,9 @@ def _gets_past_attachments(turn: "Turn", brief: Brief) -> Generator[Event, None,
     return (yield from _wants_a_task(view, _noted(view, prompt, brief), moment, turn.session))
 
 
-def _wants_a_task(view: View, prompt: Prompt, moment: Moment, session: Session) -> Generator[Reading, None, bool]:
+def _wants_a_task(
+    view: View, prompt: Prompt, moment: Moment, session: Session
+) -> Generator[Reading, None, bool]:
     choice = yield from session.ask(view.engine, replace(prompt, constraint=Choice(("Task", "Answer"))))
     threshold: float = getattr(profile_of(view.engine.name), moment)
     return choice.odds["Task"] >= threshold
@@ -134,6 +143,8 @@ def _misfit(view: View, page: Page, menu: list[str], task: str, chosen: str) -> 
             return f"{file[0]} has not been read yet. {reader} may fit."
     relevance, scores = view.relevance, view.relevance.scores(task)
     is_at_odds = chosen != NO_TOOL and relevance.is_at_odds(task, view.tools[chosen])
+    if not (is_at_odds or profile_of(view.engine.name).needs_word_hints):
+        return ""
     to_beat = 0 if is_at_odds else scores.get(chosen, 0) + _CLEARLY_BETTER
     better = (name for name in relevance.matching(task) if scores[name] > to_beat)
     # A write is pointed out only for its own act: "set a reminder" is no reason to edit one.

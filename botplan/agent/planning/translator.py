@@ -18,7 +18,7 @@ from botplan.core.text import shorten, to_json
 from botplan.core.transcript import Call, Reason
 from botplan.core.waiting import wait_for
 from botplan.engines.constraints import Choice, Json
-from botplan.language import percentages_in
+from botplan.language import foreign_language, percentages_in
 from botplan.tools.tool import Tool, Translation
 
 if TYPE_CHECKING:
@@ -38,11 +38,13 @@ def translate(turn: "Turn", task: str, tool: Tool) -> Generator[Event, None, lis
         return [Call(task, tool.name, {})]
     page = yield from turn.page(view)
     shifts = shifted_dates(turn.request, turn.done[-1]) if turn.done else ""
+    language = None if tool.only_reads else foreign_language(turn.asked)  # the task is mostly English
     lines = [
         f"{page.prompt.prefill}Task: {task}\nTool: {tool.name}",
         f"Parameters: {(yield from _parameters(view, _as_listed(tool, turn)))}",
         *([f"Note: {shifts}."] if shifts else []),
         *([f"Note: {_ARITHMETIC}"] if _calls_for_arithmetic(turn, tool) else []),
+        *([f"Note: Keep the user's texts in {language}."] if language else []),
         "Arguments:\n",
     ]
     prompt = replace(

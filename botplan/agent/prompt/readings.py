@@ -4,9 +4,11 @@ import json
 from datetime import date, datetime
 from functools import lru_cache
 
+from dateutil.relativedelta import relativedelta
+
 from botplan.agent.seen import MOMENT, Seen
 from botplan.core.transcript import Request, Step
-from botplan.language import days_in, role_of_name, times_in
+from botplan.language import Days, days_in, role_of_name, times_in
 from botplan.tools.tool import Tool
 
 _MOST_MENTIONS = 6
@@ -20,12 +22,12 @@ def takes_a_date(tool: Tool) -> bool:
 
 
 @lru_cache(maxsize=128)
-def date_readings(request: Request) -> str:
-    """Such as `tomorrow = 2026-05-05`. What the user wrote in that form needs none."""
+def date_readings(request: Request, days: frozenset[date] = frozenset()) -> str:
+    """Such as `tomorrow = 2026-05-05`. Of several readings, one that holds some of `days` is given."""
     now, readings = datetime.fromisoformat(request.sent_at), {}
     for mention in days_in(request.text, now):
         if not MOMENT.search(mention.words):
-            readings[mention.words] = _span(*mention.spans[0])
+            readings[mention.words] = _span(*_likeliest(mention, days))
     for clock in times_in(MOMENT.sub(" ", request.text), now):
         if len(clock.times) == 1 and f"{clock.times[0]:%H:%M}" not in clock.words:
             readings[clock.words] = " ".join(
@@ -45,6 +47,16 @@ def shifted_dates(request: Request, step: Step) -> str:
             moved = at.isoformat(text[10:11] or "T")[: len(text)]
             notes.append(f"{seen.durations[0].words} {way} than {text} is {moved}")
     return "; ".join(notes)
+
+
+def _likeliest(mention: Days, days: frozenset[date]) -> tuple[date, date]:
+    """Over a table from years ago, "in March" is the latest March that it has."""
+    spans = [*mention.spans]
+    first, last = spans[0]
+    if any(other.year != first.year and other.month == first.month for other, _ in spans):
+        years = sorted({day.year for day in days}, reverse=True)
+        spans += [(first + relativedelta(year=y), last + relativedelta(years=y - first.year)) for y in years]
+    return next((span for span in spans if any(span[0] <= day <= span[1] for day in days)), spans[0])
 
 
 def _span(first: date, last: date) -> str:

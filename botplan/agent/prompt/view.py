@@ -26,6 +26,7 @@ from botplan.tools.tool import Tool
 
 _MARKUP_TOKENS = 16  # an allowance for the template's text around one exchange
 _MOST_KNOWN_STARTS = 256
+_FACT_MARKUP_TOKENS = 7
 _CUT = "(cut to fit)"
 _REMEMBERED = "You remember these facts about the user. Use one only where it matters."
 
@@ -113,9 +114,9 @@ class View:
         worth = {fact: (len(wanted.intersection(keywords(fact))), at) for at, fact in enumerate(facts)}
         room, kept = self._fact_tokens - self.count(_REMEMBERED), set[str]()
         for fact in sorted(worth, key=worth.__getitem__, reverse=True):
-            if (room := room - self.count(fact) - 7) < 0:
-                break
-            kept.add(fact)
+            if room > _FACT_MARKUP_TOKENS and (size := self.count(fact) + _FACT_MARKUP_TOKENS) <= room:
+                room -= size
+                kept.add(fact)
         said = [f'The user said: "{fact}"' for fact in facts if fact in kept]
         return "\n".join([_REMEMBERED, *said]) if said else ""
 
