@@ -99,6 +99,7 @@ class Desk:
         rows = "".join(f"{n + 1},{stores[n * n % 7 % 4]},{n * 37 % 23 + 1}\n" for n in range(100_000))
         (self.root / "downloads" / "sales.csv").write_text(f"order,store,units\n{rows}", encoding="utf-8")
         self.home.mkdir()
+        (self.home / "botplan.toml").write_text('reranker = "none"\n', encoding="utf-8")  # as without torch
         if self._models.is_dir():
             (self.home / "models").symlink_to(self._models)
 

@@ -24,11 +24,14 @@ _STEP_LINES = tuple(
     f"\n{label}:" for label in ("Task", "Tool", "Result", "Answer", "Arguments", "Note", "Question", "Source")
 )
 _LONGEST_REPEATED = 400  # characters of a request
-_IN_FULL = 'Answer in full sentences, with the words of the Result. Call the user "you".'
+_IN_FULL = (
+    "Answer in full sentences, with the words of the Result. If it is about something else, say that you "
+    'found nothing. Call the user "you".'
+)
 _FROM_QUERY = "Answer briefly with the figures above. Do not describe the query."
 _NO_TOOL = "You have no tool for this. If it takes an action or live data, say that you cannot do it."
 _NOTHING_FOUND = (
-    'Begin with "I found nothing about", in my language. Then add only what is general knowledge.'
+    'Begin with "I found nothing about", in my language. Be brief, and add only general knowledge.'
 )
 _OWN_KNOWLEDGE = "Source: none. The search found nothing, so any answer above is the model's own knowledge."
 

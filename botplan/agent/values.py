@@ -12,6 +12,7 @@ UNKNOWN = "unknown"  # what a model writes for a value that it does not have
 ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+|https?://[^\s\"']*[^\s\"'.,)]")
 # One word that is no word of a language: it has a digit, or a mark inside it.
 CODE = re.compile(r"(?=\S*(?:\d|\w[@_./\\:]\w|[/\\]\w))\S+")
+FILE_NAME = re.compile(r"(?<![\w@./-])[\w-]{2,}\.[a-z]{2,4}(?![\w@/]|\.\w)")
 
 Kind = Literal["choice", "id", "number", "moment", "clock", "name", "text"]
 Path = tuple[str | int, ...]

@@ -218,6 +218,7 @@ class Repl:
         request, ran = last_turn(self.chat.transcript)
         tools = self.tools_of(ran)
         self.chat.undo()
+        self.assistant.options.home.forget_prompts()
         self.last_result, self.refused = None, ""
         self.tray.forget_answers()
         self.display.say(f'Removed "{shorten(" ".join(request.text.split()), 60)}" and its reply.')

@@ -3,7 +3,7 @@
 import ast
 import operator
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from fractions import Fraction
 from itertools import pairwise
@@ -18,7 +18,7 @@ from botplan.agent.planning.relevance import nouns
 from botplan.agent.prompt.lines import parameter_schema
 from botplan.agent.records import is_of_another_kind, records_in
 from botplan.agent.seen import MOMENT
-from botplan.agent.values import CODE, UNKNOWN, is_an_id
+from botplan.agent.values import CODE, FILE_NAME, UNKNOWN, is_an_id
 from botplan.core.schema import problems
 from botplan.core.transcript import Call, Reason
 from botplan.core.words import keywords
@@ -75,7 +75,10 @@ def writable(tool: Tool, turn: "Turn") -> dict[str, Any]:
             branches = [{"enum": names}] * bool(names)
         elif not is_an_id(name, plain):
             branches += [{"type": "string", "pattern": _EXPRESSION}] * (kind != "string")
-        elif is_listed and len(seen := _candidates(name, plain, turn)) <= _MOST_CANDIDATES:
+        elif (
+            is_listed
+            and len(seen := _candidates(name, plain, schema["properties"], turn)) <= _MOST_CANDIDATES
+        ):
             branches = [{"enum": seen}] * bool(seen)
         branches += [{"const": UNKNOWN}] * is_required
         properties[name] = {"anyOf": branches} if len(branches) > 1 else (branches or [False])[0]
@@ -145,7 +148,7 @@ def _names_for(parameter: str, tool: Tool, turn: "Turn") -> list[str] | None:
     return list(dict.fromkeys(names))[-_MOST_CANDIDATES:]
 
 
-def _candidates(name: str, schema: Mapping[str, Any], turn: "Turn") -> list[Any]:
+def _candidates(name: str, schema: Mapping[str, Any], siblings: Iterable[str], turn: "Turn") -> list[Any]:
     seen, role = turn.seen, role_of_name(name)
     spoken = seen.spoken
     for words in moments_named(turn.request.text, turn.now):  # the 3 of "3 pm" is no id
@@ -156,8 +159,11 @@ def _candidates(name: str, schema: Mapping[str, Any], turn: "Turn") -> list[Any]
     ]
     # A plain word can be a path, or an id that is labelled as one: "customer acme".
     typed, labels = re.findall(r"\w[\w-]*", turn.asked[:_MOST_TYPED]), set(keywords(name))
+    # Beside a file's name, other words only give a model that wants "docs/…" something wrong to begin with.
+    takes_any_word = role == "path" and not FILE_NAME.search(turn.asked[:_MOST_TYPED])
+    takes_any_word |= role == "path" and sum(role_of_name(key) == "path" for key in siblings) > 1
     for before, word in pairwise(["", *typed]):
-        written += [word] * bool(keywords(word) and (role == "path" or labels.intersection(keywords(before))))
+        written += [word] * bool(keywords(word) and (takes_any_word or labels.intersection(keywords(before))))
     written += [piece for text in seen.excerpts for piece in _exact_pieces(text)]
     for step in seen.steps:
         records = list(records_in([step]))

@@ -61,6 +61,8 @@ def brief_for(turn: "Turn") -> Brief | None:
         is_first = sum(step.reason == Reason.REPEATED for step in turn.steps) == 1
         is_stuck = bool(turn.blocked or open_point(turn)) or not turn.crew.planner.engine.has_logits
         return Brief(usable - {last.tool}, "going_on", open_point(turn)) if is_first and is_stuck else None
+    if empty_searches(turn) == turn.steps == [last] and _may_search_again(last, turn):
+        return Brief(frozenset([last.tool]), task=last.task)
     if last.outcome == "ok" and (cleared := _cleared(last, turn)):
         return Brief(usable, task=cleared.task)
     if last.outcome == "ok":
@@ -121,6 +123,13 @@ def after_no_tool(task: str, turn: "Turn") -> Brief | None:
 
 def empty_searches(turn: "Turn") -> list[Step]:
     return [step for step in turn.steps if passages_in(step, turn.tools) == []]
+
+
+def _may_search_again(search: Step, turn: "Turn") -> bool:
+    """A small model gives up at once, so it is given its task again. It can still find no tool for it."""
+    tool = turn.tools[search.tool]
+    is_local = isinstance(tool, RetrievalTool) and not tool.goes_out(search.arguments)
+    return is_local and turn.crew.planner.engine.has_logits and "steering" not in turn.crew.relaxed
 
 
 def _noted(tools: frozenset[str], turn: "Turn", moment: Moment) -> Brief:

@@ -1,7 +1,6 @@
 """The stepwise planner: a task in plain words and the tool for it, and then that tool's translator."""
 
 import json
-import re
 from collections.abc import Generator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -21,6 +20,7 @@ from botplan.agent.prompt.lines import ANSWER, NO_TOOL, one_line
 from botplan.agent.prompt.view import Page, View
 from botplan.agent.protocols import Answer
 from botplan.agent.session import Session
+from botplan.agent.values import FILE_NAME
 from botplan.core.text import shorten
 from botplan.core.transcript import Call, FileContent, Reply, Request
 from botplan.engines.constraints import Choice, Json
@@ -34,7 +34,6 @@ if TYPE_CHECKING:
 
 _TASK_TOKENS = 32
 _TOOLS_BY_TASK = 3
-_FILE_NAME = re.compile(r"(?<![\w@./-])[\w-]{2,}\.[a-z]{2,4}(?![\w@/]|\.\w)")
 _CLEARLY_BETTER = 0.5  # half of a word that only one tool has
 
 
@@ -137,7 +136,7 @@ def _was_read(name: str, page: Page) -> bool:
 def _misfit(view: View, page: Page, menu: list[str], task: str, chosen: str) -> str:
     """Why a choice is sent back, if it is. A small model words a task better than it reads a list."""
     reader = next((name for name in menu if name != NO_TOOL and reads_files(view.tools[name])), "")
-    if reader and (file := _FILE_NAME.search(task)) and not _was_read(file[0], page):
+    if reader and (file := FILE_NAME.search(task)) and not _was_read(file[0], page):
         tool = view.tools.get(chosen)
         if not (tool and (takes_a_path(tool) or isinstance(tool, RetrievalTool) or not tool.only_reads)):
             return f"{file[0]} has not been read yet. {reader} may fit."

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from botplan.agent.checks.sources import suspect_values
 from botplan.agent.events import Event, Notice
 from botplan.agent.planning.arguments import computed, writable
+from botplan.agent.planning.steering import empty_searches
 from botplan.agent.prompt.lines import parameter_list, parameter_schema
 from botplan.agent.prompt.readings import shifted_dates
 from botplan.agent.prompt.view import View
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
 _KEY_SOURCES = ("properties", "additionalProperties", "patternProperties")
 _ARITHMETIC = 'Write an amount that must be worked out as a calculation, such as "7 * 1.5".'
+_OTHER_WORDS = "That query found nothing. Write several other words that the text might use, in its language."
 _ARGUMENT_TOKENS = 1024
 _ANOTHER, _NO_OTHER = '{"', "Result"
 
@@ -45,6 +47,7 @@ def translate(turn: "Turn", task: str, tool: Tool) -> Generator[Event, None, lis
         *([f"Note: {shifts}."] if shifts else []),
         *([f"Note: {_ARITHMETIC}"] if _calls_for_arithmetic(turn, tool) else []),
         *([f"Note: Keep the user's texts in {language}."] if language else []),
+        *([f"Note: {_OTHER_WORDS}"] if any(s.tool == tool.name for s in empty_searches(turn)) else []),
         "Arguments:\n",
     ]
     prompt = replace(
