@@ -141,6 +141,15 @@ def _misfit(view: View, page: Page, menu: list[str], task: str, chosen: str) -> 
         if not (tool and (takes_a_path(tool) or isinstance(tool, RetrievalTool) or not tool.only_reads)):
             return f"{file[0]} has not been read yet. {reader} may fit."
     relevance, scores = view.relevance, view.relevance.scores(task)
+    is_a_guess = chosen != NO_TOOL and view.tools[chosen].only_reads and not scores.get(chosen)
+    if (
+        is_a_guess
+        and not isinstance(view.tools[chosen], RetrievalTool)
+        and not takes_a_path(view.tools[chosen])
+    ):
+        for tool in map(view.tools.get, menu):
+            if isinstance(tool, RetrievalTool) and tool.may_know(task):
+                return f"{tool.name} has something on this."
     is_at_odds = chosen != NO_TOOL and relevance.is_at_odds(task, view.tools[chosen])
     if not (is_at_odds or profile_of(view.engine.name).needs_word_hints):
         return ""
