@@ -14,7 +14,8 @@ from botplan.tools.tool import Tool
 
 __all__ = ["search_tools"]
 
-_QUERY = {"type": "object", "properties": {"query": {"type": "string"}}, "required": ["query"]}
+_WORDS = {"type": "string", "description": "All the key words of the task"}
+_QUERY = {"type": "object", "properties": {"query": _WORDS}, "required": ["query"]}
 _SUBJECT = {
     "type": "object",
     "properties": {"subject": {"type": "string", "description": "A file's name, a web address or a topic"}},
