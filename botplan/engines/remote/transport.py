@@ -129,7 +129,7 @@ async def _read(response: httpx.Response, put: Callable[[Event], None]) -> None:
                 async for data in _stream_data(_lines(response)):
                     put(DONE if data == b"[DONE]" else _event(data))
                     if data == b"[DONE]":  # reading to the end keeps the connection, if an end comes
-                        limit.reschedule(asyncio.getbackground_loop().time() + _LINGER_SECONDS)
+                        limit.reschedule(asyncio.get_running_loop().time() + _LINGER_SECONDS)
         return
     if status == 200 and "ndjson" in response.headers.get("content-type", ""):
         async for line in _lines(response):
