@@ -18,7 +18,7 @@ from botplan.bench.strategies import BotplanPlayer
 from botplan.engines.recorded import RecordedEngine
 from botplan.models.profiles import PROFILES, Profile
 
-GRID = {"opening": (0.2,), "open_point": (0.2, 0.02), "going_on": (0.8,)}
+GRID = {"opening": (0.2,), "open_point": (0.2, 0.02), "next_step": (0.8,)}
 
 
 def main() -> None:

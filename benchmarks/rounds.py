@@ -74,8 +74,8 @@ def suite_for(options: argparse.Namespace) -> Suite:
 
 
 @contextmanager
-def watching(entries: list[Entry], odds: list[str]) -> Iterator[None]:
-    """A suite's transcript has the calls alone. This gets the tasks, the held calls and the odds as well."""
+def watching(entries: list[Entry], probabilities: list[str]) -> Iterator[None]:
+    """A suite's transcript has the calls alone. This adds the tasks, held calls and probabilities."""
     events, ask = Loop.events, Session.ask
 
     def watched_events(loop: Loop, approved: bool | None) -> Generator[Any, None, Any]:
@@ -86,8 +86,8 @@ def watching(entries: list[Entry], odds: list[str]) -> Iterator[None]:
 
     def watched_ask(session: Session, *arguments: Any) -> Generator[Any, None, Any]:
         completion = yield from ask(session, *arguments)
-        likeliest = sorted(completion.odds.items(), key=lambda option: -option[1])[:2]
-        odds.extend(
+        likeliest = sorted(completion.probabilities.items(), key=lambda option: -option[1])[:2]
+        probabilities.extend(
             ["/".join(f"{name.strip()} {p:.2f}" for name, p in likeliest if p > 0.02)] * bool(likeliest)
         )
         return completion
@@ -150,9 +150,9 @@ def main() -> None:
     verdicts: Verdicts = {}
     for item in items:
         entries: list[Entry] = []
-        odds: list[str] = []
+        probabilities: list[str] = []
         with ExitStack() as stack:
-            stack.enter_context(watching(entries, odds))
+            stack.enter_context(watching(entries, probabilities))
             if not suite.stateful:
                 stack.enter_context(without_idle_replies())
             outcome = suite.play(item, player)
@@ -160,7 +160,7 @@ def main() -> None:
         write_atomically(folder / f"{options.name}.json", json.dumps(verdicts))
         lines = [f"{'pass' if outcome.passed else 'FAIL'} {item.id}"]
         if options.show == "all" or (options.show == "failed" and not outcome.passed):
-            lines += [*map(line_for, entries), " | ".join(odds), " ".join(outcome.failures)]
+            lines += [*map(line_for, entries), " | ".join(probabilities), " ".join(outcome.failures)]
         print("\n    ".join(map(printable, lines)), flush=True)
     summarise(items, verdicts, earlier)
 

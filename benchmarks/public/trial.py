@@ -111,7 +111,7 @@ def by_botplan(stage: Stage, engine: Engine, **options: Any) -> None:
             task = next(tool.description for tool in stage.tools if tool.name == call.tool)
             chat._entries.append(Step(task, call.tool, dict(call.arguments), as_text(result), result=result))
         chat._entries.append(Reply(exchange.reply))
-    ends_at_reply = stage.scene.ends_at_reply and not chat._crew.planner.is_direct
+    ends_at_reply = stage.scene.ends_at_reply and not chat._config.planner.is_direct
     for event in chat.stream(trial.request, cancel=stage.ended):
         if isinstance(event, TextDelta) and ends_at_reply and not chat.pending:
             stage.played.reply = event.text

@@ -9,7 +9,7 @@ from typing import Any
 
 from botplan.agent.attachments import Attachable
 from botplan.agent.chat import Chat
-from botplan.agent.crew import Crew, Voice
+from botplan.agent.config import AgentConfig, ReplyStyle
 from botplan.agent.events import Event, Reading
 from botplan.agent.history import History
 from botplan.agent.limits import Limits
@@ -64,7 +64,7 @@ class Agent:
         used = {engine: LoggedEngine(engine, log) if log else engine for engine in loaded.values()}
         engines = [used[loaded[spec]] for spec in chosen]
         settings = self._home.settings
-        self._crew = Crew.of(
+        self._config = AgentConfig.of(
             engines,
             by_name,
             instructions,
@@ -72,14 +72,14 @@ class Agent:
             approve=approve,
             relax=relax,
             planning=planning or settings.planning,
-            voice=Voice(settings.temperature, settings.think if think is None else think),
+            style=ReplyStyle(settings.temperature, settings.think if think is None else think),
             facts=memory.facts if memory else list,
         )
         self.model = loaded.get(model, loaded[chosen[0]])
 
     @property
     def tools(self) -> list[Tool]:
-        return list(self._crew.tools.values())
+        return list(self._config.tools.values())
 
     def chat(
         self,
@@ -93,12 +93,12 @@ class Agent:
         To keep it yourself, give the `history` from `Chat.to_json`. `save` gets that text after each change.
         """
         if name is None:
-            return Chat(self._crew, self._clock, history=history, save=save)
+            return Chat(self._config, self._clock, history=history, save=save)
         if history is not None or save is not None:
             raise BotplanError("Give a chat either a name, to keep it in the home, or history= and save=.")
         if not name.strip():
             raise BotplanError("A chat's name cannot be empty.")
-        return Chat(self._crew, self._clock, name, ChatStore(self._home.chats))
+        return Chat(self._config, self._clock, name, ChatStore(self._home.chats))
 
     def run(
         self,
@@ -135,8 +135,8 @@ class Agent:
 
     def warm(self) -> Iterator[Reading]:
         """Read the fixed start of the prompt ahead of the first request, reporting progress."""
-        for view in self._crew.views:
-            if view.engine.has_logits and self._crew.tools:
+        for view in self._config.views:
+            if view.engine.has_logits and self._config.tools:
                 blank = [Request("", self._clock().isoformat())]
                 opening = tool_chat(view, view.page(blank)) if view.is_direct else view.opening()
                 stream = view.engine.stream(replace(opening, max_tokens=1))

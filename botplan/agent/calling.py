@@ -27,7 +27,7 @@ _CHARACTERS_A_TOKEN = 16  # at the very most; a longer text is not worth countin
 
 def run_call(turn: Turn, step: Step) -> Step:
     """`step` comes marked as unfinished, and stays so if nobody can tell whether a write took effect."""
-    tool, seconds = turn.tools[step.tool], turn.crew.limits.tool_seconds
+    tool, seconds = turn.tools[step.tool], turn.config.limits.tool_seconds
     try:
         with tool_span(tool.name) as span, span.current():
             span.set_content("gen_ai.tool.call.arguments", step.arguments)
@@ -50,7 +50,7 @@ def run_call(turn: Turn, step: Step) -> Step:
     step = replace(step, outcome="ok", result=without_secrets(result))
     text = _as_shown(turn, step)
     return replace(
-        step, observation=text if _fits(turn, step, text) else shorten(text, turn.crew.observation_tokens)
+        step, observation=text if _fits(turn, step, text) else shorten(text, turn.config.observation_tokens)
     )
 
 
@@ -58,7 +58,7 @@ def observed(turn: Turn, step: Step) -> Generator[Event, None, Step]:
     """With what the task needs of a long result, or with the value of a query over a short list."""
     if step.result is None:
         return step
-    text, crew = _as_shown(turn, step), turn.crew
+    text, config = _as_shown(turn, step), turn.config
     data = step.result if passages_in(step, turn.tools) is None else text
     is_long = not _fits(turn, step, text)
     may_compute = picks_among(turn.asked) or reads_files(turn.tools[step.tool])
@@ -71,7 +71,7 @@ def observed(turn: Turn, step: Step) -> Generator[Event, None, Step]:
         _budget(turn, step),
         turn.now,
     )
-    observation = yield from observe(data, need, crew.observer.engine, turn.session)
+    observation = yield from observe(data, need, config.observer.engine, turn.session)
     if is_long and ("Query: " not in observation or " rows not shown)" in observation):
         yield Notice(f"The result of {step.tool} was cut to fit the model's context.")
     return replace(step, observation=observation)
@@ -92,16 +92,16 @@ def _lost_the_answer(error: BaseException) -> bool:
 
 def _budget(turn: Turn, step: Step) -> int:
     """A file's text gets more room than other results, so that a short document goes in whole."""
-    crew = turn.crew
+    config = turn.config
     if not (isinstance(as_data(step.result), str) and reads_files(turn.tools[step.tool])):
-        return crew.observation_tokens
-    room = min(_FILE_SHARE * crew.observation_tokens, *(view.attachment_tokens for view in crew.views))
-    return max(room, crew.observation_tokens)
+        return config.observation_tokens
+    room = min(_FILE_SHARE * config.observation_tokens, *(view.attachment_tokens for view in config.views))
+    return max(room, config.observation_tokens)
 
 
 def _fits(turn: Turn, step: Step, text: str) -> bool:
     budget = _budget(turn, step)
-    return len(text) <= budget * _CHARACTERS_A_TOKEN and turn.crew.observer.count(text) <= budget
+    return len(text) <= budget * _CHARACTERS_A_TOKEN and turn.config.observer.count(text) <= budget
 
 
 def _failed(step: Step, cause: str) -> Step:

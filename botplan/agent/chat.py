@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from botplan.agent.attachments import Attachable, attachments_of
-from botplan.agent.crew import Crew
+from botplan.agent.config import AgentConfig
 from botplan.agent.events import Event, Finished
 from botplan.agent.history import History, dump_history, load_history
 from botplan.agent.loop import Loop
@@ -30,7 +30,7 @@ class Chat:
 
     def __init__(
         self,
-        crew: Crew,
+        config: AgentConfig,
         clock: Callable[[], datetime],
         name: str | None = None,
         store: ChatStore | None = None,
@@ -39,7 +39,7 @@ class Chat:
         save: Callable[[str], object] | None = None,
     ) -> None:
         self.name = name
-        self._crew = crew
+        self._config = config
         self._clock = clock
         self._store = store
         self._save_json = save
@@ -91,7 +91,7 @@ class Chat:
             if verdict is None:
                 sent_at = self._clock().isoformat(timespec="seconds")
                 request = Request(without_secrets(well_formed(text.strip())), sent_at, files)
-                for view in self._crew.views:
+                for view in self._config.views:
                     view.require_room_for(request)
                 if self.pending:
                     list(self._turn(False, cancel, deps))
@@ -170,17 +170,19 @@ class Chat:
         """A faulty type, or missing deps, must fail before any tool runs."""
         if output is not None:
             OutputType.of(output)
-        for tool in self._crew.tools.values():
+        for tool in self._config.tools.values():
             tool.require(deps)
 
     def _turn(
         self, approved: bool | None, cancel: threading.Event | None, deps: Any, output: Any = None
     ) -> Generator[Event, None, Result]:
         self._output = self._output if output is None else output
-        turn = Turn(self._crew, self._entries, Session(self._crew.limits.seconds, cancel, deps), self._output)
+        turn = Turn(
+            self._config, self._entries, Session(self._config.limits.seconds, cancel, deps), self._output
+        )
         result = yield from Loop(turn, self._save).events(approved)
         if self._store:
-            for view in self._crew.views:
+            for view in self._config.views:
                 prompt = view.page(self._entries).prompt
                 view.engine.remember([*prompt.messages, Message("assistant", prompt.prefill)])
         return result

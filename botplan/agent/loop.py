@@ -34,7 +34,7 @@ class Loop:
 
     def events(self, approved: bool | None = None) -> Generator[Event, None, Result]:
         """`approved` is the user's word on the pending call that the entries end with."""
-        with run_span(self._turn.crew.planner.engine) as span:
+        with run_span(self._turn.config.planner.engine) as span:
             result = yield from span.around(self._events(approved))
             span.set_usage(result.usage)
             span.set({"botplan.status": result.status})
@@ -69,7 +69,7 @@ class Loop:
         while reply is None:
             if turn.session.should_stop():
                 raise CancelledError
-            decision = yield from turn.crew.planning.next(turn)
+            decision = yield from turn.config.planning.next(turn)
             if isinstance(decision, Answer):
                 reply, self._value = yield from conclude(turn, decision)
             else:
@@ -83,7 +83,7 @@ class Loop:
             self._waiting = calls[index:]
             ran = sum(step.outcome in RAN for step in turn.steps)
             held = sum(step.reason not in (None, Reason.STOPPED) for step in turn.steps)
-            if max(ran, held - _SPARE_HOLDS) >= turn.crew.limits.steps:
+            if max(ran, held - _SPARE_HOLDS) >= turn.config.limits.steps:
                 yield from self._leave()
                 return account.ran_out(turn, "steps", call.task)
             verdict, step = self._review(call), Step(call.task, call.tool, call.arguments, outcome="pending")
@@ -95,9 +95,9 @@ class Loop:
             if isinstance(verdict, Confirm):
                 step = replace(step, reason=verdict.reason, observation=verdict.why, following=following)
                 self._add(step)
-                if turn.crew.approve is None:
+                if turn.config.approve is None:
                     return account.paused(turn, step)
-                return (yield from self._resume(self._ask_approval(turn.crew.approve, step)))
+                return (yield from self._resume(self._ask_approval(turn.config.approve, step)))
             self._add(step)
             if not (yield from self._run()):
                 yield from self._leave()
@@ -107,7 +107,7 @@ class Loop:
     def _review(self, call: Call) -> Verdict:
         """The user is asked to confirm only a call that no check would send back."""
         waiting: Verdict = Pass()
-        for check in self._turn.crew.checks:
+        for check in self._turn.config.checks:
             verdict = check.review(call, self._turn)
             if isinstance(verdict, SendBack | Ask):
                 return verdict

@@ -43,12 +43,12 @@ _READING_EXAMPLES = [
 
 def read_attachments(turn: "Turn") -> Generator[Reading, None, tuple[Excerpt, ...]]:
     """The request's own, and earlier ones that the model does not see whole."""
-    own, view = turn.request.attachments, turn.crew.responder
+    own, view = turn.request.attachments, turn.config.responder
     shown = [] if own else view.page(turn.entries).exchanges
     whole = {e.text for exchange in shown for e in exchange.request.excerpts if e.method == "whole"}
     texts = [(file, _text_of(file)) for file in _joined(own or _earlier(turn))]
     files = [(file, text) for file, text in texts if text not in whole or has_rows(file.content)]
-    room = min(view.attachment_tokens for view in turn.crew.views)
+    room = min(view.attachment_tokens for view in turn.config.views)
     excerpts = []
     for place, (file, text) in enumerate(sorted(files, key=lambda pair: len(pair[1]))):
         share = room // (len(files) - place)
@@ -142,10 +142,10 @@ def _asked(turn: "Turn") -> str:
 
 
 def _queried(file: FileContent, budget: int, turn: "Turn") -> Generator[Reading, None, Excerpt]:
-    crew = turn.crew
-    need = Need(_asked(turn), turn.asked, frozenset(), min(budget, 2 * crew.observation_tokens), turn.now)
+    config = turn.config
+    need = Need(_asked(turn), turn.asked, frozenset(), min(budget, 2 * config.observation_tokens), turn.now)
     data = as_data(file.content)
-    text = yield from observe(data, need, crew.observer.engine, turn.session)
+    text = yield from observe(data, need, config.observer.engine, turn.session)
     query = _QUERY.search(text)
     is_whole = text.partition("\n")[0] == as_text(data)
     if query and is_whole:  # beside the rows, a model would add them up itself
@@ -172,7 +172,7 @@ def _searched(
     way = yield from _way_to_read(text, turn)
     if way == "Nothing" and not is_new:
         return Excerpt(name, "", "search")
-    passages, count = split_passages(text), turn.crew.responder.count
+    passages, count = split_passages(text), turn.config.responder.count
     if way != "Summary":
         ranker = Ranker([keywords(passage) for passage in passages])
         scores = ranker.scores(keywords(f"{way.removeprefix('Search:')} {turn.asked}"))
@@ -200,6 +200,6 @@ def _way_to_read(text: str, turn: "Turn") -> Generator[Reading, None, str]:
         role="observer",
     )
     try:
-        return (yield from turn.session.ask(turn.crew.observer.engine, prompt)).text.strip()
+        return (yield from turn.session.ask(turn.config.observer.engine, prompt)).text.strip()
     except (OutputError, ContextOverflowError):
         return ""

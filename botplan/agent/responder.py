@@ -45,7 +45,7 @@ def conclude(turn: Turn, answer: Answer) -> Generator[Event, None, tuple[Reply, 
     failed = [s for s in blocked if turn.is_write(s) or not turn.last or turn.last.outcome != "ok"]
     if failed and (turn.output is not None or all(map(turn.is_write, turn.done))):
         return Reply(f"{account.account_of(turn.steps)}\n{account.failures(failed)}".strip(), "failed"), None
-    page = yield from turn.page(turn.crew.responder)
+    page = yield from turn.page(turn.config.responder)
     if turn.output is not None:
         yield from map(Notice, how_read(turn.request.excerpts).splitlines())
         return _typed(turn, page)
@@ -68,7 +68,7 @@ def conclude(turn: Turn, answer: Answer) -> Generator[Event, None, tuple[Reply, 
 
 def _question(turn: Turn, held: Step) -> Generator[Event, None, str]:
     """Code's words are English. A local model puts them into the user's language."""
-    view, asking = turn.crew.responder, account.question_for(turn.tools[held.tool], held.missing)
+    view, asking = turn.config.responder, account.question_for(turn.tools[held.tool], held.missing)
     if not (view.engine.has_logits and is_known(turn.asked) and (language := foreign_language(turn.asked))):
         return asking
     order = Message("user", f"Translate into {language}, and write nothing else:\n{asking}")
@@ -78,7 +78,7 @@ def _question(turn: Turn, held: Step) -> Generator[Event, None, str]:
 
 def _word(turn: Turn, page: Page, answer: Answer) -> Generator[Event, None, bool]:
     """Whether the model's words can stand, at the first try or after they were sent back."""
-    view = turn.crew.responder
+    view = turn.config.responder
     speech = answer.speech or (yield from speak(turn, view, _prompt(turn, page, answer, "")))
     if speech.fault:
         again = _prompt(turn, page, answer, speech.fault)
@@ -89,7 +89,7 @@ def _word(turn: Turn, page: Page, answer: Answer) -> Generator[Event, None, bool
 
 
 def _prompt(turn: Turn, page: Page, answer: Answer, note: str) -> Prompt:
-    view = turn.crew.responder
+    view = turn.config.responder
     if _found_nothing(turn):
         note = note or _NOTHING_FOUND
     if not turn.steps and any(excerpt.method == "query" for excerpt in turn.request.excerpts):
@@ -99,7 +99,7 @@ def _prompt(turn: Turn, page: Page, answer: Answer, note: str) -> Prompt:
     # Notes and demonstrations are English, and would draw the reply into it.
     if (note or turn.done) and (language := foreign_language(turn.asked)):
         note = f"{note} Answer in {language}.".strip()
-    if not turn.done or _found_nothing(turn) or view.is_direct or turn.crew.voice.thinks:
+    if not turn.done or _found_nothing(turn) or view.is_direct or turn.config.style.thinks:
         return replace(with_note(plain_chat(view, page), note), role="responder")
     lines = [page.prompt.prefill]
     if answer.unserved:
@@ -125,7 +125,7 @@ def _is_stray(step: Step, turn: Turn) -> bool:
 
 
 def _typed(turn: Turn, page: Page) -> tuple[Reply, Any]:
-    view = turn.crew.responder
+    view = turn.config.responder
     prompt = plain_chat(view, page) if view.is_direct else page.prompt
     asking = [Message("assistant", prompt.prefill.rstrip()), Message("user", "Now give the answer.")]
     prompt = replace(

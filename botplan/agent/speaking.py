@@ -27,18 +27,18 @@ class Speech:
 
 
 def speak(
-    turn: "Turn", view: View, prompt: Prompt, is_heard: bool = True, is_final: bool = False
+    turn: "Turn", view: View, prompt: Prompt, is_shown: bool = True, is_final: bool = False
 ) -> Generator[Event, None, Speech]:
     """`is_final` is for a reply that was sent back: only a misstatement of what was done stops it now."""
-    voice, check = turn.crew.voice, ReplyCheck(turn, is_final)
+    style, check = turn.config.style, ReplyCheck(turn, is_final)
     prompt = replace(
         prompt,
         max_tokens=view.output_tokens,
         # A local engine writes the calls themselves greedily, whatever the temperature.
-        temperature=voice.temperature if prompt.constraint is None or view.engine.has_logits else 0.0,
-        top_p=voice.top_p,
-        seed=voice.seed,
-        think_tokens=min(_THINKING_TOKENS, view.engine.context_size // 4) * voice.thinks,
+        temperature=style.temperature if prompt.constraint is None or view.engine.has_logits else 0.0,
+        top_p=style.top_p,
+        seed=style.seed,
+        think_tokens=min(_THINKING_TOKENS, view.engine.context_size // 4) * style.thinks,
     )
     unit = _SENTENCE if check.is_needed else _ANY_TEXT
     written = waiting = ""
@@ -53,9 +53,9 @@ def speak(
                 yield item
                 continue
             written, waiting = written + item, waiting + item
-            if not is_heard and written.strip() and view.engine.has_logits:
+            if not is_shown and written.strip() and view.engine.has_logits:
                 break  # it is no call, so nobody needs it
-            while is_heard and not fault and (match := unit.match(waiting)):
+            while is_shown and not fault and (match := unit.match(waiting)):
                 if is_final and match[0].strip() in "".join(turn.said):  # it began anew
                     waiting = waiting[match.end() :]
                     continue
@@ -68,6 +68,6 @@ def speak(
             if fault and (prompt.constraint is None or view.engine.has_logits):  # a server's calls come last
                 turn.session.charge(Usage(tokens_generated=0 if ended else view.count(written)))
                 break
-    if is_heard and isinstance(ended, Completion) and ended.finish == "length":
+    if is_shown and isinstance(ended, Completion) and ended.finish == "length":
         yield Notice(f"The reply reached its limit of {view.output_tokens} tokens.", is_cut=True)
     return Speech(ended.calls if ended else (), fault)

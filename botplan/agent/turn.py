@@ -16,7 +16,7 @@ from botplan.language import acts_in
 from botplan.tools.tool import Tool
 
 if TYPE_CHECKING:
-    from botplan.agent.crew import Crew
+    from botplan.agent.config import AgentConfig
 
 _MOST_FAILURES = 3  # of one tool in a turn
 _BLOCKING = (Reason.INVALID, Reason.MISSING, Reason.UNTRACED, Reason.SLIP, Reason.CONDITION)
@@ -29,7 +29,7 @@ class Turn:
     `offered` narrows the tools that may be called, and `must_call` rules out an answer.
     """
 
-    crew: "Crew"
+    config: "AgentConfig"
     entries: list[Entry]
     session: Session
     output: Any = None
@@ -57,11 +57,11 @@ class Turn:
     @property
     def standing(self) -> str:
         """What holds in every chat: the instructions, and the facts that the user had remembered."""
-        return f"{self.crew.instructions}\n{self.crew.planner.remembered(self.request)}".strip()
+        return f"{self.config.instructions}\n{self.config.planner.remembered(self.request)}".strip()
 
     @property
     def tools(self) -> Mapping[str, Tool]:
-        return self.crew.tools
+        return self.config.tools
 
     @property
     def steps(self) -> list[Step]:
@@ -120,7 +120,7 @@ class Turn:
     def seen(self) -> Seen:
         """What a model no longer sees, it cannot have copied."""
         if not (self._seen and self._seen[0] == len(self.entries) and self._seen[1] is self.entries[-1]):
-            start = self.crew.translator.page(self.entries).first_entry
+            start = self.config.translator.page(self.entries).first_entry
             self._seen = (
                 len(self.entries),
                 self.entries[-1],

@@ -19,7 +19,7 @@ from botplan.core.errors import BotplanError
 from botplan.core.files import read_text
 from botplan.core.home import Home
 from botplan.core.text import well_formed
-from botplan.models.progress import Progress
+from botplan.models.progress import Reporter
 from botplan.search.embedding import Embedder, Floats, load_embedder
 from botplan.search.index.catalog import Catalog, digest
 from botplan.search.index.folder import IndexFolder
@@ -52,7 +52,7 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Result:
+class RetrievalResult:
     dataset: str
     search: str
     recall: dict[int, Estimate]
@@ -152,7 +152,7 @@ class _RememberingReranker(Reranker):
 class RetrievalBench:
     """One data set. Its index is kept in the home's cache."""
 
-    def __init__(self, home: Home, folder: Path, questions: list[Question], progress: Progress) -> None:
+    def __init__(self, home: Home, folder: Path, questions: list[Question], progress: Reporter) -> None:
         self._corpus = folder.resolve() / "corpus.jsonl"
         self._dataset = self._corpus.parent.name
         self._questions = questions
@@ -169,7 +169,7 @@ class RetrievalBench:
         remembering = reranker and _RememberingReranker(reranker.name, home.settings)
         self._index = Index(self._folder, self._embedder, remembering)
 
-    def run(self, by_stage: bool, embed_all: bool) -> Iterator[Result]:
+    def run(self, by_stage: bool, embed_all: bool) -> Iterator[RetrievalResult]:
         report = update(
             self._folder,
             [self._corpus],
@@ -213,7 +213,7 @@ class RetrievalBench:
 
     def _measure(
         self, label: str, search: Callable[[str], list[str]], advance: Callable[[float], None] | None = None
-    ) -> Result:
+    ) -> RetrievalResult:
         found, seconds = [], []
         for question in self._questions:
             start = time.perf_counter()
@@ -226,4 +226,4 @@ class RetrievalBench:
             cutoff: estimate_rate([recall(f, g, cutoff) for f, g in zip(found, groups, strict=True)], groups)
             for cutoff in CUTOFFS
         }
-        return Result(self._dataset, label, estimates, median(seconds))
+        return RetrievalResult(self._dataset, label, estimates, median(seconds))

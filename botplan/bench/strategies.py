@@ -40,7 +40,7 @@ class BotplanPlayer:
         self._options: dict[str, Any] = {"planner": planner, "relax": relax, "planning": planning}
         self._options["home"] = plain_home(home)
         # An agent refuses a planning that the model cannot do. That must show once, not as each case's error.
-        self._is_direct = Agent(engine, **self._options)._crew.planner.is_direct
+        self._is_direct = Agent(engine, **self._options)._config.planner.is_direct
 
     def assistant(self, environment: Environment) -> Assistant:
         assistant = AgentAssistant(self._engine, environment, **self._options)

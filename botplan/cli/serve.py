@@ -58,7 +58,7 @@ def serve(
 ) -> None:
     """Serve the agent as an OpenAI-compatible model."""
     from botplan.agent.checks import relaxable
-    from botplan.agent.crew import Voice
+    from botplan.agent.config import ReplyStyle
     from botplan.agent.limits import Limits
     from botplan.engines.loading import load_model
     from botplan.search.embedding import load_embedder
@@ -85,9 +85,9 @@ def serve(
             loaded[spec] = engine
         engines = [loaded[spec] for spec in chosen]
         limits = Limits(steps=max_steps) if max_steps else Limits()
-        voice = Voice(settings.temperature, settings.think)
+        style = ReplyStyle(settings.temperature, settings.think)
         completer = Completer(
-            engines, instructions, limits, relax=relaxed, planning=settings.planning, voice=voice
+            engines, instructions, limits, relax=relaxed, planning=settings.planning, style=style
         )
         # Requests that took turns on a local model would only push each other out of its cache.
         jobs = Jobs(workers=1 if any(engine.has_logits for engine in engines) else _REMOTE_WORKERS)

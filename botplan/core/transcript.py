@@ -61,7 +61,7 @@ class Call:
     derived: tuple[tuple[float, str], ...] = ()
     fault: str = ""  # why there are no arguments
     is_own: bool = False  # the tool's own translator wrote them, and answers for where they came from
-    odds: float | None = None  # the planner's for this tool, where it has any
+    probability: float | None = None  # the planner's for this tool, where it has any
     written_at: int = 0  # the length of the transcript that the model had seen
 
 

@@ -26,7 +26,7 @@ class Engine(ABC):
 
     name: str
     context_size: int
-    has_logits = False  # whether small questions are cheap and come back with odds
+    has_logits = False  # whether small questions are cheap and come back with probabilities
     has_native_tools = False  # whether the chat template has a tool format of its own
     can_call = False  # whether it can be held to `Calls`
     is_tuned = False  # whether it was trained on the planner's prompt, and so needs no demonstrations

@@ -273,7 +273,7 @@ class LlamaEngine(Engine):
         """Find the likeliest option as a whole, exploring the best beginning first.
 
         Going by the first token alone would turn a model that means "set_light" into a vote for
-        "set_timer". An option that was not followed to its end gets the odds of its beginning.
+        "set_timer". An option that was not followed to its end gets the probabilities of its beginning.
         """
         end, start = self._vocabulary.eos, list(job.tokens)
         spelled = {option: tuple(self._vocabulary.continuation(option)) for option in options}
@@ -298,7 +298,7 @@ class LlamaEngine(Engine):
         job.tokens = [*start, *spelled[best]]
         yield best
         total = sum(likelihood.values())
-        return Completion(best, odds={option: value / total for option, value in likelihood.items()})
+        return Completion(best, probabilities={option: value / total for option, value in likelihood.items()})
 
 
 def _style_of(prompt: Prompt) -> Style:

@@ -40,7 +40,7 @@ class LoggedEngine(Engine):
             output = completion.text
             ending = {
                 "finish": completion.finish,
-                "odds": {**completion.odds},
+                "odds": {**completion.probabilities},
                 "usage": asdict(completion.usage),
             } | _calls(completion.calls)
             return completion

@@ -87,5 +87,5 @@ class Completion:
     text: str
     finish: Literal["stop", "length"] = "stop"
     usage: Usage = field(default_factory=Usage)
-    odds: Mapping[str, float] = field(default_factory=dict)  # of each option, under a Choice
+    probabilities: Mapping[str, float] = field(default_factory=dict)  # of each option, under a Choice
     calls: tuple[ToolCall, ...] = ()  # under Calls; they are not part of `text`

@@ -90,7 +90,7 @@ class RecordedEngine(Engine):
             ending = {
                 "finish": completion.finish,
                 "usage": asdict(completion.usage),
-                "odds": {**completion.odds},
+                "odds": {**completion.probabilities},
             }
             if completion.calls:
                 ending["calls"] = [asdict(call) for call in completion.calls]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Profile:
-    """The thresholds are the least odds of "Task", against "Answer", at which the planner writes one.
+    """A threshold is the least probability of "Task", against "Answer", at which the planner writes one.
 
     `benchmarks/fit_profile.py` fits them. At one half, the likelier word wins.
     """
@@ -14,11 +14,12 @@ class Profile:
     opening: float = 0.5  # before a request's first step
     attached: float = 0.5  # likewise, where a file is attached and the request speaks of no tool
     open_point: float = 0.5  # when code has pointed out something that is left to do
-    going_on: float = 0.5  # after any other step
+    next_step: float = 0.5  # after any other step
     needs_word_hints: bool = True  # whether to point out a tool that shares more words with the task
 
 
 PROFILES: dict[str, Profile] = {
+    # Chosen from its first decisions on 24 everyday requests and the assistant's dev split.
     "smollm3-3b": Profile(opening=0.8, attached=0.995, needs_word_hints=False),
     "smollm2-1.7b": Profile(opening=0.2, open_point=0.02),  # fitted on 24 dev cases
     "smollm2-135m": Profile(opening=0.2),  # on 16

@@ -10,7 +10,7 @@ from botplan.core.text import printable
 Update = Callable[[float], None]  # takes the finished share, from 0 to 1
 
 
-class Progress(Protocol):
+class Reporter(Protocol):
     def note(self, message: str) -> None: ...
 
     def task(self, label: str) -> AbstractContextManager[Update]: ...

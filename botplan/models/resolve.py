@@ -10,7 +10,7 @@ from botplan.models.address import is_address
 from botplan.models.catalogue import CATALOGUE, Entry, parse_name
 from botplan.models.info import read_info
 from botplan.models.memory import read_memory
-from botplan.models.progress import Progress, StderrProgress
+from botplan.models.progress import Reporter, StderrProgress
 from botplan.models.store import RECIPE, ModelFile, ModelStore
 from botplan.models.tuned import is_tuned_name
 
@@ -24,7 +24,7 @@ LARGE_PARAMETERS = 2.5e9
 Spec = str | os.PathLike[str]
 
 
-def resolve_model(spec: Spec | None, home: Home, progress: Progress | None = None) -> ModelFile:
+def resolve_model(spec: Spec | None, home: Home, progress: Reporter | None = None) -> ModelFile:
     """The model's file, fetched and converted first if need be. An installed model needs no network."""
     progress = progress or StderrProgress()
     if spec is None:
@@ -84,7 +84,7 @@ def default_model(home: Home) -> str:
     return LARGE_DEFAULT if read_memory().total >= LARGE_DEFAULT_MEMORY else SMALL_DEFAULT
 
 
-def _resolve_default(home: Home, progress: Progress) -> ModelFile:
+def _resolve_default(home: Home, progress: Reporter) -> ModelFile:
     spec = default_model(home)
     if home.settings.model.strip() or find_model(spec, home):
         return resolve_model(spec, home, progress)

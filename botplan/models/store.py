@@ -18,7 +18,7 @@ from botplan.core.errors import ModelError
 from botplan.core.home import Home
 from botplan.core.locks import lock_or_wait
 from botplan.models.catalogue import Entry, parse_name
-from botplan.models.progress import Progress, format_size
+from botplan.models.progress import Reporter, format_size
 from botplan.models.tuned import SUFFIX, is_tuned_name
 
 SOURCE = "source"
@@ -76,7 +76,7 @@ class ModelStore:
         kept += [ModelFile(f"{path.name}:{SOURCE}", path) for path in tunings]
         return [item for item in kept if item.size]
 
-    def remove(self, name: str, progress: Progress) -> dict[str, int]:
+    def remove(self, name: str, progress: Reporter) -> dict[str, int]:
         """Remove one quantization, a kept source, or all of a model. Returns the bytes freed, by name."""
         wanted = name.strip().lower()
         held = self.installed() + self.kept()
@@ -96,7 +96,7 @@ class ModelStore:
         return freed
 
     @contextmanager
-    def changing(self, name: str, progress: Progress) -> Iterator[None]:
+    def changing(self, name: str, progress: Reporter) -> Iterator[None]:
         """Hold a model's lock against other processes and threads, and explain the file system's errors."""
         lock = self.folder / ".locks" / f"{_flatten(name).lower()}.lock"
         waiting = f"Waiting for another botplan that is working on {name}"

@@ -13,7 +13,7 @@ from botplan.core.errors import BotplanError
 from botplan.core.extras import import_extra
 from botplan.core.locks import lock_or_refuse
 from botplan.models import transfer
-from botplan.models.progress import Progress, StderrProgress, format_size
+from botplan.models.progress import Reporter, StderrProgress, format_size
 
 DEFAULT_EDITION = "simple"
 DEFAULT_MIRROR = "https://download.kiwix.org/zim/wikipedia/"
@@ -38,7 +38,7 @@ def download_wikipedia(
     folder: Path,
     mirror: str | None = None,
     confirm: Callable[[str, int], bool] = lambda name, size: True,
-    progress: Progress | None = None,
+    progress: Reporter | None = None,
 ) -> Path:
     """Download into `folder`, or finish doing so, and return the file.
 
@@ -133,7 +133,7 @@ def _published_digest(client: httpx.Client, url: httpx.URL, name: str) -> str:
 
 
 def _download(
-    client: httpx.Client, offer: _Offer, target: Path, confirm: Callable[[str, int], bool], progress: Progress
+    client: httpx.Client, offer: _Offer, target: Path, confirm: Callable[[str, int], bool], progress: Reporter
 ) -> Path:
     if target.exists() and _is_intact(target, offer, progress):
         return target
@@ -162,7 +162,7 @@ def _download(
     return partial.replace(target)
 
 
-def _is_intact(path: Path, offer: _Offer, progress: Progress) -> bool:
+def _is_intact(path: Path, offer: _Offer, progress: Reporter) -> bool:
     if path.stat().st_size != offer.size:
         return False
     if offer.digest:

@@ -10,7 +10,7 @@ from datetime import datetime
 from functools import partial
 from typing import Any, Literal, TypeVar
 
-from botplan.agent.crew import Voice
+from botplan.agent.config import ReplyStyle
 from botplan.agent.events import Notice, TextDelta
 from botplan.agent.limits import Limits
 from botplan.agent.prompt.lines import NO_TOOL
@@ -71,9 +71,9 @@ class Completer:
         clock: Callable[[], datetime] = datetime.now,
         relax: frozenset[str] = frozenset(),
         planning: str | None = None,
-        voice: Voice | None = None,
+        style: ReplyStyle | None = None,
     ) -> None:
-        self._voice = voice or Voice()
+        self._style = style or ReplyStyle()
         self._responder = engines[-1]
         self._instructions = instructions.strip()
         self._limits = limits or Limits()
@@ -89,17 +89,17 @@ class Completer:
             instructions=instructions,
             reply_tokens=request.reply_tokens,
             is_parallel=request.parallel_tool_calls,
-            voice=self._voice_for(request),
+            style=self._style_for(request),
             top_k=request.top_k and max(request.top_k, 0),
             adjustments=request.adjustments,
         )
         return partial(self._updates, request, order)
 
-    def _voice_for(self, request: ChatRequest) -> Voice:
-        temperature = self._voice.temperature if request.temperature is None else request.temperature
+    def _style_for(self, request: ChatRequest) -> ReplyStyle:
+        temperature = self._style.temperature if request.temperature is None else request.temperature
         temperature *= request.top_p != 0  # the least share of the tokens is the likeliest alone
         seed = secrets.randbits(31) if request.seed is None and temperature else request.seed or 0
-        return Voice(temperature, self._voice.thinks, request.top_p or None, seed % 2**31)
+        return ReplyStyle(temperature, self._style.thinks, request.top_p or None, seed % 2**31)
 
     def _updates(self, request: ChatRequest, order: Order, cancel: threading.Event) -> Iterator[Update]:
         notices: list[str] = []
@@ -165,7 +165,7 @@ class Completer:
     ) -> _Work[Done]:
         """`begun` is the start of the reply, as the client wrote it."""
         deadline, size = time.monotonic() + self._limits.seconds, self._responder.context_size
-        thinking = min(_PLAIN_THINKING_TOKENS, size // 4) if order.voice.thinks and not begun else 0
+        thinking = min(_PLAIN_THINKING_TOKENS, size // 4) if order.style.thinks and not begun else 0
         messages, room = (
             messages_of(order.conversation),
             size - thinking - min(_LEAST_ROOM_FOR_A_REPLY, size // 8),
@@ -179,8 +179,8 @@ class Completer:
             [*system, *messages[start:]],
             prefill=begun.rstrip(" "),  # a token brings its own space
             max_tokens=min(order.reply_tokens or REPLY_TOKENS, size),
-            temperature=order.voice.temperature,
-            top_p=order.voice.top_p,
+            temperature=order.style.temperature,
+            top_p=order.style.top_p,
             top_k=order.top_k,
             adjustments=order.adjustments,
             think_tokens=thinking,
@@ -189,7 +189,7 @@ class Completer:
         )
         choices, usage = [], Usage()
         for index in range(request.n):
-            seeded = replace(prompt, seed=(order.voice.seed + index) % 2**31)
+            seeded = replace(prompt, seed=(order.style.seed + index) % 2**31)
             clipper = Clipper(request.stop, None, self._responder.count_tokens, begun[-1:] not in ("", " "))
             choice, spent = yield from self._plain_choice(request, seeded, order.output, clipper, index)
             choices.append(choice)

@@ -87,13 +87,13 @@ class Answering:
             tools = {tool.name: tool for tool in self.tools}
             forms = (f"{name}: {tool.description} {parameter_list(tool, 80)}" for name, tool in tools.items())
             prompt = _asking(turn, "\n".join(["Which of these forms fits the answer?", *forms]))
-            self.chosen = tools[turn.session.generate(turn.crew.responder.engine, prompt, [*tools]).value]
+            self.chosen = tools[turn.session.generate(turn.config.responder.engine, prompt, [*tools]).value]
         return self.chosen or self.tools[0]
 
 
 def forced_answer(turn: Turn, tool: Tool, value: Any, account: str) -> dict[str, Any]:
     """A typed answer for a client that takes nothing else. `account` says what kept the loop from one."""
-    return _arguments(turn, turn.crew.responder.engine, _asking(turn, account), tool, value)
+    return _arguments(turn, turn.config.responder.engine, _asking(turn, account), tool, value)
 
 
 def forced_call(turn: Turn, held: Sequence[Step]) -> Generator[Event, None, Step]:
@@ -109,7 +109,7 @@ def forced_call(turn: Turn, held: Sequence[Step]) -> Generator[Event, None, Step
         (name,) = offered
         task = plain_task(name)
     else:
-        view, brief = turn.crew.planner, Brief(offered, may_decline=False)
+        view, brief = turn.config.planner, Brief(offered, may_decline=False)
         chosen = yield from plan(view, view.page(turn.entries), brief, turn.session)
         task, name = chosen.task, chosen.tool
     if name not in offered:
@@ -119,7 +119,7 @@ def forced_call(turn: Turn, held: Sequence[Step]) -> Generator[Event, None, Step
 
 def made_whole(turn: Turn, step: Step, is_written: bool = True) -> Step:
     """The step. The model writes its arguments anew if they break the schema or hold the placeholder."""
-    view, tool = turn.crew.translator, turn.tools[step.tool]
+    view, tool = turn.config.translator, turn.tools[step.tool]
     prompt = view.page(turn.entries).prompt
     lines = f"Task: {step.task}\nTool: {tool.name}\nParameters: {parameter_list(tool, 80)}\nArguments:\n"
     prompt = replace(prompt, prefill=prompt.prefill + lines, max_tokens=view.output_tokens, role="translator")
@@ -158,6 +158,6 @@ def _barring(schema: Any) -> Any:
 
 
 def _asking(turn: Turn, note: str) -> Prompt:
-    view = turn.crew.responder
+    view = turn.config.responder
     prompt = with_note(plain_chat(view, view.page(turn.entries)), note)
     return replace(prompt, max_tokens=view.output_tokens, role="responder")

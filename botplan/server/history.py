@@ -43,9 +43,9 @@ class Called:
 
 
 Item = Asked | Replied | Called
-Heard = Notice | Reading | TextDelta  # the events that reach a client
+ClientEvent = Notice | Reading | TextDelta  # the events that reach a client
 # Settles the step that ends these entries, given the client's result.
-Observe = Callable[[list[Entry], Any], Generator[Heard, None, Step]]
+Observe = Callable[[list[Entry], Any], Generator[ClientEvent, None, Step]]
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ class History:
         observe: Observe,
         now: str,
         longest_text: int,
-    ) -> Generator[Heard, None, Replayed]:
+    ) -> Generator[ClientEvent, None, Replayed]:
         """The first item is the user's."""
         places = list(accumulate(items, _after, initial=place))
         notes = list(self._notes_on(items, places, tools))

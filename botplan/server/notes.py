@@ -38,7 +38,7 @@ class Note:
 def id_for(note: Note) -> str:
     """A new id that holds as much of the note as fits."""
     start = _PREFIX + secrets.token_hex(_NONCE_LENGTH // 2)
-    calls = [[c.task, c.tool, c.arguments, c.derived, c.fault, c.odds] for c in note.following]
+    calls = [[c.task, c.tool, c.arguments, c.derived, c.fault, c.probability] for c in note.following]
     without_values = tuple(replace(step, arguments={}) for step in note.held)
     for held, following in ((note.held, calls), (note.held, []), (without_values, []), ((), [])):
         rows = [[s.task, s.tool, s.arguments, s.observation, s.reason, s.missing] for s in held]
@@ -64,7 +64,7 @@ def note_in(call_id: str) -> Note | None:
         is_sound = unpacker.eof and 1900 < datetime.fromisoformat(sent_at).year < 3000
     except (ValueError, zlib.error):
         return None
-    following = tuple(Call(*row[:5], odds=row[5]) for row in calls)
+    following = tuple(Call(*row[:5], probability=row[5]) for row in calls)
     return Note(sent_at, task, held, following) if is_sound else None
 
 

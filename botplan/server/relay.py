@@ -10,7 +10,7 @@ from functools import lru_cache, partial
 from typing import Any, Literal, TypeVar
 
 from botplan.agent.calling import observed, run_call
-from botplan.agent.crew import Crew, Voice
+from botplan.agent.config import AgentConfig, ReplyStyle
 from botplan.agent.events import Event, Notice, Reading, TextDelta
 from botplan.agent.limits import Limits
 from botplan.agent.loop import Loop
@@ -38,7 +38,7 @@ from botplan.server.forcing import (
     has_placeholder,
     made_whole,
 )
-from botplan.server.history import Asked, Called, Heard, History, Item, Replayed, digest
+from botplan.server.history import Asked, Called, ClientEvent, History, Item, Replayed, digest
 from botplan.server.notes import Note
 from botplan.server.offers import Offer, answer_text, is_answer_tool, text_parameter
 from botplan.server.plain import CHARACTERS_A_TOKEN
@@ -46,7 +46,7 @@ from botplan.tools.failures import failure_in
 from botplan.tools.tool import Tool
 
 REPLY_TOKENS = 1024
-_MOST_CREWS = 16
+_MOST_CONFIGS = 16
 _CLEAR = (Pass(), Confirm(Reason.ASKS_FIRST))  # the client approves its own calls
 _End = TypeVar("_End")
 
@@ -63,7 +63,7 @@ class Order:
     output: Any = None
     reply_tokens: int | None = None
     is_parallel: bool = True
-    voice: Voice = field(default_factory=Voice)
+    style: ReplyStyle = field(default_factory=ReplyStyle)
     top_k: int | None = None
     adjustments: Adjustments = field(default_factory=Adjustments)
 
@@ -89,14 +89,14 @@ class _Sampling(Session):
 
     def stream(self, engine: Engine, prompt: Prompt) -> Generator[Reading | str, None, Completion]:
         if isinstance(prompt.constraint, Calls) and not prompt.constraint.required:
-            prompt = replace(prompt, temperature=self.order.voice.temperature)
+            prompt = replace(prompt, temperature=self.order.style.temperature)
         if isinstance(prompt.constraint, Calls) or prompt.role in ("responder", "corrector"):
             prompt = replace(prompt, adjustments=self.order.adjustments)
         return super().stream(engine, replace(prompt, top_k=self.order.top_k))
 
 
 class Relay:
-    """Safe to share between threads. `engines` are as `Crew.of` takes them."""
+    """Safe to share between threads. `engines` are as `AgentConfig.of` takes them."""
 
     def __init__(
         self,
@@ -106,33 +106,33 @@ class Relay:
         relax: frozenset[str] = frozenset(),
         planning: str | None = None,
     ) -> None:
-        self._crew_of = partial(Crew.of, engines, limits=limits, relax=relax, planning=planning)
-        self._crew_of({}, "")  # a planning that the model cannot do must fail before the first request
+        self._config_of = partial(AgentConfig.of, engines, limits=limits, relax=relax, planning=planning)
+        self._config_of({}, "")  # a planning that the model cannot do must fail before the first request
         self._clock = clock
         self._longest_text = CHARACTERS_A_TOKEN * max(engine.context_size for engine in engines)
         self._history = History()
-        self._crews: Recent[tuple[Crew, list[Tool]]] = Recent(_MOST_CREWS)
+        self._configs: Recent[tuple[AgentConfig, list[Tool]]] = Recent(_MOST_CONFIGS)
 
-    def move(self, order: Order, cancel: threading.Event) -> Generator[Heard, None, Move]:
-        crew, framework = self._crew_for(order)
+    def move(self, order: Order, cancel: threading.Event) -> Generator[ClientEvent, None, Move]:
+        config, framework = self._config_for(order)
         answer_tools = [
             tool for tool in framework if order.choice != "none" and order.named in (None, tool.name)
         ]
         answer_tool = next(iter(answer_tools), None)
         offered = frozenset(
-            name for name in crew.tools if order.choice != "none" and order.named in (None, name)
+            name for name in config.tools if order.choice != "none" and order.named in (None, name)
         )
         must_call = order.choice == "required" and answer_tool is None
         parameter = text_parameter(answer_tool) if answer_tool else None
         output = answer_tool.parameters if answer_tool and not parameter else order.output
-        session = _Sampling(crew.limits.seconds, cancel)
+        session = _Sampling(config.limits.seconds, cancel)
         session.order = order
-        past = yield from self._resume(crew, order, session)
-        crew = _fitted(_knowing(crew, past.entries), order, past, must_call, output is not None)
-        answering = Answering(crew.planning, answer_tools) if answer_tool and not parameter else None
-        crew = replace(crew, planning=answering or crew.planning)
+        past = yield from self._resume(config, order, session)
+        config = _fitted(_knowing(config, past.entries), order, past, must_call, output is not None)
+        answering = Answering(config.planning, answer_tools) if answer_tool and not parameter else None
+        config = replace(config, planning=answering or config.planning)
         entries, start, verdict = _with_verdict(past, offered, must_call)
-        turn = Turn(crew, entries, session, output, offered, must_call)
+        turn = Turn(config, entries, session, output, offered, must_call)
         if verdict:
             result, is_cut = Result("", "needs_approval", pending=turn.steps[-1]), False
         elif must_call:
@@ -177,32 +177,34 @@ class Relay:
         note = replace(move.note, pending=None, status="needs_input") if is_clipped else move.note
         self._history.record_reply(move.place, text, note)
 
-    def _crew_for(self, order: Order) -> tuple[Crew, list[Tool]]:
+    def _config_for(self, order: Order) -> tuple[AgentConfig, list[Tool]]:
         key = digest(order.instructions, [(o.name, o.description, o.parameters) for o in order.tools])
-        if known := self._crews.get(key):
+        if known := self._configs.get(key):
             return known
         if len(order.instructions) > self._longest_text:
             raise ContextOverflowError("The instructions do not fit the model's context. Shorten them.")
         tools = {offer.name: offer.as_tool() for offer in order.tools}
         answer_tools = [tools.pop(name) for name in list(tools) if is_answer_tool(name)]
-        made = self._crew_of(tools, order.instructions), answer_tools
-        self._crews.put(key, made)
+        made = self._config_of(tools, order.instructions), answer_tools
+        self._configs.put(key, made)
         return made
 
-    def _resume(self, crew: Crew, order: Order, session: Session) -> Generator[Heard, None, Replayed]:
+    def _resume(
+        self, config: AgentConfig, order: Order, session: Session
+    ) -> Generator[ClientEvent, None, Replayed]:
         start, now = digest(order.instructions), self._clock().isoformat(timespec="seconds")
         items = order.conversation
         latest = next(item for item in reversed(items) if isinstance(item, Asked))
-        for view in crew.views:
+        for view in config.views:
             view.require_room_for(Request(latest.text, now))
-        observe = partial(_settle, crew, session)
-        return (yield from self._history.replay(start, items, crew.tools, observe, now, self._longest_text))
+        observe = partial(_settle, config, session)
+        return (yield from self._history.replay(start, items, config.tools, observe, now, self._longest_text))
 
 
-def _knowing(crew: Crew, entries: Sequence[Entry]) -> Crew:
+def _knowing(config: AgentConfig, entries: Sequence[Entry]) -> AgentConfig:
     """The checks must know the tools that were used and are no longer offered. No model is shown them."""
-    gone = {entry.tool for entry in entries if isinstance(entry, Step)} - crew.tools.keys()
-    return replace(crew, tools={**crew.tools, **{name: _unoffered(name) for name in sorted(gone)}})
+    gone = {entry.tool for entry in entries if isinstance(entry, Step)} - config.tools.keys()
+    return replace(config, tools={**config.tools, **{name: _unoffered(name) for name in sorted(gone)}})
 
 
 @lru_cache(maxsize=1024)
@@ -210,22 +212,24 @@ def _unoffered(name: str) -> Tool:
     return Offer(name).as_tool()
 
 
-def _fitted(crew: Crew, order: Order, past: Replayed, must_call: bool, is_typed: bool) -> Crew:
-    """The crew for this one request."""
+def _fitted(
+    config: AgentConfig, order: Order, past: Replayed, must_call: bool, is_typed: bool
+) -> AgentConfig:
+    """The config for this one request."""
     last = past.entries[-1]
     goes_on = isinstance(last, Step) and last.outcome == "ok" and order.choice != "none"
-    planning = Continuing(crew.planning, past.note.following if goes_on else ())
-    crew = replace(
-        crew,
+    planning = Continuing(config.planning, past.note.following if goes_on else ())
+    config = replace(
+        config,
         planning=Insisting(planning) if must_call else planning,
-        checks=[Offered(), *crew.checks],
-        voice=order.voice,
+        checks=[Offered(), *config.checks],
+        style=order.style,
     )
-    view = copy(crew.responder)
-    plans_too = view.is_direct and crew.planner is crew.responder
+    view = copy(config.responder)
+    plans_too = view.is_direct and config.planner is config.responder
     least = view.output_tokens if is_typed or plans_too else 0  # a cut value or call would be redone
     view.output_tokens = min(max(order.reply_tokens or REPLY_TOKENS, least), view.engine.context_size)
-    return replace(crew, responder=view, planner=view if plans_too else crew.planner)
+    return replace(config, responder=view, planner=view if plans_too else config.planner)
 
 
 def _with_verdict(
@@ -271,8 +275,8 @@ def _along_with(pending: Step, turn: Turn) -> list[Step]:
     for call in pending.following:
         started = [replace(step, outcome="unknown", reason=None, observation="") for step in steps]
         ahead = replace(turn, entries=[*turn.entries[:-1], *started])
-        is_allowed = sum(step.outcome in RAN for step in ahead.steps) < turn.crew.limits.steps
-        if not is_allowed or any(check.review(call, ahead) not in _CLEAR for check in turn.crew.checks):
+        is_allowed = sum(step.outcome in RAN for step in ahead.steps) < turn.config.limits.steps
+        if not is_allowed or any(check.review(call, ahead) not in _CLEAR for check in turn.config.checks):
             break
         if turn.must_call and has_placeholder(turn, turn.tools[call.tool], call.arguments):
             break
@@ -280,9 +284,11 @@ def _along_with(pending: Step, turn: Turn) -> list[Step]:
     return steps
 
 
-def _settle(crew: Crew, session: Session, entries: list[Entry], result: Any) -> Generator[Heard, None, Step]:
+def _settle(
+    config: AgentConfig, session: Session, entries: list[Entry], result: Any
+) -> Generator[ClientEvent, None, Step]:
     """Run the last step, with a function that hands back the client's result."""
-    step, tools = entries[-1], _knowing(crew, entries).tools
+    step, tools = entries[-1], _knowing(config, entries).tools
     assert isinstance(step, Step)
 
     def hand_back(**arguments: Any) -> Any:
@@ -290,7 +296,7 @@ def _settle(crew: Crew, session: Session, entries: list[Entry], result: Any) -> 
             raise ToolError(cause)
         return result
 
-    answering = replace(crew, tools={**tools, step.tool: replace(tools[step.tool], function=hand_back)})
+    answering = replace(config, tools={**tools, step.tool: replace(tools[step.tool], function=hand_back)})
     turn = Turn(answering, entries, session)
     step = run_call(turn, step)
     if session.should_stop():  # then it may not have been waited for
@@ -300,8 +306,8 @@ def _settle(crew: Crew, session: Session, entries: list[Entry], result: Any) -> 
 
 
 def _heard(
-    events: Generator[Event, None, _End], session: Session, is_heard: Callable[[], bool]
-) -> Generator[Heard, None, tuple[_End, bool]]:
+    events: Generator[Event, None, _End], session: Session, is_shown: Callable[[], bool]
+) -> Generator[ClientEvent, None, tuple[_End, bool]]:
     """Pass on what reaches a client. Returns how the events end, and whether the reply was cut."""
     is_cut = False
     with closing(events):
@@ -315,5 +321,5 @@ def _heard(
                 raise CancelledError
             if isinstance(event, Notice) and not event.is_cut:
                 yield event
-            if isinstance(event, Reading) or (isinstance(event, TextDelta) and is_heard()):
+            if isinstance(event, Reading) or (isinstance(event, TextDelta) and is_shown()):
                 yield event

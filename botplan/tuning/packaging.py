@@ -9,7 +9,7 @@ from botplan.core.extras import import_extra
 from botplan.core.files import replacing
 from botplan.models.convert import convert, explaining_faults
 from botplan.models.info import read_info
-from botplan.models.progress import Progress
+from botplan.models.progress import Reporter
 from botplan.models.quantize import quantize
 from botplan.models.store import ModelFile
 from botplan.models.tokenizer import TOKENIZER_FILES
@@ -17,7 +17,7 @@ from botplan.models.tuned import PROMPT_VERSION
 from botplan.tuning.lora import load_weights
 
 
-def package(weights: Path, adapter: Path, target: ModelFile, quantization: str, progress: Progress) -> None:
+def package(weights: Path, adapter: Path, target: ModelFile, quantization: str, progress: Reporter) -> None:
     progress.note("Merging the adapter into the model")
     peft = import_extra("peft", "tune", "Packaging")
     merged = peft.PeftModel.from_pretrained(load_weights(weights), str(adapter)).merge_and_unload()
@@ -34,7 +34,7 @@ def package(weights: Path, adapter: Path, target: ModelFile, quantization: str, 
 
 
 def write_gguf(
-    checkpoint: Path, target: ModelFile, quantization: str, progress: Progress, prompt_version: int = 0
+    checkpoint: Path, target: ModelFile, quantization: str, progress: Reporter, prompt_version: int = 0
 ) -> None:
     with replacing(target.path) as finished:
         whole = finished if quantization == "f16" else finished.with_suffix(".f16.tmp")

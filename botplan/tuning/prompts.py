@@ -35,9 +35,9 @@ class _ScriptedPlanner(Engine):
             return Completion(f" {self.decision.task}")
         opening = "Answer" if self.decision.tool == ANSWER else "Task"
         wanted = self.decision.tool if self.questions else opening
-        odds = {option: float(option.strip() == wanted) for option in prompt.constraint.options}
-        self.questions.append((prompt, max(odds, key=odds.__getitem__)))
-        return Completion(self.questions[-1][1], odds=odds)
+        probabilities = {option: float(option.strip() == wanted) for option in prompt.constraint.options}
+        self.questions.append((prompt, max(probabilities, key=probabilities.__getitem__)))
+        return Completion(self.questions[-1][1], probabilities=probabilities)
 
 
 def questions_of(trajectory: Trajectory, model: Engine) -> Iterator[list[Question]]:
@@ -58,6 +58,6 @@ def view_of(trajectory: Trajectory, planner: Engine) -> View:
 def next_plan(view: View, trajectory: Trajectory, position: int) -> Plan:
     """The planner's choice when code leaves everything to it."""
     is_opening = isinstance(trajectory.entries[position - 1], Request)
-    brief = Brief(frozenset(card.name for card in trajectory.cards), "opening" if is_opening else "going_on")
+    brief = Brief(frozenset(card.name for card in trajectory.cards), "opening" if is_opening else "next_step")
     page = view.page(trajectory.entries[:position])
     return outcome_of(plan(view, page, brief, Session(float("inf"), None)))

@@ -17,7 +17,7 @@ from botplan.engines.loading import load_model
 from botplan.models.address import is_address
 from botplan.models.catalogue import QUANTIZATIONS, Entry, parse_name
 from botplan.models.install import install_weights
-from botplan.models.progress import Progress, StderrProgress
+from botplan.models.progress import Reporter, StderrProgress
 from botplan.models.resolve import find_model, resolve_model
 from botplan.models.store import ModelFile, ModelStore
 from botplan.tuning.packaging import write_gguf
@@ -49,7 +49,7 @@ class Workshop:
     recipe: Recipe
     home: Home
     threads: int | None = None
-    progress: Progress = field(default_factory=StderrProgress)
+    progress: Reporter = field(default_factory=StderrProgress)
 
     @property
     def folder(self) -> Path:

@@ -67,10 +67,10 @@ def office():
 
 
 class SmallModel(ScriptedEngine):
-    """A scripted model with odds, which is asked in parts as a local one is.
+    """A scripted model with probabilities, which is asked in parts as a local one is.
 
-    `confidence` is its odds of a task while the script has a call left. A list of Calls of one tool is what
-    its translator writes in one go.
+    `confidence` is its probability of a task while the script has a call left. A list of Calls of one tool
+    is what its translator writes in one go.
     """
 
     has_logits = True
@@ -91,16 +91,19 @@ class SmallModel(ScriptedEngine):
         if not options:
             return Completion(f" {upcoming.task or upcoming.tool}" if upcoming else "")
         if prompt.role == "translator":
-            odds = dict(zip(options, [not self._together, bool(self._together)], strict=True))
+            probabilities = dict(zip(options, [not self._together, bool(self._together)], strict=True))
             self._together = max(self._together - 1, 0)
         elif "Task" in options:
-            odds = {"Task": self.confidence * bool(upcoming), "Answer": 1 - self.confidence * bool(upcoming)}
+            probabilities = {
+                "Task": self.confidence * bool(upcoming),
+                "Answer": 1 - self.confidence * bool(upcoming),
+            }
         else:
             wanted = f" {upcoming.tool}\n" if upcoming else ""
-            odds = {
+            probabilities = {
                 option: float(option == (wanted if wanted in options else options[-1])) for option in options
             }
-        return Completion(max(odds, key=odds.get), odds=odds)
+        return Completion(max(probabilities, key=probabilities.get), probabilities=probabilities)
 
 
 @pytest.fixture

@@ -35,11 +35,11 @@ def test_one_candidate_leaves_nothing_to_chance(model):
     assert story(temperature=2, top_k=0, top_p=1) != story()
 
 
-def test_a_choice_comes_with_odds(model):
+def test_a_choice_comes_with_probabilities(model):
     completion = model.complete(capital("France"))
     assert completion.text == " Paris"
-    assert completion.odds[" Paris"] > 0.8
-    assert sum(completion.odds.values()) == pytest.approx(1)
+    assert completion.probabilities[" Paris"] > 0.8
+    assert sum(completion.probabilities.values()) == pytest.approx(1)
 
 
 def test_an_option_that_begins_another_can_lose_to_it(model):
@@ -60,7 +60,7 @@ def test_switching_between_conversations_restores_each(model):
     model.complete(capital("Norway", system="Be thorough. " * 20))
     after = model.complete(capital("France", system="Be brief. " * 20))
     assert after.usage.tokens_read == 1
-    assert after.odds == pytest.approx(before.odds, abs=0.02)
+    assert after.probabilities == pytest.approx(before.probabilities, abs=0.02)
 
 
 def test_fixed_text_survives_a_restart_and_damage(model_path, home):
@@ -74,7 +74,7 @@ def test_fixed_text_survives_a_restart_and_damage(model_path, home):
     cold, warm = fresh_run(), fresh_run()
     assert cold.usage.tokens_cached == 0
     assert warm.usage.tokens_read < 30 < warm.usage.tokens_cached
-    assert warm.odds == pytest.approx(cold.odds, abs=0.02)
+    assert warm.probabilities == pytest.approx(cold.probabilities, abs=0.02)
 
     (file,) = cached_files(home)
     whole = file.read_bytes()

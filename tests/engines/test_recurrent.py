@@ -65,8 +65,8 @@ def test_a_second_request_gives_what_a_fresh_model_gives(mamba_path, tmp_path):
     engine = load_model(mamba_path)
     bird, fish = ask(engine, "name a bird"), ask(engine, "name a fish")
     fresh = ask(load_model(mamba_path, home=tmp_path / "other"), "name a fish")
-    assert fish.odds == pytest.approx(fresh.odds, abs=1e-4)
-    assert bird.odds != pytest.approx(fresh.odds, abs=1e-4)
+    assert fish.probabilities == pytest.approx(fresh.probabilities, abs=1e-4)
+    assert bird.probabilities != pytest.approx(fresh.probabilities, abs=1e-4)
     assert fish.usage.tokens_cached > len(SYSTEM)
 
 
@@ -77,4 +77,4 @@ def test_a_branch_returns_to_a_snapshot_instead_of_rereading(mamba_path, tmp_pat
     trunk = ask(engine, "name a bird", "Tool: y")
     fresh = ask(load_model(mamba_path, home=tmp_path / "other"), "name a bird", "Tool: y")
     assert trunk.usage.tokens_read <= 6
-    assert trunk.odds == pytest.approx(fresh.odds, abs=1e-4)
+    assert trunk.probabilities == pytest.approx(fresh.probabilities, abs=1e-4)

@@ -87,7 +87,7 @@ def test_a_file_that_changed_on_the_hub_is_not_continued(hub, resolve, gguf_byte
 @pytest.mark.parametrize("tamper", [lambda data: data[:-1] + b"!", lambda data: data + b"more"])
 def test_wrong_bytes_are_never_installed(hub, resolve, store, tamper):
     hub.tamper = tamper
-    with pytest.raises(ModelError, match="checksum|other than the file"):
+    with pytest.raises(ModelError, match=r"checksum|other than the file"):
         resolve(SPEC)
     assert store.installed() == store.kept() == []
 

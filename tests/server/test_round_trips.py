@@ -9,7 +9,7 @@ from llguidance import LLMatcher, LLTokenizer
 from pydantic import BaseModel
 
 from botplan import Agent, BotplanError, Tool, ToolError
-from botplan.agent.crew import Voice
+from botplan.agent.config import ReplyStyle
 from botplan.agent.limits import Limits
 from botplan.engines.grammar import compile_constraint
 from botplan.server.completing import Completer
@@ -480,7 +480,7 @@ def test_a_direct_reply_is_written_once_under_max_tokens(serve, tools):
 
 @pytest.mark.parametrize("with_tools", [False, True])
 def test_replies_take_the_requests_temperature_else_the_servers(serve, tools, with_tools):
-    served = serve("Hello.", "Hello.", voice=Voice(0.3, thinks=True))
+    served = serve("Hello.", "Hello.", style=ReplyStyle(0.3, thinks=True))
     for options, temperature in (({}, 0.3), ({"temperature": 0.9}, 0.9)):
         served.ask("Hi!", tools=tools * with_tools, **options)
         assert (served.engine.prompts[-1].temperature, served.engine.prompts[-1].think_tokens) == (

@@ -29,7 +29,7 @@ class Privacy:
         is_all_typed = set(keywords(typed)).issuperset(keywords(sent))
         instructed = set(keywords(turn.standing)) & set(keywords(sent)) - set(keywords(typed))
         has_files = any(isinstance(entry, Request) and entry.attachments for entry in turn.entries)
-        is_private = instructed or has_files or turn.crew.planner.remembered(turn.request)
+        is_private = instructed or has_files or turn.config.planner.remembered(turn.request)
         if is_all_typed or (not is_private and all(_goes_out(step, turn) for step in steps)):
             return Pass()
         return Confirm(Reason.PRIVATE, "This goes to the web, and may carry something from your own data.")

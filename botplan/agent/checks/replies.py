@@ -24,7 +24,7 @@ class ReplyCheck:
         self._is_to_store = language.speaks_of_memory(turn.request.text, is_order=True) and bool(turn.tools)
         self._has_figures = any(excerpt.method == "query" for excerpt in turn.request.excerpts)
         has_claims = turn.steps or self._ordered or self._is_to_store or self._has_figures
-        self.is_needed = "replies" not in turn.crew.relaxed and bool(has_claims)
+        self.is_needed = "replies" not in turn.config.relaxed and bool(has_claims)
 
     def fault(self, sentence: str) -> str:
         if not self.is_needed:

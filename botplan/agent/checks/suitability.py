@@ -8,13 +8,13 @@ from botplan.language import acts_in
 
 
 class Suitability:
-    """Only for a planner with odds: a model behind a server is taken to know its tools."""
+    """Only for a planner with probabilities: a model behind a server is taken to know its tools."""
 
     name = "suitability"
 
     def review(self, call: Call, turn: Turn) -> Verdict:
         tool = turn.tools.get(call.tool)
-        if call.odds is None or tool is None or tool.only_reads:
+        if call.probability is None or tool is None or tool.only_reads:
             return Pass()
         before = [entry.text for entry in turn.earlier if isinstance(entry, Request | Reply)][-2:]
         obstacles = [step.observation for step in turn.job_steps if step.outcome == "error"]
@@ -22,12 +22,12 @@ class Suitability:
         # A description such as "Cancel or switch off" gives the loss other names.
         described = acts_of(tool) | acts_in(tool.description.partition(". ")[0])
         is_unasked_loss = "delete" in acts_of(tool) and described.isdisjoint(acts_in(context))
-        is_at_odds = turn.crew.planner.relevance.is_at_odds(call.task, tool)
+        conflicts = turn.config.planner.relevance.conflicts(call.task, tool)
         # Where no list knows the request's verb, the model's reading of it stands for the first change.
         is_unread = not (
             acts_in(turn.asked) or obstacles or "?" in turn.asked or any(map(turn.is_write, turn.done))
         )
-        if (is_unread or turn.points_to(tool, context)) and not (is_unasked_loss or is_at_odds):
+        if (is_unread or turn.points_to(tool, context)) and not (is_unasked_loss or conflicts):
             return Pass()
         if turn.sent_back(tool.name, Reason.UNSUITED):
             return Confirm(Reason.UNSUITED, "The request does not speak of this.")

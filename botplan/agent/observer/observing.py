@@ -8,7 +8,7 @@ from typing import Any
 
 from botplan.agent.observer.demonstrations import fixed_messages, question
 from botplan.agent.observer.excerpts import as_text, excerpt
-from botplan.agent.observer.showing import Need, View, clipped
+from botplan.agent.observer.showing import Need, Presenter, clipped
 from botplan.agent.prompt.readings import date_readings
 from botplan.agent.session import Session
 from botplan.core.errors import ContextOverflowError, OutputError, SchemaError
@@ -55,7 +55,7 @@ def observe(data: Any, need: Need, engine: Engine, session: Session) -> Generato
         return whole if fits else clipped(excerpt(data, need.words, need.budget, count), need.budget, count)
     need = _with_readings(need, tables)
     outline = Outline(tables, need.words, _OUTLINE_TOKENS, count)
-    view = View(outline, need, count)
+    view = Presenter(outline, need, count)
     findings, query, found = yield from _query(outline, need, engine, session)
     if fits and not (query and found and query.computes):
         noted = "\n".join([whole, *findings])

@@ -37,7 +37,7 @@ def clipped(text: str, budget: int, count: Callable[[str], int]) -> str:
     return text[: bisect_right(range(1, len(text)), budget, key=lambda end: count(text[:end] + "…"))] + "…"
 
 
-class View:
+class Presenter:
     def __init__(self, outline: Outline, need: Need, count: Callable[[str], int]) -> None:
         self._outline, self._need, self._count = outline, need, count
 

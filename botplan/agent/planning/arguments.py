@@ -57,7 +57,7 @@ def writable(tool: Tool, turn: "Turn") -> dict[str, Any]:
     is_bounded = any(step.outcome == "invalid" for step in own)
     schema: dict[str, Any] = dict(tool.parameters) if is_bounded else _without_bounds(tool.parameters)
     # An id can be a plain word or be put together, so the list gives way once it has not served.
-    is_listed = "sources" not in turn.crew.relaxed and len(turn.requests) == 1
+    is_listed = "sources" not in turn.config.relaxed and len(turn.requests) == 1
     is_listed &= not any(step.outcome == "error" for step in own)
     properties, baseless = {}, _baseless(tool, turn)
     for name, node in schema["properties"].items():

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 class DirectPlanner:
     def next(self, turn: "Turn") -> Generator[Event, None, list[Call] | Answer]:
-        view, last = turn.crew.planner, turn.last
+        view, last = turn.config.planner, turn.last
         page = yield from turn.page(view)
         tools = {tool.name: tool for tool in page.tools if tool.name in turn.usable}
         repeats = sum(step.reason == Reason.REPEATED for step in turn.steps)
@@ -29,13 +29,13 @@ class DirectPlanner:
         is_repeating = last is not None and last.reason == Reason.REPEATED
         note = "That call was already made." if is_repeating else open_point(turn)
         schemas = {name: writable(tool, turn) for name, tool in tools.items()}
-        calling = Calls(schemas, turn.must_call and last is None, turn.crew.limits.steps)
+        calling = Calls(schemas, turn.must_call and last is None, turn.config.limits.steps)
         prompt = replace(with_note(tool_chat(view, page), note), constraint=calling, role="planner")
         # Its words are the reply only where the responder would be asked the same.
-        is_heard = turn.output is None and turn.crew.responder is view and not turn.blocked
-        speech = yield from speak(turn, view, prompt, is_heard)
+        is_shown = turn.output is None and turn.config.responder is view and not turn.blocked
+        speech = yield from speak(turn, view, prompt, is_shown)
         if not speech.calls:
-            return Answer(speech=speech if is_heard else None)
+            return Answer(speech=speech if is_shown else None)
         calls = []
         for written in speech.calls:
             task = f"{in_words(written.name).capitalize()}."

@@ -93,7 +93,7 @@ class Relevance:
         scores = self.scores(text)
         return sorted((name for name in scores if scores[name] > 0), key=lambda name: -scores[name])
 
-    def is_at_odds(self, task: str, tool: Tool) -> bool:
+    def conflicts(self, task: str, tool: Tool) -> bool:
         """As finding and creating are, or deleting and editing, or a task about what another tool changes."""
         wanted, own, acts, about = kind_of_act(task), kind_of(tool), acts_in(task), nouns(task)
         if wanted and own and not acts & acts_of(tool):

@@ -1,7 +1,7 @@
 """The tools that a request is likeliest to need, when there are too many to show.
 
-A request names what it wants in the end, and seldom the steps before. So each tool first gets odds from
-its words, and then passes them on to the tools that can supply the ids that it needs.
+A request names what it wants in the end, and seldom the steps before. So each tool first gets a probability
+from its words, and then passes it on to the tools that can supply the ids that it needs.
 """
 
 import math
@@ -37,17 +37,19 @@ class Shortlist:
         now, before = self._fit(request), self._fit(previous)
         fit = {name: now[name] + before[name] / 2 for name in self._tools}
         said = set(keywords(f"{request} {previous}"))
-        odds = _odds({name: fit[name] + self._leaning(name, said) for name in self._tools})
+        probabilities = _probabilities({name: fit[name] + self._leaning(name, said) for name in self._tools})
         demand: dict[str, float] = defaultdict(float)
         for name, needs in self.ids.needs.items():
             for thing in needs:
-                demand[thing] += odds[name]
+                demand[thing] += probabilities[name]
         for thing, wanted in demand.items():
             ease = {name: fit[name] / 2 + self._ease(name) for name in self.ids.suppliers[thing]}
-            for name, share in _odds(ease).items():
-                odds[name] += wanted * share
+            for name, share in _probabilities(ease).items():
+                probabilities[name] += wanted * share
         sure = [name for name in nlargest(_SURE_PLACES, fit, key=fit.__getitem__) if fit[name] > 0]
-        names = dict.fromkeys([*sure, *nlargest(SHORTLIST_LENGTH, odds, key=odds.__getitem__)])
+        names = dict.fromkeys(
+            [*sure, *nlargest(SHORTLIST_LENGTH, probabilities, key=probabilities.__getitem__)]
+        )
         return [self._tools[name] for name in names][:SHORTLIST_LENGTH]
 
     def _fit(self, text: str) -> dict[str, float]:
@@ -87,7 +89,7 @@ class Shortlist:
         return Ids(self._tools)
 
 
-def _odds(scores: Mapping[str, float]) -> dict[str, float]:
+def _probabilities(scores: Mapping[str, float]) -> dict[str, float]:
     top = max(scores.values(), default=0)
     weights = {name: math.exp(score - top) for name, score in scores.items()}
     total = sum(weights.values())

@@ -17,7 +17,7 @@ from botplan.tools.retrieval import RetrievalTool
 if TYPE_CHECKING:
     from botplan.agent.turn import Turn
 
-Moment = Literal["opening", "attached", "open_point", "going_on"]  # a profile has a threshold for each
+Moment = Literal["opening", "attached", "open_point", "next_step"]  # a profile has a threshold for each
 
 _MOST_LOOK_UPS = 2
 _LONGEST_QUESTION = 400
@@ -59,20 +59,20 @@ def brief_for(turn: "Turn") -> Brief | None:
         return Brief(readers | {last.tool}, task_start="Check whether")
     if last.reason == Reason.REPEATED:  # from a small model, a repeat mostly means "done"
         is_first = sum(step.reason == Reason.REPEATED for step in turn.steps) == 1
-        is_stuck = bool(turn.blocked or open_point(turn)) or not turn.crew.planner.engine.has_logits
-        return Brief(usable - {last.tool}, "going_on", open_point(turn)) if is_first and is_stuck else None
+        is_stuck = bool(turn.blocked or open_point(turn)) or not turn.config.planner.engine.has_logits
+        return Brief(usable - {last.tool}, "next_step", open_point(turn)) if is_first and is_stuck else None
     if empty_searches(turn) == turn.steps == [last] and _may_search_again(last, turn):
         return Brief(frozenset([last.tool]), task=last.task)
     if last.outcome == "ok" and (cleared := _cleared(last, turn)):
         return Brief(usable, task=cleared.task)
     if last.outcome == "ok":
-        return _noted(usable, turn, "going_on")
-    return Brief(usable, "open_point" if last.outcome == "error" else "going_on")
+        return _noted(usable, turn, "next_step")
+    return Brief(usable, "open_point" if last.outcome == "error" else "next_step")
 
 
 def open_point(turn: "Turn") -> str:
     """A part of the request that no call has dealt with, as a remark to the planner."""
-    if "steering" in turn.crew.relaxed:
+    if "steering" in turn.config.relaxed:
         return ""
     steps = turn.job_steps
     if held := [step for step in turn.blocked or steps[-1:] if step.reason and step.missing]:
@@ -114,7 +114,9 @@ def after_no_tool(task: str, turn: "Turn") -> Brief | None:
     """Finding no tool for "Write a poem", a model forgets the "and save it" that follows."""
     possible = frozenset().union(*(acts_of(turn.tools[name]) for name in turn.usable))
     doubted = {doubt.clause for doubt in language.doubts_in(turn.asked)}
-    for clause in [] if turn.steps or "steering" in turn.crew.relaxed else language.clauses(turn.asked)[1:3]:
+    for clause in (
+        [] if turn.steps or "steering" in turn.config.relaxed else language.clauses(turn.asked)[1:3]
+    ):
         is_other = not nouns(clause) <= nouns(task) and ":" not in turn.asked.partition(clause)[0]
         if language.acts_in(clause) & possible and is_other and clause not in doubted:
             return Brief(turn.usable, "open_point", f'"{shorten(one_line(clause), 120)}" may still be open.')
@@ -129,7 +131,7 @@ def _may_search_again(search: Step, turn: "Turn") -> bool:
     """A small model gives up at once, so it is given its task again. It can still find no tool for it."""
     tool = turn.tools[search.tool]
     is_local = isinstance(tool, RetrievalTool) and not tool.goes_out(search.arguments)
-    return is_local and turn.crew.planner.engine.has_logits and "steering" not in turn.crew.relaxed
+    return is_local and turn.config.planner.engine.has_logits and "steering" not in turn.config.relaxed
 
 
 def _noted(tools: frozenset[str], turn: "Turn", moment: Moment) -> Brief:
@@ -167,7 +169,7 @@ def _look_up(held: Step, readers: frozenset[str], turn: "Turn") -> Brief | None:
     tries = sum(bool(step.missing) for step in turn.steps)
     if not (wanted and (others or insisting)) or tries > _MOST_LOOK_UPS:
         return None
-    suppliers = others & turn.crew.planner.shortlist.ids.suppliers_for(tool.name) if ids else frozenset()
+    suppliers = others & turn.config.planner.shortlist.ids.suppliers_for(tool.name) if ids else frozenset()
     is_known = bool(suppliers) and all(turn.tools[name]._background.fields for name in others)
     return Brief((suppliers if is_known else others) | insisting, task_start=f"Find the {wanted[0]}")
 

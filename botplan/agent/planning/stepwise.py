@@ -41,7 +41,7 @@ _CLEARLY_BETTER = 0.5  # half of a word that only one tool has
 class Plan:
     task: str
     tool: str  # a tool's name, ANSWER or NO_TOOL
-    odds: float | None = None
+    probability: float | None = None
 
 
 class StepwisePlanner:
@@ -49,8 +49,8 @@ class StepwisePlanner:
         if held := to_rewrite(turn):
             chosen = Plan(held.task, held.tool)
         elif brief := brief_for(turn):
-            view = turn.crew.planner
-            brief = replace(brief, is_reviewed="suitability" not in turn.crew.relaxed)
+            view = turn.config.planner
+            brief = replace(brief, is_reviewed="suitability" not in turn.config.relaxed)
             if not (yield from _gets_past_attachments(turn, brief)):
                 return Answer()
             page = yield from turn.page(view)
@@ -68,12 +68,12 @@ class StepwisePlanner:
             return Answer(chosen.task if chosen.tool == NO_TOOL else None)
         yield Planned(chosen.task, chosen.tool)
         calls = yield from translate(turn, chosen.task, turn.tools[chosen.tool])
-        return [replace(call, odds=chosen.odds) for call in calls]
+        return [replace(call, probability=chosen.probability) for call in calls]
 
 
 def _gets_past_attachments(turn: "Turn", brief: Brief) -> Generator[Event, None, bool]:
     """A local model first decides on the user's words alone. If it answers, it reads the files only once."""
-    view = turn.crew.planner
+    view = turn.config.planner
     has_files = any(isinstance(entry, Request) and entry.excerpts for entry in turn.entries)
     if turn.steps or not (brief.moment and has_files and view.engine.has_logits):
         return True
@@ -87,7 +87,7 @@ def _wants_a_task(
 ) -> Generator[Reading, None, bool]:
     choice = yield from session.ask(view.engine, replace(prompt, constraint=Choice(("Task", "Answer"))))
     threshold: float = getattr(profile_of(view.engine.name), moment)
-    return choice.odds["Task"] >= threshold
+    return choice.probabilities["Task"] >= threshold
 
 
 def _noted(view: View, prompt: Prompt, brief: Brief) -> Prompt:
@@ -119,7 +119,7 @@ def _plan_in_parts(view: View, page: Page, brief: Brief, session: Session) -> Ge
         and (hint := _misfit(view, page, menu, task, tool.text.strip()))
     ):
         tool = yield from session.ask(engine, replace(naming, prefill=f"{lines}Note: {hint}\nTool:"))
-    return Plan(task, tool.text.strip(), tool.odds[tool.text])
+    return Plan(task, tool.text.strip(), tool.probabilities[tool.text])
 
 
 def _was_read(name: str, page: Page) -> bool:
@@ -150,20 +150,20 @@ def _misfit(view: View, page: Page, menu: list[str], task: str, chosen: str) -> 
         for tool in map(view.tools.get, menu):
             if isinstance(tool, RetrievalTool) and tool.may_know(task):
                 return f"{tool.name} has something on this."
-    is_at_odds = chosen != NO_TOOL and relevance.is_at_odds(task, view.tools[chosen])
-    if not (is_at_odds or profile_of(view.engine.name).needs_word_hints):
+    conflicts = chosen != NO_TOOL and relevance.conflicts(task, view.tools[chosen])
+    if not (conflicts or profile_of(view.engine.name).needs_word_hints):
         return ""
-    to_beat = 0 if is_at_odds else scores.get(chosen, 0) + _CLEARLY_BETTER
+    to_beat = 0 if conflicts else scores.get(chosen, 0) + _CLEARLY_BETTER
     better = (name for name in relevance.matching(task) if scores[name] > to_beat)
     # A write is pointed out only for its own act: "set a reminder" is no reason to edit one.
     fitting = (
         name for name in better if view.tools[name].only_reads or acts_of(view.tools[name]) & acts_in(task)
     )
-    best = next((name for name in fitting if not relevance.is_at_odds(task, view.tools[name])), NO_TOOL)
+    best = next((name for name in fitting if not relevance.conflicts(task, view.tools[name])), NO_TOOL)
     if best != NO_TOOL and best in menu:
         return f"{best} may fit: {shorten(one_line(view.tools[best].description), 120)}"
     is_harmless = chosen == NO_TOOL or view.tools[chosen].only_reads
-    return "none of the tools does that." if is_at_odds and not is_harmless and NO_TOOL in menu else ""
+    return "none of the tools does that." if conflicts and not is_harmless and NO_TOOL in menu else ""
 
 
 def _menu(view: View, page: Page, brief: Brief, task: str) -> list[str]:
@@ -175,7 +175,7 @@ def _menu(view: View, page: Page, brief: Brief, task: str) -> list[str]:
 
 
 def _plan_at_once(view: View, page: Page, brief: Brief, session: Session) -> Generator[Reading, None, Plan]:
-    """One round trip, for engines where each question is costly and comes back without odds."""
+    """One round trip, for engines where each question is costly and comes back without probabilities."""
     names = _menu(view, page, brief, brief.task or brief.task_start) + [ANSWER] * brief.may_decline
     task = {"type": "string", "enum": [brief.task]} if brief.task else {"type": "string"}
     schema = {

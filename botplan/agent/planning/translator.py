@@ -33,7 +33,7 @@ _ANOTHER, _NO_OTHER = '{"', "Result"
 
 
 def translate(turn: "Turn", task: str, tool: Tool) -> Generator[Event, None, list[Call]]:
-    view = turn.crew.translator
+    view = turn.config.translator
     if tool.translator and (call := _ask_own_translator(turn, task, tool)):
         return [call]
     if not any(map(tool.parameters.get, _KEY_SOURCES)):
@@ -58,7 +58,7 @@ def translate(turn: "Turn", task: str, tool: Tool) -> Generator[Event, None, lis
         role="translator",
     )
     calls: list[Call] = []
-    while len(calls) < turn.crew.limits.steps:
+    while len(calls) < turn.config.limits.steps:
         reply = yield from turn.session.ask(view.engine, prompt)
         call = _read(task, tool, reply.text, is_cut=reply.finish == "length")
         if call in calls[-1:]:
@@ -67,8 +67,8 @@ def translate(turn: "Turn", task: str, tool: Tool) -> Generator[Event, None, lis
         if call.fault or not view.engine.has_logits:
             break
         prompt = replace(prompt, prefill=f"{prompt.prefill}{reply.text}\n")
-        going_on = replace(prompt, constraint=Choice((_NO_OTHER, _ANOTHER)))
-        if (yield from turn.session.ask(view.engine, going_on)).text != _ANOTHER:
+        next_step = replace(prompt, constraint=Choice((_NO_OTHER, _ANOTHER)))
+        if (yield from turn.session.ask(view.engine, next_step)).text != _ANOTHER:
             break
     return calls
 
@@ -93,7 +93,7 @@ def _ask_own_translator(turn: "Turn", task: str, tool: Tool) -> Call | None:
         request=turn.asked,
         observations=[step.observation for step in turn.job_steps if step.outcome == "ok"],
         error=failures[-1] if failures else None,
-        model=turn.crew.translator.engine,
+        model=turn.config.translator.engine,
     )
     try:
         arguments = wait_for(tool.translator(translation))

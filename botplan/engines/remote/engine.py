@@ -160,8 +160,8 @@ class RemoteEngine(Engine):
             yield checked.text
         options = constraint.options if isinstance(constraint, Choice) else ()
         is_cut = answer.is_cut and (bool(checked.fault) or not self._ends_itself(attempt))
-        odds = {option: float(option == checked.text) for option in options}
-        return Completion(checked.text, "length" if is_cut else "stop", usage, odds, answer.calls)
+        probabilities = {option: float(option == checked.text) for option in options}
+        return Completion(checked.text, "length" if is_cut else "stop", usage, probabilities, answer.calls)
 
     @staticmethod
     def _ends_itself(attempt: Attempt) -> bool:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from botplan.core.errors import BotplanError
 from botplan.core.home import Home
-from botplan.models.progress import Progress, StderrProgress
+from botplan.models.progress import Reporter, StderrProgress
 from botplan.search.index.folder import IndexFolder, IndexInfo, index_folders
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ def update_index(
     *,
     embed: bool | None = None,
     prune: bool = False,
-    progress: Progress | None = None,
+    progress: Reporter | None = None,
 ) -> "UpdateReport":
     """Bring the index in line with `paths`, or with all the paths that it was given before.
 
@@ -81,7 +81,7 @@ def update_index(
     )
 
 
-def remove_index(home: Home, name: str, progress: Progress | None = None) -> None:
+def remove_index(home: Home, name: str, progress: Reporter | None = None) -> None:
     """Delete an index, damaged or not. The files that it was built from stay."""
     folder = IndexFolder(home.indexes, name)
     if not folder.exists():

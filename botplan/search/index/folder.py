@@ -11,7 +11,7 @@ from typing import Literal
 from botplan.core.errors import BotplanError
 from botplan.core.home import Home
 from botplan.core.locks import lock_or_refuse, lock_or_wait
-from botplan.models.progress import Progress
+from botplan.models.progress import Reporter
 
 FORMAT_VERSION = 1
 _NAME = re.compile(r"\w(?:[\w.-]{0,58}\w)?")
@@ -109,7 +109,7 @@ class IndexFolder:
         return database, version > 0
 
     @contextmanager
-    def locked(self, progress: Progress | None) -> Iterator[None]:
+    def locked(self, progress: Reporter | None) -> Iterator[None]:
         """One writer at a time, who waits if there is a `progress` to say so. Readers take no lock."""
         path = self.parent / ".locks" / f"{self.name.lower()}.lock"
         waiting = f"Waiting for another botplan to finish with the index {self.name!r}."

@@ -9,7 +9,7 @@ from math import inf
 from pathlib import Path
 
 from botplan.core.errors import BotplanError
-from botplan.models.progress import Progress
+from botplan.models.progress import Reporter
 from botplan.search.documents import Document
 from botplan.search.embedding import Embedder
 from botplan.search.index.catalog import Skipped
@@ -50,7 +50,7 @@ def update(
     embedder: Embedder | None,
     embed_all: bool,
     prune: bool,
-    progress: Progress,
+    progress: Reporter,
 ) -> UpdateReport:
     roots = [Path(os.path.realpath(Path(path).expanduser())) for path in paths]
     with folder.locked(progress), folder.writing():
@@ -72,7 +72,7 @@ def update(
     return report
 
 
-def refresh(folder: IndexFolder, embedder: Embedder | None, seconds: float, progress: Progress) -> bool:
+def refresh(folder: IndexFolder, embedder: Embedder | None, seconds: float, progress: Reporter) -> bool:
     """An update that waits for no other, and reads for so many seconds. True if it had to leave files out."""
     with folder.locked(None), folder.writing():
         if folder.info() is None:
@@ -89,7 +89,7 @@ def refresh(folder: IndexFolder, embedder: Embedder | None, seconds: float, prog
 class _Update:
     folder: IndexFolder
     writer: IndexWriter
-    progress: Progress
+    progress: Reporter
     prune: bool
     seconds: float = inf  # for reading files
     skipped: dict[Path, Skipped] = field(default_factory=dict)
@@ -208,7 +208,7 @@ class _Update:
 class _Source:
     path: Path
     kind: str
-    progress: Progress
+    progress: Reporter
     articles: int = 0  # of a ZIM file that is searched through its own index
 
     def documents(self) -> Iterator[Document]:

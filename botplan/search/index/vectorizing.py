@@ -5,7 +5,7 @@ from contextlib import closing
 
 import numpy as np
 
-from botplan.models.progress import Progress
+from botplan.models.progress import Reporter
 from botplan.search.embedding import Embedder
 from botplan.search.index.catalog import Catalog, digest
 from botplan.search.index.folder import IndexFolder
@@ -24,7 +24,7 @@ CROSS JOIN passages p ON p.id >= d.first_passage AND p.id < d.first_passage + d.
 
 
 def update_vectors(
-    folder: IndexFolder, embedder: Embedder | None, embed_all: bool, progress: Progress
+    folder: IndexFolder, embedder: Embedder | None, embed_all: bool, progress: Reporter
 ) -> int:
     """For the holder of the folder's lock. Returns the number of passages embedded."""
     if embedder is None and not folder.vectors.exists():
@@ -48,7 +48,7 @@ def update_vectors(
         return _embed(Catalog(database), pending, embedder, store, progress) if embedder else 0
 
 
-def embed_newest(folder: IndexFolder, embedder: Embedder | None, progress: Progress) -> None:
+def embed_newest(folder: IndexFolder, embedder: Embedder | None, progress: Reporter) -> None:
     """For the holder of the folder's lock. An index that has no usable vectors gets none."""
     try:
         store = VectorStore(folder.vectors)
@@ -76,7 +76,7 @@ def _of_small_files(database: sqlite3.Connection, keys: Keys) -> Keys:
     return keys[np.isin(keys, np.fromiter((key for (key,) in rows), np.int64))]
 
 
-def _usable_store(folder: IndexFolder, embedder: Embedder | None, progress: Progress) -> VectorStore:
+def _usable_store(folder: IndexFolder, embedder: Embedder | None, progress: Reporter) -> VectorStore:
     try:
         store = VectorStore(folder.vectors)
     except (OSError, ValueError):
@@ -88,7 +88,7 @@ def _usable_store(folder: IndexFolder, embedder: Embedder | None, progress: Prog
     return store
 
 
-def _note_too_many(folder: IndexFolder, embedder: Embedder | None, count: int, progress: Progress) -> None:
+def _note_too_many(folder: IndexFolder, embedder: Embedder | None, count: int, progress: Reporter) -> None:
     if embedder:
         progress.note(
             f"{count:,} passages were not embedded, since that takes long; they are found by their words. "
@@ -97,7 +97,7 @@ def _note_too_many(folder: IndexFolder, embedder: Embedder | None, count: int, p
 
 
 def _embed(
-    catalog: Catalog, pending: Keys, embedder: Embedder, store: VectorStore, progress: Progress
+    catalog: Catalog, pending: Keys, embedder: Embedder, store: VectorStore, progress: Reporter
 ) -> int:
     def texts_of(start: int) -> dict[int, str]:
         passages = catalog.passages_with_digests(pending[start : start + _BATCH].tolist())

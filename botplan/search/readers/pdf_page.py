@@ -78,13 +78,15 @@ class _Drawing:
             before, line = piece, self._line_through(piece, line)
             yield Run(piece.text, line is not None, is_raised)
 
-    def _line_through(self, piece: _Piece, going_on: _Line | None) -> _Line | None:
+    def _line_through(self, piece: _Piece, next_step: _Line | None) -> _Line | None:
         """At half the letters' height, and about as long. It starts with this piece or strikes the last."""
         first = bisect_left(self._lines, (piece.y + 0.15 * piece.size,))
         last = min(bisect_right(self._lines, (piece.y + 0.5 * piece.size,)), first + _MOST_NEIGHBOURS)
         end = piece.x + 0.3 * piece.size * len(piece.text.strip())
         starting = (
-            line for line in self._lines[first:last] if line is going_on or abs(line.left - piece.x) <= _SLACK
+            line
+            for line in self._lines[first:last]
+            if line is next_step or abs(line.left - piece.x) <= _SLACK
         )
         return next((line for line in starting if line.right >= end), None)
 

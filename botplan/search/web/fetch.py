@@ -27,7 +27,7 @@ _NEVER_TEXT = ("image/", "video/", "audio/", "font/")
 
 
 @dataclass(frozen=True)
-class Reply:
+class HttpReply:
     address: str  # after any redirects
     media_type: str
     charset: str | None
@@ -42,7 +42,7 @@ class RefusedError(BotplanError):
         self.status = status
 
 
-def fetch(address: str, allow_private: bool, seconds: float, max_bytes: int) -> Reply:
+def fetch(address: str, allow_private: bool, seconds: float, max_bytes: int) -> HttpReply:
     url, deadline = web_address(address), time.monotonic() + seconds
     cookies = httpx.Cookies()  # some sites redirect until theirs comes back
     for _ in range(MAX_REDIRECTS + 1):
@@ -143,7 +143,7 @@ class _Watchdog:
                 connection.shutdown(socket.SHUT_RDWR)
 
 
-def _reply(address: str, response: httpx.Response, max_bytes: int) -> Reply:
+def _reply(address: str, response: httpx.Response, max_bytes: int) -> HttpReply:
     if response.status_code not in (200, 203):
         raise RefusedError(address, response.status_code)
     media_type = response.headers.get("content-type", "").partition(";")[0].strip().lower()
@@ -160,7 +160,7 @@ def _reply(address: str, response: httpx.Response, max_bytes: int) -> Reply:
     content = _unpacked(bytes(body), response.headers.get("content-encoding", "").lower(), max_bytes + 1)
     if len(content) > max_bytes:
         raise too_large
-    return Reply(address, media_type, response.charset_encoding, content)
+    return HttpReply(address, media_type, response.charset_encoding, content)
 
 
 def _unpacked(body: bytes, compression: str, max_bytes: int) -> bytes:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from math import ceil
 
 from botplan.core.recent import Recent
-from botplan.search.web.providers import MisconfiguredError, Result, Unavailable
+from botplan.search.web.providers import MisconfiguredError, Unavailable, WebResult
 
 PAUSE_SECONDS = 2.0
 FIRST_REST_SECONDS = 15.0
@@ -18,15 +18,15 @@ MAX_REMEMBERED = 64
 class PacedProvider:
     """Spaces queries out, tries a failed one once more, and then rests for ever longer."""
 
-    def __init__(self, ask: Callable[[str], list[Result]]) -> None:
+    def __init__(self, ask: Callable[[str], list[WebResult]]) -> None:
         self._ask = ask
-        self._recent = Recent[list[Result]](MAX_REMEMBERED, FRESH_SECONDS)
+        self._recent = Recent[list[WebResult]](MAX_REMEMBERED, FRESH_SECONDS)
         self._turn = threading.Lock()
         self._next_query = self._rest_ends = float("-inf")
         self._rest = 0.0
         self._failure = ""
 
-    def results(self, query: str) -> list[Result]:
+    def results(self, query: str) -> list[WebResult]:
         key = query.casefold()
         with self._turn:
             if (results := self._recent.get(key)) is None:
@@ -34,7 +34,7 @@ class PacedProvider:
                 self._recent.put(key, results)
             return results
 
-    def _asked_or_resting(self, query: str) -> list[Result]:
+    def _asked_or_resting(self, query: str) -> list[WebResult]:
         if time.monotonic() >= self._rest_ends:
             for _ in range(1 if self._rest else 2):
                 try:
@@ -50,7 +50,7 @@ class PacedProvider:
             self._rest_ends = time.monotonic() + self._rest
         raise Unavailable(f"{self._failure} Try again in {ceil(self._rest_ends - time.monotonic())} seconds.")
 
-    def _asked(self, query: str) -> list[Result]:
+    def _asked(self, query: str) -> list[WebResult]:
         time.sleep(max(0.0, self._next_query - time.monotonic()))
         try:
             return self._ask(query)

@@ -7,7 +7,7 @@ from botplan.core.errors import BotplanError
 from botplan.core.secrets import holds_known_secret
 from botplan.search.documents import Document
 from botplan.search.readers.layout import one_line, unwrap
-from botplan.search.web.fetch import Reply, fetch
+from botplan.search.web.fetch import HttpReply, fetch
 
 MAX_DOCUMENT_BYTES = 20_000_000
 DOCUMENT_SECONDS = 30.0
@@ -23,7 +23,7 @@ def fetch_document(url: str, allow_private: bool = False) -> Document:
     return document_from_reply(fetch(url, allow_private, DOCUMENT_SECONDS, MAX_DOCUMENT_BYTES))
 
 
-def document_from_reply(reply: Reply, first_pages: int | None = None) -> Document:
+def document_from_reply(reply: HttpReply, first_pages: int | None = None) -> Document:
     from botplan.search.readers.html import decode_page, document_from_html
 
     address, kind, body = reply.address, reply.media_type, reply.body

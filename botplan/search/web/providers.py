@@ -31,13 +31,13 @@ class MisconfiguredError(Unavailable):
 
 
 @dataclass(frozen=True)
-class Result:
+class WebResult:
     title: str
     address: str
     snippet: str
 
 
-def ask_ddgs(query: str) -> list[Result]:
+def ask_ddgs(query: str) -> list[WebResult]:
     from ddgs import DDGS
     from ddgs.exceptions import DDGSException
 
@@ -77,7 +77,7 @@ def _watched(engine: Any, answered: list[str]) -> Any:
     return engine
 
 
-def ask_searxng(server: str, query: str) -> list[Result]:
+def ask_searxng(server: str, query: str) -> list[WebResult]:
     try:
         url = web_address(server)
     except BotplanError:
@@ -105,12 +105,12 @@ def ask_searxng(server: str, query: str) -> list[Result]:
     return results
 
 
-def _results(rows: Iterable[dict[str, Any]], address_key: str, snippet_key: str) -> list[Result]:
-    results: dict[str, Result] = {}
+def _results(rows: Iterable[dict[str, Any]], address_key: str, snippet_key: str) -> list[WebResult]:
+    results: dict[str, WebResult] = {}
     for row in rows:
         with suppress(BotplanError):
             address = shown(web_address(str(row.get(address_key))))
             title, snippet = (one_line(str(row.get(key) or "")) for key in ("title", snippet_key))
-            result = Result(shorten(title, 300) or address, address, shorten(snippet, 1000))
+            result = WebResult(shorten(title, 300) or address, address, shorten(snippet, 1000))
             results.setdefault(address.partition("#")[0], result)
     return list(results.values())[:MAX_RESULTS]

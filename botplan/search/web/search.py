@@ -18,7 +18,7 @@ from botplan.search.terms import terms
 from botplan.search.web.fetch import fetch
 from botplan.search.web.pacing import FRESH_SECONDS, MAX_REMEMBERED, PacedProvider
 from botplan.search.web.pages import document_from_reply
-from botplan.search.web.providers import Result, Unavailable, ask_ddgs, ask_searxng
+from botplan.search.web.providers import Unavailable, WebResult, ask_ddgs, ask_searxng
 
 PAGES = 5
 PAGE_SECONDS = 8.0
@@ -54,7 +54,7 @@ class WebSearch:
         snippets = [hit for result in results for hit in _snippet(result)]
         return (_ranked(query, passages) or snippets)[:count]
 
-    def _read_pages(self, results: list[Result]) -> None:
+    def _read_pages(self, results: list[WebResult]) -> None:
         # Daemon threads, since neither a name's look-up nor a parser can be interrupted.
         unread = [result for result in results if self._pages.get(result.address) is None]
         threads = [threading.Thread(target=self._read_page, args=(result,), daemon=True) for result in unread]
@@ -64,7 +64,7 @@ class WebSearch:
         for thread in threads:
             thread.join(max(0.0, deadline - time.monotonic()))
 
-    def _read_page(self, result: Result) -> None:
+    def _read_page(self, result: WebResult) -> None:
         hits: list[Hit] = []
         with suppress(BotplanError):  # its snippet stands in for it
             reply = fetch(
@@ -79,7 +79,7 @@ class WebSearch:
         self._pages.put(result.address, hits)
 
 
-def _snippet(result: Result) -> list[Hit]:
+def _snippet(result: WebResult) -> list[Hit]:
     return [Hit(result.address, result.title, result.snippet or result.title, result.address)]
 
 

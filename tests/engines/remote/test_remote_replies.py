@@ -119,10 +119,10 @@ def test_a_value_that_is_no_object_travels_in_one(server, engine):
 
 
 @pytest.mark.parametrize("reply", ['{"answer": "tea"}', "tea", '"tea"', "**Tea**.", "Drink: tea"])
-def test_a_choice_comes_back_as_its_option_with_odds(server, ask, reply):
+def test_a_choice_comes_back_as_its_option_with_probabilities(server, ask, reply):
     server.play("milk", reply)
     completion = ask(constraint=Choice((" tea\n", " teak\n")), prefill="Drink:")
-    assert (completion.text, completion.odds) == (" tea\n", {" tea\n": 1, " teak\n": 0})
+    assert (completion.text, completion.probabilities) == (" tea\n", {" tea\n": 1, " teak\n": 0})
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ PLANNERS: dict[str, Planner] = {"stepwise": StepwisePlanner(), "direct": DirectP
 
 
 @dataclass(frozen=True)
-class Voice:
+class ReplyStyle:
     """How replies are written. Plans and calls are always greedy."""
 
     temperature: float = 0.0
@@ -30,7 +30,7 @@ class Voice:
 
 
 @dataclass(frozen=True)
-class Crew:
+class AgentConfig:
     planner: View
     translator: View
     observer: View
@@ -42,7 +42,7 @@ class Crew:
     checks: Sequence[Check]
     relaxed: frozenset[str]
     approve: Callable[[Step], Any] | None
-    voice: Voice
+    style: ReplyStyle
 
     @classmethod
     def of(
@@ -55,9 +55,9 @@ class Crew:
         approve: Callable[[Step], Any] | None = None,
         relax: Iterable[str] = (),
         planning: str | None = None,
-        voice: Voice = Voice(),
+        style: ReplyStyle = ReplyStyle(),
         facts: Callable[[], list[str]] = list,
-    ) -> "Crew":
+    ) -> "AgentConfig":
         """`engines` are the planner's, translator's, observer's and responder's."""
         relaxed, name = relaxable(relax), _planning(planning, engines)
         views = {
@@ -76,7 +76,7 @@ class Crew:
             checks_without(relaxed),
             relaxed,
             approve,
-            voice,
+            style,
         )
 
     @property
