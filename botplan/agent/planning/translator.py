@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 _KEY_SOURCES = ("properties", "additionalProperties", "patternProperties")
 _ARITHMETIC = 'Write an amount that must be worked out as a calculation, such as "7 * 1.5".'
-_OTHER_WORDS = "That query found nothing. Write several other words that the text might use, in its language."
+_OTHER_WORDS = "That query found nothing, so do not repeat it. Use these words, or better ones:"
 _ARGUMENT_TOKENS = 1024
 _ANOTHER, _NO_OTHER = '{"', "Result"
 
@@ -41,13 +41,14 @@ def translate(turn: "Turn", task: str, tool: Tool) -> Generator[Event, None, lis
     page = yield from turn.page(view)
     shifts = shifted_dates(turn.request, turn.done[-1]) if turn.done else ""
     language = None if tool.only_reads else foreign_language(turn.asked)  # the task is mostly English
+    is_second_search = any(step.tool == tool.name for step in empty_searches(turn))
     lines = [
         f"{page.prompt.prefill}Task: {task}\nTool: {tool.name}",
         f"Parameters: {(yield from _parameters(view, _as_listed(tool, turn)))}",
         *([f"Note: {shifts}."] if shifts else []),
         *([f"Note: {_ARITHMETIC}"] if _calls_for_arithmetic(turn, tool) else []),
         *([f"Note: Keep the user's texts in {language}."] if language else []),
-        *([f"Note: {_OTHER_WORDS}"] if any(s.tool == tool.name for s in empty_searches(turn)) else []),
+        *([f"Note: {_OTHER_WORDS} {task}"] if is_second_search else []),
         "Arguments:\n",
     ]
     prompt = replace(
