@@ -17,6 +17,7 @@ from botplan.agent.speaking import speak
 from botplan.agent.turn import Turn
 from botplan.core.errors import OutputError
 from botplan.core.transcript import Reason, Reply, Step
+from botplan.core.words import keywords
 from botplan.engines.engine import Message, Prompt
 from botplan.language import acts_in, foreign_language, is_known, is_refusal
 
@@ -24,10 +25,8 @@ _STEP_LINES = tuple(
     f"\n{label}:" for label in ("Task", "Tool", "Result", "Answer", "Arguments", "Note", "Question", "Source")
 )
 _LONGEST_REPEATED = 400  # characters of a request
-_IN_FULL = (
-    "Answer in full sentences, with the words of the Result. If it is about something else, say that you "
-    'found nothing. Call the user "you".'
-)
+_IN_FULL = 'Answer in full sentences, with the words of the Result. Call the user "you".'
+_MAY_BE_OFF = " If the Result is about something else, say that it was not found."
 _FROM_QUERY = "Answer briefly with the figures above. Do not describe the query."
 _NO_TOOL = "You have no tool for this. If it takes an action or live data, say that you cannot do it."
 _NOTHING_FOUND = (
@@ -109,8 +108,15 @@ def _prompt(turn: Turn, page: Page, answer: Answer, note: str) -> Prompt:
     request = one_line(turn.request.text)
     # Unless it sees the question again, a small model retells the passages.
     if len(request) <= _LONGEST_REPEATED and any(passages_in(step, turn.tools) for step in turn.steps):
-        lines.append(f"Question: {request} {_IN_FULL}\n")
+        lines.append(f"Question: {request} {_IN_FULL}{_MAY_BE_OFF * _matches_in_part(turn)}\n")
     return replace(page.prompt, prefill="".join([*lines, "Answer:"]), stop=_STEP_LINES, role="responder")
+
+
+def _matches_in_part(turn: Turn) -> bool:
+    """As a frame number does a search for a locker number. A passage with no word of it is a paraphrase."""
+    search = next(step for step in reversed(turn.steps) if passages_in(step, turn.tools))
+    sought = set(keywords(" ".join(map(str, search.arguments.values()))))
+    return 0 < len(sought.intersection(keywords(search.observation))) <= len(sought) / 2 <= 1
 
 
 def _found_nothing(turn: Turn) -> bool:

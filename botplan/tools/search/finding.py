@@ -27,6 +27,7 @@ WEB_NOTICE = (
 )
 _PASSAGES = 5
 _WEB_PASSAGES = 15
+_SHORT_NOTE = 400
 _LONGEST_ROW = 100
 _SAMPLED = 15
 
@@ -45,7 +46,11 @@ class Finder:
 
     def in_documents(self, query: str) -> list[Passage]:
         names = self.indexes["documents"]
-        hits = self._on_topic(query, self._local_hits(query, names)[:_PASSAGES], names)
+        whole = self._local_hits(query, names)[:_PASSAGES]
+        hits = self._on_topic(query, whole, names)
+        # A short note's sentences lean on each other: "They are stored there."
+        best = (hit for hit in whole if hits and replace(hit, text=hits[0].text) == hits[0])
+        hits[:1] = [hit for hit in best if len(hit.text) <= _SHORT_NOTE][:1] or hits[:1]
         shown = {hit.table for hit in hits}
         tables = self._from_each(names, lambda index: index.tables_named(query))
         hits += [
