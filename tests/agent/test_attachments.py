@@ -243,3 +243,9 @@ def test_typed_output_is_drawn_from_the_attachment(desk, planning):
     result = desk.agent("19", planning=planning).run("Day back?", int, attach=[text("a.txt", TRIP)])
     assert result.output == 19
     assert "19 May" in repr(desk.engine.prompts[-1].messages)
+
+
+def test_a_month_without_a_year_is_the_tables_own(desk):
+    table = text("old.csv", "day,amount\n2019-02-03,5\n2019-02-20,6\n2019-04-01,7\n")
+    desk.agent("11.").run("What did I spend in February?", attach=[table])
+    assert "February = 2019-02-01 to 2019-02-28" in desk.shown("observer")

@@ -88,3 +88,11 @@ def test_a_failed_read_is_moot_once_another_settles_the_condition(garden):
     script = Call("get_plant", {"plant_id": "P-9"}), Call("find_plants", {"name": "basil"}), REMOVE
     result = garden.agent(ScriptedEngine(*script, "I removed it.")).run("Remove basil, or P-9, if we have it")
     assert (garden.changes, result.text) == ([("remove", "P-1")], "I removed it.")
+
+
+def test_finding_an_address_does_not_check_a_condition(desk):
+    desk.read("find_address name", "ada@mail.example").write("invite email")
+    unknown, known = Call("invite", {"email": "unknown"}), Call("invite", {"email": "ada@mail.example"})
+    script = unknown, Call("find_address", {"name": "Ada"}), known, known, "Invited."
+    result = desk.run("If Ada missed the last meeting, invite her.", *script)
+    assert (result.pending.reason, desk.called("invite")) == ("condition", [])

@@ -2,7 +2,9 @@
 
 import pytest
 
+from botplan import Agent
 from botplan.testing import Call
+from botplan.tools.retrieval import RetrievalTool
 
 LAMP = [{"id": "P-1", "name": "Desk lamp", "price": 80}]
 
@@ -97,3 +99,27 @@ def test_the_user_is_told_when_an_unsuited_write_was_given_up(desk, small_model)
 def test_an_optional_date_that_nobody_gave_cannot_be_written_twice(desk, request_, is_writable):
     desk.read("find_notes since?").run(request_, Call("find_notes", {"since": "2023-10-01"}), "None.")
     assert bool(desk.prompts("translator")[1].constraint.schema["properties"]["since"]) == is_writable
+
+
+def test_a_task_about_an_unread_file_is_pointed_to_the_reader(desk, small_model):
+    desk.read("read_file path").read("calculate expression")
+    engine = small_model(Call("calculate", {"expression": "1 + 2"}, "Add up bank.csv."), "3.")
+    desk.agent(engine=engine).run("Add up bank.csv.")
+    assert "Note: bank.csv has not been read yet. read_file may fit." in desk.prompts("planner")[3].prefill
+
+
+def test_a_short_file_is_read_whole(desk):
+    note = "One more line of the note, which goes on.\n" * 60 + "The end."
+    result = desk.read("read_file path", note).run(
+        "Read a.txt.", Call("read_file", {"path": "a.txt"}), "Done."
+    )
+    assert result.steps[0].observation.count("One more line") == 60
+
+
+def test_an_empty_search_is_tried_again_before_the_model_answers_alone(small_model):
+    schema = {"type": "object", "properties": {"query": {"type": "string"}}, "required": ["query"]}
+    search = RetrievalTool("search_notes", "Search the notes.", schema, lambda query: [], "read")
+    calls = [Call("search_notes", {"query": words}, "Find the tyres.") for words in ("tyres", "wheels")]
+    result = Agent(small_model(*calls, "I found nothing."), [search]).run("Where are my tyres?")
+    assert [step.arguments["query"] for step in result.steps] == ["tyres", "wheels"]
+    assert result.text.endswith("the model's own knowledge.")

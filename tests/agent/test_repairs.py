@@ -2,7 +2,7 @@
 
 import pytest
 
-from botplan.testing import Call
+from botplan.testing import Call, Pick
 
 ORDERS = [
     {"id": key, "item": item, "courier": f"van-{key}"}
@@ -65,3 +65,27 @@ def test_a_new_value_does_not_pick_a_record(desk):
     reassign = Call("reassign", {"slot_id": "s2", "person": "Ada"})
     desk.run("Give Bo's slot to Ada", Call("list_slots"), reassign, "Done.")
     assert desk.called("reassign") == [("s2", "Ada")]
+
+
+def test_a_write_on_a_row_that_the_models_query_left_out_waits(desk):
+    rows = [{"lamp_id": "L-1", "watts": 5}, {"lamp_id": "L-2", "watts": 60}]
+    desk.read("list_lamps", rows).write("remove_lamp lamp_id")
+    script = Call("list_lamps"), Pick("SELECT * FROM result WHERE watts > 40")
+    result = desk.run(
+        "Remove all lamps over 40 watts.", *script, Call("remove_lamp", {"lamp_id": "L-1"}), "Done."
+    )
+    assert (result.pending.reason, desk.called("remove_lamp")) == ("slip", [])
+
+
+def test_rows_that_the_query_left_out_are_no_rivals(desk):
+    rows = [{"lamp_id": f"L-{n}", "name": "Desk lamp", "watts": n} for n in range(100)]
+    desk.read("list_lamps", rows).write("remove_lamp lamp_id")
+    script = Call("list_lamps"), Pick("SELECT * FROM result WHERE watts = 41")
+    desk.run("Remove the lamp with 41 watts.", *script, Call("remove_lamp", {"lamp_id": "L-41"}), "Done.")
+    assert desk.called("remove_lamp") == [("L-41",)]
+
+
+def test_one_value_in_two_filters_is_sent_back_once(desk):
+    both, one = Call("search_mail", {"words": "Ada", "sender": "Ada"}), Call("search_mail", {"sender": "Ada"})
+    result = desk.read("search_mail words? sender?").run("Any mail from Ada?", both, one, "None.")
+    assert (result.held[0].reason, desk.called("search_mail")) == ("slip", [("Ada",)])
