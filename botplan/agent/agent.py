@@ -1,6 +1,7 @@
 """The agent: models, tools and instructions, ready for requests."""
 
 import os
+import secrets
 import threading
 from collections.abc import AsyncGenerator, Awaitable, Callable, Generator, Iterable, Iterator
 from dataclasses import replace
@@ -72,7 +73,11 @@ class Agent:
             approve=approve,
             relax=relax,
             planning=planning or settings.planning,
-            style=ReplyStyle(settings.temperature, settings.think if think is None else think),
+            style=ReplyStyle(
+                settings.temperature,
+                settings.think if think is None else think,
+                seed=secrets.randbits(31) if settings.temperature else 0,
+            ),
             facts=memory.facts if memory else list,
         )
         self.model = loaded.get(model, loaded[chosen[0]])

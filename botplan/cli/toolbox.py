@@ -28,12 +28,13 @@ TOKEN_VARIABLE = "BOTPLAN_OPENAPI_TOKEN"
 class Toolbox:
     tools: dict[str, Tool]
     folders: list[Path]
+    servers: dict[str, list[str]]
 
     def named(self, words: Iterable[str]) -> set[str]:
-        """Each word is a tool's name, or a pattern such as *_file."""
+        """Each word is a tool's name, a pattern such as *_file, or an MCP server's name."""
         chosen: set[str] = set()
         for word in words:
-            names = [name for name in self.tools if fnmatchcase(name, word)]
+            names = [name for name in self.tools if fnmatchcase(name, word)] or self.servers.get(word)
             if not names:
                 raise BotplanError(f"No tool is named {word!r}. /tools lists them.")
             chosen.update(names)
@@ -67,8 +68,8 @@ def gather_tools(options: AssistantOptions, warn: Callable[[str], None], opened:
             if earlier and not Path(earlier).resolve().is_relative_to(Path(source.origin).resolve()):
                 warn(f"The tool {tool.name} of {source.origin} replaces that of {earlier}.")
             tools[tool.name], origins[tool.name] = tool, source.origin
-    served = _mcp_tools(options, list(tools), warn, opened)
-    return Toolbox(tools | {tool.name: tool for tool in served}, folders)
+    served, servers = _mcp_tools(options, list(tools), warn, opened)
+    return Toolbox(tools | {tool.name: tool for tool in served}, folders, servers)
 
 
 def _in_home(home: Home, written: str) -> Path:
@@ -130,11 +131,11 @@ def _api_tools(spec: str | Path, api: ApiSettings, home: Home) -> list[Tool]:
 
 def _mcp_tools(
     options: AssistantOptions, taken: list[str], warn: Callable[[str], None], opened: ExitStack
-) -> list[Tool]:
+) -> tuple[list[Tool], dict[str, list[str]]]:
     settings = options.home.settings
     paths = [*(_in_home(options.home, name) for name in settings.mcp_files), *options.mcp]
     if not paths:
-        return []
+        return [], {}
     from botplan.tools.mcp import mcp_tools
 
     trust = [*settings.trusted_mcp_servers, *options.trust]
@@ -150,5 +151,5 @@ def _mcp_tools(
         if options.mcp:
             raise
         warn(f"Left out the MCP servers: {error}")
-        return []
-    return list(opened.enter_context(started))
+        return [], {}
+    return list(opened.enter_context(started)), started.servers

@@ -105,6 +105,7 @@ def test_one_of_an_mcp_servers_tools_is_chosen_in_the_chat(botplan, tmp_path):
     declared = tmp_path / "mcp.json"
     declared.write_text(json.dumps({"mcpServers": {"p": {"command": sys.executable, "args": [str(SERVER)]}}}))
     script, lines = [Call("add", {"a": 2, "b": 9}), "It is 11."], "/tools only add\nAdd 2 and 9\n"
+    assert "No tool is named" not in botplan("--mcp", declared, stdin="/tools off p\n", script=[]).stderr
     result = botplan("--mcp", declared, "--trust", "p", stdin=lines, script=script)
     assert (result.stdout, result.stderr.startswith("1 of ")) == ("It is 11.\n", True)
 

@@ -30,6 +30,7 @@ class McpTools(Sequence[Tool]):
     def __init__(self, tools: Iterable[Tool] = (), close: Callable[[], None] = lambda: None) -> None:
         self._tools = list(tools)
         self._close = close
+        self.servers: dict[str, list[str]] = {}  # the names of each server's tools
 
     @overload
     def __getitem__(self, index: int) -> Tool: ...
@@ -82,13 +83,14 @@ def mcp_tools(
     background = Background(declarations, SignIn(Home.locate(home).root / "sign-ins", may_ask, offline))
     try:
         offers = _start(background, declarations)
-        tools = []
+        started = McpTools(close=background.close)
         for (server, entry), name in zip(offers, _names(offers, set(reserved)), strict=True):
             try:
-                tools.append(_tool(background, server, entry, name))
+                started._tools.append(_tool(background, server, entry, name))
+                started.servers.setdefault(server.name, []).append(name)
             except (BotplanError, RecursionError) as error:
                 warn(f"MCP server {server.name!r}: left out {name!r}: {brief(str(error))}")
-        return McpTools(tools, background.close)
+        return started
     except BaseException:
         background.close()
         raise
