@@ -59,7 +59,7 @@ class Prompt:
     # These cut the choice of tokens when `temperature` is above 0. None: what the model's makers advise.
     top_p: float | None = field(default=None, repr=False)
     top_k: int | None = field(default=None, repr=False)  # 0: no cut
-    adjustments: Adjustments = field(default_factory=Adjustments, repr=False)
+    adjustments: Adjustments = field(default=Adjustments(), repr=False)
     # False keeps today's date out of a template's own header, for prompts that state it themselves.
     dated: bool = field(default=True, repr=False)
 

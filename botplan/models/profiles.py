@@ -16,13 +16,15 @@ class Profile:
     open_point: float = 0.5  # when code has pointed out something that is left to do
     next_step: float = 0.5  # after any other step
     needs_word_hints: bool = True  # whether to point out a tool that shares more words with the task
+    demonstrations: int | None = None  # how many it is shown. The last few make a tiny model answer too soon
 
 
 PROFILES: dict[str, Profile] = {
     # Chosen from its first decisions on 24 everyday requests and the assistant's dev split.
     "smollm3-3b": Profile(opening=0.8, attached=0.995, needs_word_hints=False),
-    "smollm2-1.7b": Profile(opening=0.2, open_point=0.02),  # fitted on 24 dev cases
-    "smollm2-135m": Profile(opening=0.2),  # on 16
+    "smollm2-1.7b": Profile(opening=0.2, open_point=0.02, demonstrations=10),  # fitted on 24 dev cases
+    "smollm2-360m": Profile(demonstrations=10),
+    "smollm2-135m": Profile(opening=0.2, demonstrations=10),  # on 16
 }
 
 

@@ -55,7 +55,7 @@ def test_a_bare_name_takes_an_installed_quantization(resolve, place):
         ("x" * 5000 + ".gguf", "no file"),
         (".", "is a folder"),
         ("", "one of: smollm3-3b"),
-        ("http://127.0.0.1/v1", "URL"),
+        ("http://127.0.0.1/v1", "names a server"),
     ],
     ids=lambda value: repr(value[:20]),
 )

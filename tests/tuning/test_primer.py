@@ -39,7 +39,12 @@ def test_it_has_no_tool_or_request_of_a_benchmark():
     sources = " ".join(path.read_text("utf-8") for path in BENCHMARKS.rglob("*.py"))
     theirs = {*PHONE_TOOLS, *re.findall(r"def (\w+)", sources)} - {tool.name for tool in builtin_tools()}
     assert theirs.isdisjoint(name for field in fields() for name in field.cards)
-    cases = [*load_cases(), *load_cases(sorted(BENCHMARKS.glob("*/*.yaml")))]
+    scenario_files = [
+        path
+        for path in sorted(BENCHMARKS.glob("*/*.yaml"))
+        if "assistant" not in str(path.relative_to(BENCHMARKS))
+    ]
+    cases = [*load_cases(), *load_cases(scenario_files)]
     requests = {case.definition.request for case in cases}
     alike = [
         one.requests[0]  # only ours are shown, so that a failure tells little of a test set

@@ -1,4 +1,4 @@
-"""The fixed start of every prompt. It is the same for all agents, so a model reads it once, ever.
+"""The fixed start of every prompt. It is the same for all of a model's agents, so it is read once, ever.
 
 Its tools and values are made up, and never count as a source for a real call.
 """

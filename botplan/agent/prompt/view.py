@@ -22,6 +22,7 @@ from botplan.core.text import shorten
 from botplan.core.transcript import Entry, Reason, Reply, Request, Step
 from botplan.core.words import keywords
 from botplan.engines.engine import Engine, Message, Prompt
+from botplan.models.profiles import profile_of
 from botplan.tools.tool import Tool
 
 _MARKUP_TOKENS = 16  # an allowance for the template's text around one exchange
@@ -148,7 +149,8 @@ class View:
             return []
         messages = [Message("system", demonstrations.PREAMBLE)]
         budget -= self.count(demonstrations.PREAMBLE)
-        for index, (request, answer) in enumerate(demonstrations.EXCHANGES):
+        exchanges = demonstrations.EXCHANGES[: profile_of(self.engine.name).demonstrations]
+        for index, (request, answer) in enumerate(exchanges):
             asked = request if index else f"{demonstrations.TOOLS}\n\n{request}"
             budget -= self.count(asked) + self.count(answer) + _MARKUP_TOKENS
             if budget < 0:
