@@ -1,5 +1,6 @@
 """Retrieved passages: how the model sees them, and how a reply names them as its sources."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from botplan.agent.prompt.lines import one_line
@@ -9,6 +10,7 @@ from botplan.core.words import keywords
 from botplan.tools.retrieval import TRY_OTHER_WORDS, Passage, RetrievalTool
 from botplan.tools.tool import Tool
 
+_FOOTNOTE = re.compile(r"\n(?:Source: |Query over |[^\n]{1,200} is long, so I s)")
 _MOST_SOURCES = 3
 _LONGEST_QUERY = 300
 
@@ -50,8 +52,8 @@ def search_lines(step: Step) -> str:
 
 
 def as_recalled(reply: str) -> str:
-    """A model that sees sources in its earlier replies starts to write its own."""
-    return reply.partition("\nSource: ")[0]
+    """A model that sees sources or queries in its earlier replies starts to write its own."""
+    return _FOOTNOTE.split(reply, maxsplit=1)[0]
 
 
 def sources_of(reply: str, request: str, steps: Sequence[Step], tools: Mapping[str, Tool]) -> str:
