@@ -123,3 +123,15 @@ def test_an_empty_search_is_tried_again_before_the_model_answers_alone(small_mod
     result = Agent(small_model(*calls, "I found nothing."), [search]).run("Where are my tyres?")
     assert [step.arguments["query"] for step in result.steps] == ["tyres", "wheels"]
     assert result.text.endswith("the model's own knowledge.")
+
+
+@pytest.mark.parametrize(
+    ("name", "description", "asked"),
+    [("make_call", "", "Call Alex."), ("cancel_timer", "Cancel or turn off a timer.", "Turn off the timer.")],
+)
+def test_a_write_may_be_asked_for_by_its_noun_or_its_descriptions_verb(
+    desk, small_model, name, description, asked
+):
+    desk.write(name, description=description).write("set_timer")
+    result = desk.agent(engine=small_model(Call(name, {}, asked), "Done.")).run(asked)
+    assert (desk.calls, result.held) == ([(name,)], [])

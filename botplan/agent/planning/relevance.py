@@ -50,6 +50,13 @@ def acts_of(tool: Tool) -> frozenset[str]:
     )
 
 
+def every_act_of(tool: Tool) -> frozenset[str]:
+    """With its description's other verbs ("Cancel or switch off"), and the noun of a name like make_call."""
+    own = acts_of(tool)
+    named = words(tool.name)[1:] if own <= {"create", "run"} else []
+    return own.union(*map(acts_in, [tool.description.partition(". ")[0], *named])) if own else own
+
+
 def takes_a_path(tool: Tool) -> bool:
     return "path" in map(role_of_name, tool.parameters.get("required", ()))
 
@@ -96,7 +103,7 @@ class Relevance:
     def conflicts(self, task: str, tool: Tool) -> bool:
         """As finding and creating are, or deleting and editing, or a task about what another tool changes."""
         wanted, own, acts, about = kind_of_act(task), kind_of(tool), acts_in(task), nouns(task)
-        if wanted and own and not acts & acts_of(tool):
+        if wanted and own and not acts & every_act_of(tool):
             siblings = (other for other in self._tools.values() if subject_of(other) & about)
             if wanted != own or wanted == "irreversible" or any(acts & acts_of(other) for other in siblings):
                 return True
