@@ -5,6 +5,7 @@ from collections.abc import Generator, Sequence
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
+from botplan.agent.follow_ups import is_about
 from botplan.agent.observer import Need, as_data, as_text, has_rows, observe
 from botplan.agent.prompt.lines import listing, one_line
 from botplan.core.errors import ContextOverflowError, OutputError
@@ -51,6 +52,10 @@ def read_attachments(turn: "Turn") -> Generator[Reading, None, tuple[Excerpt, ..
     room = min(view.attachment_tokens for view in turn.config.views)
     excerpts = []
     for place, (file, text) in enumerate(sorted(files, key=lambda pair: len(pair[1]))):
+        engine, about = turn.config.observer.engine, f"{file.name}: {text[:200]}"
+        is_in_doubt = not own and engine.has_logits
+        if is_in_doubt and not (yield from is_about(about, _asked(turn), turn.asked, engine, turn.session)):
+            continue
         share = room // (len(files) - place)
         fits = len(text) <= share * _CHARACTERS_A_TOKEN and view.count(text) <= share
         if has_rows(file.content):

@@ -249,3 +249,10 @@ def test_a_month_without_a_year_is_the_tables_own(desk):
     table = text("old.csv", "day,amount\n2019-02-03,5\n2019-02-20,6\n2019-04-01,7\n")
     desk.agent("11.").run("What did I spend in February?", attach=[table])
     assert "February = 2019-02-01 to 2019-02-28" in desk.shown("observer")
+
+
+def test_an_earlier_table_is_left_alone_when_the_model_says_that_it_is_not_needed(desk, small_model):
+    chat = desk.agent(engine=small_model(Pick("SELECT COUNT(*) FROM result"), "500.", "Welcome.")).chat()
+    chat.send("How many rows?", attach=[spending("bank.csv", 500)])
+    assert chat.send("Thanks!").text == "Welcome."
+    assert [prompt.prefill for prompt in desk.prompts("observer")] == ["SELECT", ""]

@@ -132,6 +132,6 @@ def test_an_empty_search_is_tried_again_before_the_model_answers_alone(small_mod
 def test_a_write_may_be_asked_for_by_its_noun_or_its_descriptions_verb(
     desk, small_model, name, description, asked
 ):
-    desk.write(name, description=description).write("set_timer")
+    desk.write(f"{name} which?", description=description).write("set_timer")
     result = desk.agent(engine=small_model(Call(name, {}, asked), "Done.")).run(asked)
     assert (desk.calls, result.held) == ([(name,)], [])
