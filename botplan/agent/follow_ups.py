@@ -1,4 +1,4 @@
-"""Whether a request goes back to an earlier attachment. Asked for a query, a small model always writes one."""
+"""Whether a request goes back to an attachment. Asked for a query, a small model always writes one."""
 
 from collections.abc import Generator
 
