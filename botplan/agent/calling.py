@@ -22,7 +22,6 @@ UNFINISHED = "It did not finish, and may have had an effect."
 MAX_RESULT_CHARACTERS = 50_000_000
 _LONGEST_ERROR = 300
 _FILE_SHARE = 4
-_CHARACTERS_A_TOKEN = 16  # at the very most; a longer text is not worth counting
 
 
 def run_call(turn: Turn, step: Step) -> Step:
@@ -49,9 +48,8 @@ def run_call(turn: Turn, step: Step) -> Step:
         return replace(step, outcome="ok", observation=f"It ran, but {why}")
     step = replace(step, outcome="ok", result=without_secrets(result))
     text = _as_shown(turn, step)
-    return replace(
-        step, observation=text if _fits(turn, step, text) else shorten(text, turn.config.observation_tokens)
-    )
+    fits = turn.config.observer.fits(text, _budget(turn, step))
+    return replace(step, observation=text if fits else shorten(text, turn.config.observation_tokens))
 
 
 def observed(turn: Turn, step: Step) -> Generator[Event, None, Step]:
@@ -60,7 +58,8 @@ def observed(turn: Turn, step: Step) -> Generator[Event, None, Step]:
         return step
     text, config = _as_shown(turn, step), turn.config
     data = step.result if passages_in(step, turn.tools) is None else text
-    is_long = not _fits(turn, step, text)
+    budget = _budget(turn, step)
+    is_long = not config.observer.fits(text, budget)
     may_compute = picks_among(turn.asked) or reads_files(turn.tools[step.tool])
     if not (is_long or (not turn.is_write(step) and has_rows(data) and may_compute)):
         return step
@@ -68,7 +67,7 @@ def observed(turn: Turn, step: Step) -> Generator[Event, None, Step]:
         step.task,
         turn.asked,
         frozenset(name for tool in turn.tools.values() for name in tool.parameters.get("required", ())),
-        _budget(turn, step),
+        budget,
         turn.now,
     )
     observation = yield from observe(data, need, config.observer.engine, turn.session)
@@ -93,15 +92,10 @@ def _lost_the_answer(error: BaseException) -> bool:
 def _budget(turn: Turn, step: Step) -> int:
     """A file's text gets more room than other results, so that a short document goes in whole."""
     config = turn.config
-    if not (isinstance(as_data(step.result), str) and reads_files(turn.tools[step.tool])):
+    if not (reads_files(turn.tools[step.tool]) and isinstance(as_data(step.result), str)):
         return config.observation_tokens
     room = min(_FILE_SHARE * config.observation_tokens, *(view.attachment_tokens for view in config.views))
     return max(room, config.observation_tokens)
-
-
-def _fits(turn: Turn, step: Step, text: str) -> bool:
-    budget = _budget(turn, step)
-    return len(text) <= budget * _CHARACTERS_A_TOKEN and turn.config.observer.count(text) <= budget
 
 
 def _failed(step: Step, cause: str) -> Step:

@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 _PART_TOKENS = 900  # of a text that does not go in whole
 _SUMMARY_PARTS = 8
 _MOST_REREAD = 3  # attachments of earlier requests
-_CHARACTERS_A_TOKEN = 16  # at the very most
 _QUERY = re.compile(r"^Query: (.*)", re.MULTILINE)
 _SINGLE_SUM = re.compile(r'\n\[\{"(SUM|COUNT)\([^"]*\)": (-?[\d.]+)\}\]$')
 _HOW_TO_READ = Regex(r"Summary|Nothing|Search: [^\n]{2,120}")
@@ -57,7 +56,7 @@ def read_attachments(turn: "Turn") -> Generator[Reading, None, tuple[Excerpt, ..
         if is_in_doubt and not (yield from is_about(about, _asked(turn), turn.asked, engine, turn.session)):
             continue
         share = room // (len(files) - place)
-        fits = len(text) <= share * _CHARACTERS_A_TOKEN and view.count(text) <= share
+        fits = view.fits(text, share)
         if has_rows(file.content):
             excerpt = yield from _queried(file, share, turn)
             is_exact = excerpt.method == "query" and "rows not shown)" not in excerpt.text

@@ -68,8 +68,8 @@ def translate(turn: "Turn", task: str, tool: Tool) -> Generator[Event, None, lis
         if call.fault or not view.engine.has_logits:
             break
         prompt = replace(prompt, prefill=f"{prompt.prefill}{reply.text}\n")
-        next_step = replace(prompt, constraint=Choice((_NO_OTHER, _ANOTHER)))
-        if (yield from turn.session.ask(view.engine, next_step)).text != _ANOTHER:
+        asking_for_more = replace(prompt, constraint=Choice((_NO_OTHER, _ANOTHER)))
+        if (yield from turn.session.ask(view.engine, asking_for_more)).text != _ANOTHER:
             break
     return calls
 

@@ -28,6 +28,7 @@ from botplan.tools.tool import Tool
 _MARKUP_TOKENS = 16  # an allowance for the template's text around one exchange
 _MOST_KNOWN_STARTS = 256
 _FACT_MARKUP_TOKENS = 7
+_CHARACTERS_A_TOKEN = 16  # at the very most; a longer text is not worth counting
 _CUT = "(cut to fit)"
 _REMEMBERED = "You remember these facts about the user. Use one only where it matters."
 
@@ -109,9 +110,14 @@ class View:
         """The fixed text alone."""
         return self._prompt([Message("user", "")], "")
 
+    def fits(self, text: str, budget: int) -> bool:
+        return len(text) <= budget * _CHARACTERS_A_TOKEN and self.count(text) <= budget
+
     def remembered(self, request: Request) -> str:
         """Of more facts than fit, those that share words with the request, and then the newest."""
-        facts, wanted = self._facts(), set(keywords(request.text))
+        if not (facts := self._facts()):
+            return ""
+        wanted = set(keywords(request.text))
         worth = {fact: (len(wanted.intersection(keywords(fact))), at) for at, fact in enumerate(facts)}
         room, kept = self._fact_tokens - self.count(_REMEMBERED), set[str]()
         for fact in sorted(worth, key=worth.__getitem__, reverse=True):
