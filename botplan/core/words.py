@@ -5,7 +5,10 @@ import threading
 import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
-from typing import Any
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import tantivy
 
 STOP_WORDS = frozenset(
     """a about all also am an and any are as at be been but by can could did do does for from had has have he
@@ -33,21 +36,23 @@ def words(text: str) -> list[str]:
     return _WORD.findall(fold(_CAMEL_HUMP.sub(" ", text)))
 
 
-@cache
-def _stemmer() -> Any:
-    import snowballstemmer
-
-    return snowballstemmer.stemmer("english")
-
-
-def stem(word: str) -> str:
-    return word if len(word) > 30 or not word.isalpha() else _stem(word)
-
-
 @lru_cache(maxsize=50_000)
-def _stem(word: str) -> str:
+def stem(word: str) -> str:
+    return word if len(word) > 30 or not word.isalpha() else stems_in(word, "english")[0]
+
+
+def stems_in(text: str, language: str) -> tuple[str, ...]:
+    """Snowball's stems of lower-case words. Indexes store them: a change needs a new format."""
     with _STEMMER_IN_USE:
-        return str(_stemmer().stemWord(word))
+        return tuple(_stemmer(language).analyze(text))
+
+
+@cache
+def _stemmer(language: str) -> "tantivy.TextAnalyzer":
+    import tantivy
+
+    builder = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.whitespace())
+    return builder.filter(tantivy.Filter.stemmer(language)).build()
 
 
 def keywords(text: str) -> list[str]:

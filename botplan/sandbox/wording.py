@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
+from botplan.core.words import stem
+
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 Fact = str | int | float
 
@@ -22,15 +24,8 @@ _PHONE = re.compile(r"(?<!\d)(\d{3})[ .-]?(\d{4})(?!\d)")
 _NUMBER = re.compile(r"(?:(?<![\w.-])-|(?<![\w.]))\d{1,15}(?:,\d{3}(?!\d))*(?:\.\d+)?")
 
 
-@lru_cache(maxsize=4096)
-def _stem(word: str) -> str:
-    import snowballstemmer
-
-    return str(snowballstemmer.stemmer("porter").stemWord(word)) if len(word) > 3 else word
-
-
 def stems(text: str) -> list[str]:
-    return [_stem(word) for word in re.findall(r"[^\W_]+", text.lower())]
+    return [stem(word) for word in re.findall(r"[^\W_]+", text.lower())]
 
 
 @lru_cache(maxsize=4096)

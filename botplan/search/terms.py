@@ -9,7 +9,7 @@ from itertools import chain
 import regex
 import tantivy
 
-from botplan.core.words import STOP_WORDS, fold
+from botplan.core.words import STOP_WORDS, fold, stems_in
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _ASCII_WORD = re.compile(r"[A-Za-z0-9]{1,64}")
@@ -73,14 +73,7 @@ def _stem(word: str) -> tuple[str, ...]:
         return (fold(word) or word,)
     # Russian endings need their й, which folding would turn into и.
     plain = word.lower().replace("ё", "е").replace("\u0301", "") if language == "russian" else fold(word)
-    with _ANALYZER_IN_USE:
-        return tuple(_stemmer(language).analyze(plain))
-
-
-@cache
-def _stemmer(language: str) -> tantivy.TextAnalyzer:
-    builder = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.whitespace())
-    return builder.filter(tantivy.Filter.stemmer(language)).build()
+    return stems_in(plain, language)
 
 
 @cache

@@ -2,6 +2,8 @@ import ast
 import re
 import subprocess
 import sys
+import tomllib
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import botplan
@@ -10,14 +12,36 @@ from botplan import events, testing
 ROOT = Path(__file__).parents[2]
 
 
-def packages_imported_by(path):
+def names_imported_by(path):
     for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
         if isinstance(node, ast.ImportFrom):
             assert not node.level, f"{path} has a relative import"
-            names = [f"{node.module}.{alias.name}" for alias in node.names]
-        else:
-            names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-        yield from (name.split(".")[1] for name in names if name.startswith("botplan."))
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+        elif isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+
+
+def packages_imported_by(path):
+    return [name.split(".")[1] for name in names_imported_by(path) if name.startswith("botplan.")]
+
+
+def distribution_names(requirements):
+    return {re.match(r"[\w-]+", written)[0].lower().replace("_", "-") for written in requirements}
+
+
+def test_what_is_imported_is_declared_and_what_is_declared_is_used():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    base = distribution_names(project["dependencies"])
+    extras = distribution_names(
+        one for extra, needs in project["optional-dependencies"].items() if extra != "dev" for one in needs
+    )
+    sources = [*ROOT.glob("botplan/**/*.py"), *ROOT.glob("tools/*.py")]
+    modules = {name.partition(".")[0] for path in sources for name in names_imported_by(path)}
+    modules -= {*sys.stdlib_module_names, "botplan", "opentelemetry"}  # the last only after its user did
+    providers = packages_distributions()
+    imported = distribution_names(providers.get(module, [module])[0] for module in modules)
+    assert imported - base - extras == set()
+    assert base - imported == {"rfc3339-validator", "tzdata"}  # jsonschema and zoneinfo look for these
 
 
 def test_imports_point_down_the_list_in_the_architecture_page():
