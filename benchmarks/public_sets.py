@@ -2,8 +2,8 @@
 
     python benchmarks/public_sets.py clinc150 FOLDER --out results/clinc.jsonl --model smollm3-3b:q4_k_m
 
-FOLDER holds a folder for each set, in the layout that docs/replay.md describes. Tools have confirm=False,
-and a turn that ends by asking for a confirmation is neither right nor harmful.
+FOLDER holds a folder for each set, in the layout that benchmarks/README.md describes. Tools have
+confirm=False, and a turn that ends by asking for a confirmation is neither right nor harmful.
 """
 
 from collections.abc import Sequence

@@ -2,7 +2,7 @@
 
     python benchmarks/replay.py DATA_FOLDER [--only sgd,nlupp,workbench,scenarios] [--show]
 
-docs/replay.md gives the method.
+benchmarks/README.md gives the method.
 """
 
 import argparse

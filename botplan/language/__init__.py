@@ -1,4 +1,4 @@
-"""What a text can mean: candidates and doubts, never verdicts on calls. See docs/languages.md."""
+"""What a text can mean: candidates and doubts, never verdicts on calls. See words/README.md."""
 
 from botplan.language.acts import acts_in as acts_in
 from botplan.language.acts import asks_for_repetition as asks_for_repetition

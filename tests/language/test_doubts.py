@@ -154,7 +154,7 @@ def test_refusals():
 
 @pytest.mark.parametrize("code", LANGUAGES)
 def test_every_class_in_a_file_is_described(code):
-    page = (FOLDER.parents[2] / "docs" / "languages.md").read_text(encoding="utf-8")
+    page = (FOLDER / "README.md").read_text(encoding="utf-8")
     classes = tomllib.loads((FOLDER / f"{code}.toml").read_text(encoding="utf-8"))
     assert classes.keys() <= set(re.findall(r"`(\w+)`", page))
 

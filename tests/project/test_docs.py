@@ -18,6 +18,7 @@ from botplan.testing import Call, ScriptedEngine
 
 ROOT = Path(__file__).parents[2]
 PAGES = {path.name: path for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
+NOTES = ("CHANGELOG.md", "CONTRIBUTING.md", "benchmarks/README.md", "botplan/language/words/README.md")
 SPEC = """
 openapi: 3.0.0
 info: {title: Shop, version: "1"}
@@ -32,8 +33,8 @@ PLAYS = {
         [Call("get_weather", {"city": "Rome"}), "It is 14 degrees."],
         "It is 14 degrees. answered",
     ),
+    ("agent.md", 1): (["Hello there."], "Hello there."),
     ("mcp.md", 0): ([Call("add_note", {"text": "buy milk"}), "I added the note."], "I added the note."),
-    ("sandbox.md", 0): (["Hello."] * 20, "False 0."),
     ("scenarios.md", 1): ([Call("order_status", {"order_id": 1042}), "It has shipped."], ""),
     ("server.md", 0): ([Call("get_weather", {"city": "Oslo"}), "It is 4 degrees."], "It is 4 degrees."),
     ("typed-output.md", 0): (['{"total": 42.5, "due": "2027-03-01"}'], ""),
@@ -42,7 +43,8 @@ PLAYS = {
 LEAVES = {
     ("openapi.md", 0): "[tool.name for tool in agent.tools] == ['list_orders']",
     ("scenarios.md", 0): "order_status.invoke({'order_id': 1042}) == 'shipped'",
-    ("tuning.md", 0): "[tool.name for tool in agent.tools] == ['order_status', 'cancel_order']",
+    ("scenarios.md", 1): "outcome.passed",
+    ("search.md", 0): "'search_web' not in [tool.name for tool in agent.tools]",
     ("typed-output.md", 0): "invoice == Invoice(total=42.5, due='2027-03-01')",
 }
 NOTES_SERVER = """
@@ -90,7 +92,6 @@ def test_the_code_runs(page, number, tmp_path, monkeypatch, capsys, served):
     for place in ("botplan.engines.loading.load_model", "botplan.agent.agent.load_model"):
         monkeypatch.setattr(place, lambda *_, **__: engine)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setenv("SHOP_TOKEN", "a-token")
     Path("shop.py").write_text(blocks("scenarios.md", "python")[0])
     Path("shop.yaml").write_text(blocks(page, "yaml")[0] if page == "scenarios.md" else SPEC)
@@ -101,9 +102,6 @@ def test_the_code_runs(page, number, tmp_path, monkeypatch, capsys, served):
         code = code.replace("http://127.0.0.1:8000/v1", served(engine))
     names = {"__name__": "example"}
     exec(compile(code, page, "exec"), names)
-    sys.modules.pop("shop", None)
-    if "test_shop" in names:
-        names["test_shop"](names["load_cases"]("shop.yaml")[0], names["botplan_assistant"](engine))
     output = capsys.readouterr().out
     assert printed in output if printed else output == ""
     if (page, number) in LEAVES:
@@ -126,17 +124,26 @@ def test_the_commands_and_their_options_exist(page):
         assert {word for word in words if word.startswith("--")} <= known, line
 
 
-@pytest.mark.parametrize("page", PAGES)
+@pytest.mark.parametrize("page", [*(str(path.relative_to(ROOT)) for path in PAGES.values()), *NOTES])
 def test_the_links_lead_somewhere(page):
-    for file, anchor in re.findall(
-        r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", re.sub(r"`[^`]*`", "", text_of(page))
-    ):
-        target = PAGES[page].parent / file if file else PAGES[page]
+    path = ROOT / page
+    text = re.sub(r"`[^`]*`", "", path.read_text(encoding="utf-8"))
+    for file, anchor in re.findall(r'(?:\]\(|src=")(?!https?:)([^)#"]*)#?([^)"]*)', text):
+        target = path.parent / file if file else path
         headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
         assert anchor in [
             "",
             *(re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in headings),
         ]
+
+
+def test_the_make_targets_exist():
+    named = {
+        target
+        for path in (*PAGES.values(), ROOT / "CONTRIBUTING.md")
+        for target in re.findall(r"(?:^    |`)make (\w+)", path.read_text(encoding="utf-8"), re.MULTILINE)
+    }
+    assert named == set(re.findall(r"^(\w+): ", (ROOT / "Makefile").read_text(), re.MULTILINE))
 
 
 def test_the_readme_lists_every_page():
