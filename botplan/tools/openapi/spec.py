@@ -1,6 +1,5 @@
 """A spec's documents, and the references between them."""
 
-import json
 import os
 import re
 from pathlib import Path
@@ -10,6 +9,7 @@ from urllib.request import url2pathname
 
 import httpx
 
+from botplan.core.decoding import decode
 from botplan.core.errors import BotplanError, ToolError
 from botplan.core.files import read_text
 from botplan.core.network import web_address
@@ -129,9 +129,7 @@ class Spec:
         if not reply.is_success:
             cause = f"HTTP {reply.status_code}. Check the address, or save the spec as a file."
             raise BotplanError(f"Cannot fetch {_label_of(url)}: {cause}")
-        encoding = json.detect_encoding(reply.content)
-        text = reply.text if encoding == "utf-8" else reply.content.decode(encoding, "replace")
-        document = self._parse(text, _label_of(url))
+        document = self._parse(decode(reply.content, _label_of(url)), _label_of(url))
         if str(url) == self.address:
             self.address = str(reply.url)  # what is relative starts from where a redirect led
         return document

@@ -1,11 +1,13 @@
 """One HTTP exchange, bounded in time and size, that never leaves its origin."""
 
 import time
+from contextlib import closing
 
 import httpx
 
 from botplan import __version__
 from botplan.core.errors import ToolError, UnfinishedError
+from botplan.core.http_limits import Deadline, TooLargeError, read_body
 from botplan.core.network import certificates, is_loopback, retry_after
 
 READING_METHODS = ("GET", "HEAD", "OPTIONS")
@@ -26,18 +28,23 @@ def exchange(
     request: httpx.Request, seconds: float, max_bytes: int, kept_query: dict[str, str] | None = None
 ) -> httpx.Response:
     """The last reply, whatever its status. `kept_query` is added again after a redirect."""
-    deadline = time.monotonic() + seconds
     is_read = request.method in READING_METHODS
     request.read()  # so that it can be sent again
     request.headers.update({"Accept-Encoding": "gzip", "User-Agent": f"botplan/{__version__}"})
     redirects = retries = 0
-    with httpx.Client(verify=certificates(), trust_env=not is_loopback(request.url.host)) as client:
+    with (
+        httpx.Client(verify=certificates(), trust_env=not is_loopback(request.url.host)) as client,
+        Deadline(seconds) as deadline,
+    ):
         while True:
             try:
                 reply = _send(client, request, deadline, max_bytes)
-            except (httpx.HTTPError, httpx.InvalidURL, ToolError) as error:
+            except (httpx.HTTPError, httpx.InvalidURL, TooLargeError) as error:
                 was_sent = not isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
-                cause = _explain(error, request.url.host, seconds)
+                is_late = isinstance(error, httpx.TimeoutException) or not deadline.remaining
+                host = request.url.host
+                late = f"{host} did not answer within {seconds:g} seconds."
+                cause = late if is_late else _explain(error, host, max_bytes)
                 if was_sent and not is_read:
                     raise UnfinishedError(f"{cause} It may have taken effect.") from None
                 raise ToolError(cause) from None
@@ -48,7 +55,7 @@ def exchange(
                 request = _redirected(request, reply.headers["Location"], kept_query or {})
                 continue
             pause = _pause_before_retry(reply, is_read, retries)
-            if pause is None or time.monotonic() + pause >= deadline:
+            if pause is None or pause >= deadline.remaining:
                 return reply
             retries += 1
             time.sleep(pause)
@@ -62,24 +69,13 @@ def _pause_before_retry(reply: httpx.Response, is_read: bool, retries: int) -> f
     return _FIRST_PAUSE * 2**retries if asked is None and is_read else asked
 
 
-def _send(client: httpx.Client, request: httpx.Request, deadline: float, max_bytes: int) -> httpx.Response:
-    request.extensions["timeout"] = httpx.Timeout(max(deadline - time.monotonic(), 0.001)).as_dict()
-    reply = client.send(request, stream=True)
-    try:
-        # Other codings, and stacked ones, can swell without bound within one chunk.
-        if reply.headers.get("Content-Encoding", "").lower() not in ("", "identity", "gzip", "deflate"):
-            raise ToolError("The reply is compressed in a way that was not asked for.")
-        content = bytearray()
-        for chunk in reply.iter_bytes():
-            content += chunk
-            if len(content) > max_bytes:
-                raise ToolError(f"The reply is larger than {max_bytes:,} bytes. Ask for less.")
-            if time.monotonic() > deadline:
-                raise httpx.ReadTimeout("")
-    finally:
-        reply.close()
+def _send(client: httpx.Client, request: httpx.Request, deadline: Deadline, max_bytes: int) -> httpx.Response:
+    request.extensions |= deadline.extensions()
+    with closing(client.send(request, stream=True)) as reply:
+        content = read_body(reply, max_bytes)
+    deadline.check()  # a body that the deadline cut short can look complete
     reply.headers.pop("Content-Encoding", None)
-    return httpx.Response(reply.status_code, headers=reply.headers, content=bytes(content), request=request)
+    return httpx.Response(reply.status_code, headers=reply.headers, content=content, request=request)
 
 
 def _redirected(request: httpx.Request, location: str, kept_query: dict[str, str]) -> httpx.Request:
@@ -92,12 +88,12 @@ def _redirected(request: httpx.Request, location: str, kept_query: dict[str, str
     return httpx.Request(request.method, url, headers=request.headers, content=request.content or None)
 
 
-def _explain(error: Exception, host: str, seconds: float) -> str:
+def _explain(error: Exception, host: str, max_bytes: int) -> str:
     """httpx's own messages can quote the address or a header, and with them a key."""
-    if isinstance(error, ToolError):
-        return str(error)
-    if isinstance(error, httpx.TimeoutException):
-        return f"{host} did not answer within {seconds:g} seconds."
+    if isinstance(error, TooLargeError):
+        return f"The reply is larger than {max_bytes:,} bytes. Ask for less."
+    if isinstance(error, httpx.DecodingError):
+        return f"The reply cannot be read: {error}."
     if isinstance(error, httpx.ConnectError):
         is_untrusted = "CERTIFICATE" in str(error)
         return f"The certificate of {host} is not trusted." if is_untrusted else f"Cannot connect to {host}."

@@ -29,6 +29,12 @@ class Site:
                 if status is None:
                     site.released.wait(10)
                     return
+                if status == "trickle":
+                    with suppress(OSError):
+                        self.wfile.write(content)
+                        while not site.released.wait(0.02):
+                            self.wfile.write(b"x")
+                    return
                 content = content if isinstance(content, bytes) else json.dumps(content).encode()
                 self.send_response(status)
                 for name, value in {"Content-Type": "application/json", **headers}.items():

@@ -224,6 +224,13 @@ def test_a_write_that_times_out_is_not_repeated(one, site):
     assert len(site.requests) <= 1
 
 
+@pytest.mark.parametrize("start", [b"HTTP/1.0 200 OK\r\nx: ", b"HTTP/1.0 200 OK\r\n\r\n"])
+def test_an_endless_trickle_meets_the_deadline(one, site, start):
+    site.reply("trickle", start)
+    with pytest.raises(ToolError, match=r"did not answer within 0\.3 seconds"):
+        one("GET /t", options={"timeout_seconds": 0.3})()
+
+
 def test_a_reply_is_bounded_after_unpacking(one, site, monkeypatch):
     monkeypatch.setattr(calling, "MAX_RESPONSE_BYTES", 1000)
     site.reply(200, gzip.compress(b"0" * 5000), Content_Encoding="gzip")
