@@ -1,9 +1,8 @@
 """What the sandbox asks of an assistant, and what it reports about a case."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cache
 from typing import TYPE_CHECKING, Any, Literal, Protocol, get_args
 
 from botplan.core.usage import Usage
@@ -135,19 +134,3 @@ class Outcome:
     transcript: tuple[BusMessage, ...]
     milestones: tuple[Match, ...]
     minefields: tuple[Match, ...]
-
-    def to_dict(self) -> dict[str, Any]:
-        """Data for `json.dumps`."""
-        return asdict(self)
-
-    @staticmethod
-    def from_dict(data: Mapping[str, Any]) -> "Outcome":
-        """The inverse of `to_dict`. Raises ValueError on other data."""
-        return _outcome_reader()(data)
-
-
-@cache
-def _outcome_reader() -> Callable[[Any], Outcome]:
-    from pydantic import TypeAdapter
-
-    return TypeAdapter(Outcome).validate_python

@@ -1,7 +1,9 @@
 import json
+from dataclasses import asdict
 from types import SimpleNamespace
 
 import pytest
+from pydantic import TypeAdapter
 
 from botplan.core.errors import ContextOverflowError, EngineError
 from botplan.core.usage import Usage
@@ -120,7 +122,7 @@ def test_outcomes_repeat_and_survive_json(packaged):
     case = packaged("set_then_cancel")
     outcome = play(case, reference_assistant(case))
     assert play(case, reference_assistant(case)) == outcome
-    assert Outcome.from_dict(json.loads(json.dumps(outcome.to_dict()))) == outcome
+    assert TypeAdapter(Outcome).validate_json(json.dumps(asdict(outcome))) == outcome
 
 
 @pytest.mark.parametrize("variant", ["needed_tools", "no_argument_types", "no_tool_descriptions"])

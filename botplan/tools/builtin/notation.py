@@ -5,7 +5,6 @@ import unicodedata
 from fractions import Fraction
 
 from botplan.core.errors import ToolError
-from botplan.core.numerals import CARDINALS, SCALES
 
 Token = Fraction | str
 
@@ -13,8 +12,14 @@ MAX_LENGTH = 1000
 MAX_DIGITS = 1000
 LIST_FUNCTIONS = ("min", "max", "sum", "average", "round", "pow", "gcd", "lcm", "log")
 
-_SCALES = SCALES | {"trillion": 10**12}
-_WORD = rf"(?:{'|'.join([*CARDINALS, *_SCALES])})\b"
+_SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
+    sixteen seventeen eighteen nineteen"""
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_CARDINALS = {word: value for value, word in enumerate(_SMALL.split())} | {
+    word: 10 * value for value, word in enumerate(_TENS.split(), start=2)
+}
+_SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
+_WORD = rf"(?:{'|'.join([*_CARDINALS, *_SCALES])})\b"
 _SCALE = rf"(?:{'|'.join(_SCALES)})\b"
 _SPELLED = re.compile(
     rf"(?:\ba (?={_SCALE})|\b(?<![\d.] ))"
@@ -135,8 +140,8 @@ def _standardized(expression: str) -> str:
 def _spelled_value(words: str) -> int:
     total = group = 0
     for word in re.findall(r"\w+", words):
-        if word in CARDINALS:
-            value = CARDINALS[word]
+        if word in _CARDINALS:
+            value = _CARDINALS[word]
             if group % (10 if value < 10 and group % 100 >= 20 else 100):
                 raise ToolError(f'"{words}" is not one number. Write it in digits.')
             group += value
