@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from botplan.agent.events import Event, Finished
 from botplan.agent.result import Result
-from botplan.core.waiting import callers_loop
+from botplan.core.event_loops import callers_loop
 
 _ENDING_SECONDS = 1.0
 

@@ -5,9 +5,9 @@ on its own here, and is final as soon as it ends.
 """
 
 import re
-from typing import TextIO
+from functools import cache
+from typing import TYPE_CHECKING, TextIO
 
-from markdown_it import MarkdownIt
 from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.live import Live
 from rich.segment import Segment
@@ -16,12 +16,13 @@ from rich.text import Text
 
 from botplan.core.text import printable
 
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
 REFRESHES_PER_SECOND = 10
 _CODE_CONTEXT_LINES = 60  # that the highlighter sees, to know of an open string or comment
 _LONGEST_STYLED = 5_000
 
-# No HTML, entities or escapes: <b>, &#27; and C:\_old are shown as they were written.
-_INLINE = MarkdownIt("zero").enable(["emphasis", "strikethrough", "backticks"])
 _STYLES = {"em": "italic", "strong": "bold", "s": "strike"}
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})([^`]*)")
 _HEADING = re.compile(r"#{1,6} +(.*)")
@@ -148,11 +149,19 @@ class _Prose:
             margin = " " * len(margin)
 
 
+@cache
+def _inline_parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    # No HTML, entities or escapes: <b>, &#27; and C:\_old are shown as they were written.
+    return MarkdownIt("zero").enable(["emphasis", "strikethrough", "backticks"])
+
+
 def _inline(line: str, style: str = "") -> Text:
     if len(line) > _LONGEST_STYLED:
         return Text(line, style)
     text, opened = Text(style=style), []
-    for token in _INLINE.parseInline(line)[0].children or ():
+    for token in _inline_parser().parseInline(line)[0].children or ():
         if token.nesting > 0:
             # In 2*3*4, COUNT(*) and __init__, the marks are part of the text.
             before = text.plain[-1:]

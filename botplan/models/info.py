@@ -7,6 +7,7 @@ import mmap
 import struct
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -46,10 +47,7 @@ class ModelInfo:
 def read_info(path: Path) -> ModelInfo:
     """Describe a GGUF file, or raise ModelError if it is something else or is cut short."""
     try:
-        with path.open("rb") as file:
-            _check_magic(file.read(8), path)
-            with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-                return _Header(data).describe()
+        return _read_header(path, _stamp(path))
     except OSError as error:
         raise ModelError(f"Cannot read {path}: {error.strerror}.") from error
     except (struct.error, OverflowError) as error:
@@ -58,11 +56,24 @@ def read_info(path: Path) -> ModelInfo:
         raise ModelError(f"{path} {error}. Download it again.") from error
 
 
+@lru_cache(maxsize=16)
+def _read_header(path: Path, _version: tuple[int, ...]) -> ModelInfo:
+    """Choosing, checking and loading a model each ask for it, and passing over a vocabulary is slow."""
+    with path.open("rb") as file:
+        _check_magic(file.read(8), path)
+        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+            return _Header(data).describe()
+
+
+def _stamp(path: Path) -> tuple[int, ...]:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+
+
 def file_sha256(path: Path, home: Home) -> str:
     """The file's SHA-256, remembered in the home's cache for as long as the file stays unchanged."""
     try:
-        status = path.stat()
-        stamp = [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
+        stamp = list(_stamp(path))
         record = home.cache / "digests" / f"{hashlib.sha256(bytes(path.resolve())).hexdigest()[:32]}.json"
         with suppress(OSError, ValueError, LookupError, TypeError):
             saved = json.loads(record.read_bytes())

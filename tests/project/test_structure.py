@@ -69,6 +69,17 @@ def test_the_public_names_are_those_that_were_released():
     assert set(events.__all__) == {"Event", *kinds}
 
 
+def test_a_piped_run_imports_nothing_that_only_some_requests_need():
+    unneeded = {"asyncio", "duckdb", "httpx", "markdown_it", "onnxruntime", "prompt_toolkit", "starlette"}
+    program = f"""
+import sys
+from botplan.cli import assistant, batch, display, run, turns
+sys.exit(", ".join({unneeded} & set(sys.modules)) or None)
+"""
+    run = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=False)
+    assert (run.returncode, run.stderr) == (0, "")
+
+
 def test_the_command_starts_without_heavy_imports():
     heavy = {"torch", "transformers", "llama_cpp", "outlines", "tantivy", "mcp", "trafilatura", "numpy"}
     program = f"""

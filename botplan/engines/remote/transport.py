@@ -11,9 +11,9 @@ from typing import Any
 import httpx
 
 from botplan.core.errors import CancelledError, EngineError, ModelError
+from botplan.core.event_loops import background_loop
 from botplan.core.network import retry_after
 from botplan.core.text import to_json
-from botplan.core.waiting import background_loop
 from botplan.engines.remote.faults import Fault
 from botplan.models.address import Address
 

@@ -34,10 +34,10 @@ def list_indexes(home: Home) -> list[IndexInfo]:
 
 def table_files(home: Home) -> list[Path]:
     """The spreadsheets and CSV files that the home's indexes hold."""
-    from botplan.search.index.catalog import Catalog
-
     found: list[Path] = []
     for folder in index_folders(home):
+        from botplan.search.index.catalog import Catalog
+
         with suppress(BotplanError), folder.snapshot() as database:  # list_indexes reports a damaged one
             found += Catalog(database).tables() if database else ()
     return list(dict.fromkeys(found))

@@ -9,7 +9,7 @@ from concurrent.futures import Future, wait
 from typing import Any, TypeVar
 
 from botplan.core.errors import BotplanError, ToolError
-from botplan.core.waiting import background_loop
+from botplan.core.event_loops import background_loop
 from botplan.tools.mcp.config import Declaration
 from botplan.tools.mcp.connection import Listing
 from botplan.tools.mcp.oauth import SignIn
