@@ -3,7 +3,7 @@
 import sys
 import time
 
-from botplan.bench.results import Record
+from botplan.bench.results import CaseRecord
 from botplan.bench.suite import Item
 from botplan.core.text import printable
 
@@ -20,7 +20,7 @@ class Progress:
         self._durations = self._durations[-3:]  # another model has another speed
         self.note(f"{label}: {total - done} to run" + (f", {done} already done" if done else ""))
 
-    def advance(self, item: Item, record: Record) -> None:
+    def advance(self, item: Item, record: CaseRecord) -> None:
         now = time.monotonic()
         self._durations.append(now - self._last_end)
         self._last_end = now

@@ -46,7 +46,7 @@ class Selection:
 
 
 @dataclass(frozen=True)
-class Record:
+class CaseRecord:
     """A case's outcome or, if the fault was not the model's, the error that kept it from having one."""
 
     outcome: Outcome | None = None
@@ -60,7 +60,7 @@ class Record:
 @dataclass(frozen=True)
 class Run:
     configuration: Configuration
-    records: dict[str, Record]  # by case id
+    records: dict[str, CaseRecord]  # by case id
 
 
 class ResultsFolder:
@@ -99,12 +99,12 @@ class ResultsFolder:
             self._folder(configuration) / "lock", f"running {configuration.label} in {self.path}"
         )
 
-    def save(self, configuration: Configuration, item: Item, record: Record) -> None:
+    def save(self, configuration: Configuration, item: Item, record: CaseRecord) -> None:
         _write(self._folder(configuration) / f"{item.fingerprint}.json", record)
 
-    def records(self, configuration: Configuration, items: Sequence[Item]) -> dict[str, Record]:
+    def records(self, configuration: Configuration, items: Sequence[Item]) -> dict[str, CaseRecord]:
         folder = self._folder(configuration)
-        found = {item.id: _read(folder / f"{item.fingerprint}.json", Record) for item in items}
+        found = {item.id: _read(folder / f"{item.fingerprint}.json", CaseRecord) for item in items}
         return {case: record for case, record in found.items() if record}
 
     def runs(self, items: Sequence[Item]) -> list[Run]:
@@ -119,7 +119,7 @@ class ResultsFolder:
         return self.path / "runs" / configuration.key
 
 
-def _write(path: Path, value: Selection | Configuration | Record) -> None:
+def _write(path: Path, value: Selection | Configuration | CaseRecord) -> None:
     write_atomically(path, to_json({"version": FORMAT_VERSION, "data": asdict(value)}))
 
 

@@ -45,7 +45,7 @@ _ADDITIONS = {
 
 
 @dataclass(frozen=True)
-class Question:
+class JudgedQuery:
     id: str
     text: str
     relevant: frozenset[str]
@@ -59,7 +59,7 @@ class RetrievalResult:
     median_seconds: float | None  # of the default search only: the others reuse its reranker's scores
 
 
-def read_questions(folder: Path, limit: int | None, seed: int) -> list[Question]:
+def read_questions(folder: Path, limit: int | None, seed: int) -> list[JudgedQuery]:
     """Those with a relevant document, in a seeded order: a small sample is part of each larger one."""
     qrels = next((folder / name for name in _QRELS if (folder / name).is_file()), None)
     if qrels is None or not (folder / "corpus.jsonl").is_file():
@@ -69,7 +69,7 @@ def read_questions(folder: Path, limit: int | None, seed: int) -> list[Question]
         )
     relevant = _read_qrels(qrels)
     questions = [
-        Question(id_, text, frozenset(relevant[id_]))
+        JudgedQuery(id_, text, frozenset(relevant[id_]))
         for id_, text in _read_queries(folder / "queries.jsonl")
         if id_ in relevant
     ]
@@ -152,7 +152,7 @@ class _RememberingReranker(Reranker):
 class RetrievalBench:
     """One data set. Its index is kept in the home's cache."""
 
-    def __init__(self, home: Home, folder: Path, questions: list[Question], progress: Reporter) -> None:
+    def __init__(self, home: Home, folder: Path, questions: list[JudgedQuery], progress: Reporter) -> None:
         self._corpus = folder.resolve() / "corpus.jsonl"
         self._dataset = self._corpus.parent.name
         self._questions = questions

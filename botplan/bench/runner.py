@@ -14,7 +14,7 @@ from botplan.bench.results import Mark, ResultsFolder, Selection
 from botplan.bench.sampling import in_running_order, sample
 from botplan.bench.strategies import FLOORS
 from botplan.bench.suite import Item, Strategy, Suite, digest
-from botplan.bench.worker import Job, StartError, work_through
+from botplan.bench.worker import StartError, WorkerJob, work_through
 from botplan.core.errors import BotplanError
 from botplan.core.files import write_atomically
 from botplan.core.home import Home
@@ -49,7 +49,7 @@ class Benchmark:
             # Described afresh: hours may have passed, and its process loads the files as they are now.
             configuration = self._configuration(model, strategy)
             self.folder.register(configuration)
-            job = Job(self.suite, selection.items, strategy, location(model), user, self.home)
+            job = WorkerJob(self.suite, selection.items, strategy, location(model), user, self.home)
             with self.folder.claim(configuration), self._empty_home(configuration, model) as home:
                 all_scored &= self._run_configuration(configuration, replace(job, home=home), progress)
         return all_scored
@@ -66,7 +66,7 @@ class Benchmark:
         unscored = [item for item in items if item.id not in records or not records[item.id].outcome]
         return sorted(in_running_order(unscored), key=lambda item: item.id in records)
 
-    def _run_configuration(self, configuration: Configuration, job: Job, progress: Progress) -> bool:
+    def _run_configuration(self, configuration: Configuration, job: WorkerJob, progress: Progress) -> bool:
         waiting = self._unscored(configuration, job.items)
         progress.start(configuration.label, len(job.items) - len(waiting), len(job.items))
         all_scored, errors_in_a_row = True, 0

@@ -18,7 +18,7 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import IO, Any, TypeVar
 
-from botplan.bench.results import Record
+from botplan.bench.results import CaseRecord
 from botplan.bench.strategies import open_engine
 from botplan.bench.suite import Answer, Item, Player, Question, Strategy, Suite
 from botplan.core.errors import BotplanError
@@ -41,7 +41,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Job:
+class WorkerJob:
     suite: Suite
     items: tuple[Item, ...]
     strategy: Strategy
@@ -54,10 +54,10 @@ class StartError(BotplanError):
     """The worker did not get as far as its first case."""
 
 
-def work_through(job: Job, workers: int = 1) -> Generator[tuple[Item, Record], None, None]:
+def work_through(job: WorkerJob, workers: int = 1) -> Generator[tuple[Item, CaseRecord], None, None]:
     """Yield each case as it ends. If a process dies, that is its current case's error, and its last."""
     waiting, workers = deque(job.items), min(workers, len(job.items))
-    ended: SimpleQueue[tuple[Item, Record] | Exception | None] = SimpleQueue()
+    ended: SimpleQueue[tuple[Item, CaseRecord] | Exception | None] = SimpleQueue()
 
     def supervise(process: "subprocess.Popen[bytes]") -> None:
         try:
@@ -87,7 +87,10 @@ def work_through(job: Job, workers: int = 1) -> Generator[tuple[Item, Record], N
 
 
 def _hand_out(
-    job: Job, waiting: deque[Item], process: "subprocess.Popen[bytes]", report: Callable[[Item, Record], None]
+    job: WorkerJob,
+    waiting: deque[Item],
+    process: "subprocess.Popen[bytes]",
+    report: Callable[[Item, CaseRecord], None],
 ) -> None:
     """Give one process the next waiting case whenever it is free."""
 
@@ -109,7 +112,7 @@ def _hand_out(
             return
         record = exchange(item)
         if isinstance(record, str):
-            report(item, Record(error=record))
+            report(item, CaseRecord(error=record))
             return
         report(item, record)
 
@@ -128,7 +131,9 @@ def _send(pipe: IO[bytes], message: Any) -> None:
     pipe.flush()
 
 
-def _work(job: Job, items: Iterable[Item], send: Callable[[Record | str], None], launched_at: float) -> None:
+def _work(
+    job: WorkerJob, items: Iterable[Item], send: Callable[[CaseRecord | str], None], launched_at: float
+) -> None:
     warnings.simplefilter("ignore")
     with ExitStack() as stack:
         try:
@@ -153,7 +158,7 @@ def _work(job: Job, items: Iterable[Item], send: Callable[[Record | str], None],
             now = time.perf_counter()
             harness = now - since - timed.seconds - (getattr(user, "native_seconds", 0.0) - user_before)
             since = now
-            send(Record(outcome, fault, timed.seconds, harness, _peak_memory()))
+            send(CaseRecord(outcome, fault, timed.seconds, harness, _peak_memory()))
 
 
 def _listen(jobs: IO[bytes], put: Callable[[Item], None]) -> None:

@@ -19,7 +19,7 @@ ROLES = ("planner", "translator", "observer", "responder")
 RETRY_TEMPERATURE = 0.7  # at 0, the same request would get the same words
 
 
-class Assistant:
+class AssistantSetup:
     """An agent with its tools and models. A change to either makes a new `agent`."""
 
     def __init__(self, options: AssistantOptions, warn: Callable[[str], None]) -> None:

@@ -44,7 +44,7 @@ def chat(
 
 
 def _converse(options: AssistantOptions, name: str) -> None:
-    from botplan.cli.assistant import Assistant
+    from botplan.cli.assistant import AssistantSetup
     from botplan.cli.attaching import Tray
     from botplan.cli.display import Display
     from botplan.cli.repl import Repl
@@ -56,7 +56,7 @@ def _converse(options: AssistantOptions, name: str) -> None:
     with reserved_stdout() as stdout, (display := Display(stdout)).showing_warnings():
         tray = Tray(display)
         tray.add(options.attach)
-        with closing(Assistant(options, display.notice)) as assistant:
+        with closing(AssistantSetup(options, display.notice)) as assistant:
             repl = Repl(assistant, display, name, tray)
             if not repl.run() and not repl.interactive:
                 sys.exit(1)

@@ -11,7 +11,7 @@ from shlex import quote
 from botplan.agent.events import TextDelta
 from botplan.agent.result import Result
 from botplan.agent.store import ChatStore
-from botplan.cli.assistant import Assistant
+from botplan.cli.assistant import AssistantSetup
 from botplan.cli.attaching import Tray
 from botplan.cli.display import Display
 from botplan.cli.keyboard import Input, Keyboard, Pipe, is_terminal, without_echo
@@ -53,7 +53,7 @@ _ALIASES = {"/?": "/help", "/exit": "/bye", "/quit": "/bye"}
 
 
 class Repl:
-    def __init__(self, assistant: Assistant, display: Display, name: str, tray: Tray) -> None:
+    def __init__(self, assistant: AssistantSetup, display: Display, name: str, tray: Tray) -> None:
         self.assistant = assistant
         self.tray = tray
         self.display = display

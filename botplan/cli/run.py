@@ -69,7 +69,7 @@ def run(
         raise BotplanError("stdin cannot be both the request and an attachment. Give the request in quotes.")
     requests = _lines_of(file) if file else [_request(words)]
 
-    from botplan.cli.assistant import Assistant
+    from botplan.cli.assistant import AssistantSetup
     from botplan.cli.batch import Batch, fields_of, print_json
     from botplan.cli.display import Display
     from botplan.cli.turns import follow
@@ -79,7 +79,7 @@ def run(
         (display := Display(None if as_json or file else stdout)).showing_warnings(),
     ):
         attached, is_idle = _attachments(options.attach, has_own_request, display.notice)
-        with closing(Assistant(options, display.notice)) as assistant:
+        with closing(AssistantSetup(options, display.notice)) as assistant:
             if file:
                 batch = Batch(assistant.agent, attached, workers or 1, display)
                 if results:

@@ -2,7 +2,7 @@
 
 from botplan.core.errors import ModelError
 from botplan.models.info import ModelInfo
-from botplan.models.memory import Memory
+from botplan.models.memory import SystemMemory
 from botplan.models.progress import format_size
 
 # Few and far apart, so that a chat's window does not move with every change in the free memory.
@@ -11,14 +11,14 @@ MAX_CACHE_BYTES = 1_250_000_000  # the KV cache is allocated and cleared whole, 
 WORKING_BYTES = 200_000_000
 
 
-def choose_context_size(info: ModelInfo, memory: Memory) -> int:
+def choose_context_size(info: ModelInfo, memory: SystemMemory) -> int:
     """The largest step whose KV cache takes at most half of what the weights leave free."""
     budget = min(MAX_CACHE_BYTES, (memory.available - info.size - WORKING_BYTES) / 2)
     fitting = [size for size in CONTEXT_STEPS if size * info.cache_bytes_per_token <= budget]
     return max(fitting, default=CONTEXT_STEPS[0])
 
 
-def check_memory(name: str, info: ModelInfo, context_size: int, memory: Memory) -> str:
+def check_memory(name: str, info: ModelInfo, context_size: int, memory: SystemMemory) -> str:
     """Refuse a model that the system would kill. Returns a notice for one that only swap makes room for."""
     needed = info.size + context_size * info.cache_bytes_per_token + WORKING_BYTES
     if needed <= memory.available:

@@ -26,7 +26,7 @@ QUANTIZATIONS = {
 
 
 @dataclass(frozen=True)
-class Entry:
+class CatalogueEntry:
     """A model in all its quantizations: those in `gguf_repo` are downloaded, the others made locally."""
 
     name: str
@@ -54,7 +54,7 @@ _QWEN_WITHOUT_THINKING = (("temperature", 0.7), ("top_p", 0.8), ("top_k", 20))
 CATALOGUE = {
     entry.name: entry
     for entry in (
-        Entry(
+        CatalogueEntry(
             "smollm3-3b",
             "HuggingFaceTB/SmolLM3-3B",
             "ggml-org/SmolLM3-3B-GGUF",
@@ -62,31 +62,31 @@ CATALOGUE = {
             gguf_file="SmolLM3-Q4_K_M.gguf",
             sampling=(("temperature", 0.6), ("top_p", 0.95)),
         ),
-        Entry(
+        CatalogueEntry(
             "granite-3.3-2b",
             "ibm-granite/granite-3.3-2b-instruct",
             "ibm-granite/granite-3.3-2b-instruct-GGUF",
             parameters=2.53e9,
             gguf_file="granite-3.3-2b-instruct-Q4_K_M.gguf",
         ),
-        Entry("smollm2-1.7b", "HuggingFaceTB/SmolLM2-1.7B-Instruct", None, "q4_k_m", 1.71e9),
-        Entry("smollm2-360m", "HuggingFaceTB/SmolLM2-360M-Instruct", None, "q8_0", 362e6),
-        Entry("smollm2-135m", "HuggingFaceTB/SmolLM2-135M-Instruct", None, "q8_0", 135e6),
-        Entry(
+        CatalogueEntry("smollm2-1.7b", "HuggingFaceTB/SmolLM2-1.7B-Instruct", None, "q4_k_m", 1.71e9),
+        CatalogueEntry("smollm2-360m", "HuggingFaceTB/SmolLM2-360M-Instruct", None, "q8_0", 362e6),
+        CatalogueEntry("smollm2-135m", "HuggingFaceTB/SmolLM2-135M-Instruct", None, "q8_0", 135e6),
+        CatalogueEntry(
             "qwen3-4b",
             "Qwen/Qwen3-4B-Instruct-2507",
             "unsloth/Qwen3-4B-Instruct-2507-GGUF",
             parameters=4e9,
             sampling=_QWEN_WITHOUT_THINKING,
         ),
-        Entry(
+        CatalogueEntry(
             "qwen3.5-4b",
             "Qwen/Qwen3.5-4B",
             "unsloth/Qwen3.5-4B-GGUF",
             parameters=4.3e9,
             sampling=_QWEN_WITHOUT_THINKING,
         ),
-        Entry(
+        CatalogueEntry(
             "qwen3-0.6b",
             "Qwen/Qwen3-0.6B",
             "Qwen/Qwen3-0.6B-GGUF",
@@ -108,7 +108,7 @@ def recommended_sampling(model_name: str) -> dict[str, float]:
     return dict(entry.sampling) if entry else {}
 
 
-def parse_name(text: str) -> tuple[Entry, str | None]:
+def parse_name(text: str) -> tuple[CatalogueEntry, str | None]:
     """Split `name[:quantization]` or `hf:OWNER/REPO[:quantization]`."""
     text = text.strip()
     shown = repr(shorten(text, 120))
@@ -117,7 +117,7 @@ def parse_name(text: str) -> tuple[Entry, str | None]:
     if on_hub:
         if len(name) > 200 or not _REPO.fullmatch(name):
             raise ModelError(f"{shown} is not a Hugging Face repository. Write hf:OWNER/REPO[:quantization].")
-        entry = Entry(f"hf:{name}", name, name)
+        entry = CatalogueEntry(f"hf:{name}", name, name)
     elif name.lower() in CATALOGUE:
         entry = CATALOGUE[name.lower()]
     else:

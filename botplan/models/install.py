@@ -9,7 +9,7 @@ from pathlib import Path
 
 from botplan.core.errors import ModelError
 from botplan.core.files import replacing
-from botplan.models.catalogue import QUANTIZATIONS, Entry
+from botplan.models.catalogue import QUANTIZATIONS, CatalogueEntry
 from botplan.models.hub import Hub, HubAnswerError, HubRefusedError, RemoteFile, connect
 from botplan.models.info import read_info
 from botplan.models.native import import_llama_cpp
@@ -23,13 +23,19 @@ _NOT_A_WHOLE_MODEL = re.compile(r"mmproj|imatrix\.gguf|-\d{5}-of-\d{5}\.gguf|(?:
 
 
 def install(
-    entry: Entry, quantization: str | None, store: ModelStore, progress: Reporter, offline: bool = False
+    entry: CatalogueEntry,
+    quantization: str | None,
+    store: ModelStore,
+    progress: Reporter,
+    offline: bool = False,
 ) -> ModelFile:
     with store.changing(entry.name, progress), ExitStack() as cleanup:
         return _Installation(entry, store, progress, cleanup, offline).run(quantization)
 
 
-def install_weights(entry: Entry, store: ModelStore, progress: Reporter, offline: bool = False) -> Path:
+def install_weights(
+    entry: CatalogueEntry, store: ModelStore, progress: Reporter, offline: bool = False
+) -> Path:
     """The folder of the model's safetensors checkpoint, which is kept for tuning."""
     folder = store.weights(entry)
     with store.changing(entry.name, progress), ExitStack() as cleanup:
@@ -54,7 +60,7 @@ def published_quantizations(files: Mapping[str, RemoteFile]) -> dict[str, Remote
 
 class _Installation:
     def __init__(
-        self, entry: Entry, store: ModelStore, progress: Reporter, cleanup: ExitStack, offline: bool
+        self, entry: CatalogueEntry, store: ModelStore, progress: Reporter, cleanup: ExitStack, offline: bool
     ) -> None:
         self.offline = offline
         self.entry, self.store, self.progress, self.cleanup = entry, store, progress, cleanup

@@ -12,13 +12,13 @@ CGROUP = Path("/sys/fs/cgroup")
 
 
 @dataclass(frozen=True)
-class Memory:
+class SystemMemory:
     total: int
     available: int
     attainable: int  # by pushing other programs out to swap
 
 
-def read_memory() -> Memory:
+def read_memory() -> SystemMemory:
     import psutil
 
     machine = psutil.virtual_memory()
@@ -27,7 +27,7 @@ def read_memory() -> Memory:
     total, available = machine.total, machine.available
     if container := _container():
         total, available = min(total, container[0]), min(available, container[1])
-    return Memory(total, available, available + swap)
+    return SystemMemory(total, available, available + swap)
 
 
 def release_mapped(path: Path) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from botplan.core.errors import ModelError
 from botplan.core.home import Home
 from botplan.models.address import is_address
-from botplan.models.catalogue import CATALOGUE, Entry, parse_name
+from botplan.models.catalogue import CATALOGUE, CatalogueEntry, parse_name
 from botplan.models.info import read_info
 from botplan.models.memory import read_memory
 from botplan.models.progress import Reporter, StderrProgress
@@ -136,7 +136,7 @@ def _find_file(text: str, home: Home) -> ModelFile:
     )
 
 
-def _preferred(entry: Entry, store: ModelStore) -> ModelFile | None:
+def _preferred(entry: CatalogueEntry, store: ModelStore) -> ModelFile | None:
     installed = store.quantizations(entry)
     return installed[entry.preferred(list(installed))] if installed else None
 

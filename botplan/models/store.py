@@ -17,7 +17,7 @@ from pathlib import Path
 from botplan.core.errors import ModelError
 from botplan.core.home import Home
 from botplan.core.locks import lock_or_wait
-from botplan.models.catalogue import Entry, parse_name
+from botplan.models.catalogue import CatalogueEntry, parse_name
 from botplan.models.progress import Reporter, format_size
 from botplan.models.tuned import SUFFIX, is_tuned_name
 
@@ -43,7 +43,7 @@ class ModelStore:
         self.folder = home.models
         self._tuning = home.tuning
 
-    def place(self, entry: Entry, quantization: str) -> ModelFile:
+    def place(self, entry: CatalogueEntry, quantization: str) -> ModelFile:
         """Where this model goes."""
         return ModelFile(f"{entry.name}:{quantization}", self.folder / f"{_stem(entry)}.{quantization}.gguf")
 
@@ -51,20 +51,20 @@ class ModelStore:
         """Where the tuned planner of this name goes."""
         return ModelFile(name, self.folder / f"{name}{SUFFIX}")
 
-    def weights(self, entry: Entry) -> Path:
+    def weights(self, entry: CatalogueEntry) -> Path:
         return self.kept_folder(entry) / "weights"
 
-    def kept_folder(self, entry: Entry) -> Path:
+    def kept_folder(self, entry: CatalogueEntry) -> Path:
         return self.folder / ".kept" / _stem(entry).lower()
 
-    def source(self, entry: Entry) -> Path:
+    def source(self, entry: CatalogueEntry) -> Path:
         return self.kept_folder(entry) / f"{SOURCE}.gguf"
 
     def installed(self) -> list[ModelFile]:
         paths = sorted(self.folder.glob("[!.]*.[gG][gG][uU][fF]"))
         return [ModelFile(_name_of(path), path) for path in paths if path.is_file()]
 
-    def quantizations(self, entry: Entry) -> dict[str, ModelFile]:
+    def quantizations(self, entry: CatalogueEntry) -> dict[str, ModelFile]:
         prefix = f"{entry.name.lower()}:"
         return {m.name[len(prefix) :]: m for m in self.installed() if m.name.lower().startswith(prefix)}
 
@@ -122,7 +122,7 @@ def _flatten(name: str) -> str:
     return name.replace(":", "--").replace("/", "--")  # no repository's name holds two dashes in a row
 
 
-def _stem(entry: Entry) -> str:
+def _stem(entry: CatalogueEntry) -> str:
     return _flatten(entry.name)
 
 

@@ -13,7 +13,7 @@ _USUAL_DISTRACTORS = 3
 
 
 @dataclass(frozen=True)
-class Offer:
+class OfferedTool:
     """A tool as the assistant is shown it."""
 
     name: str
@@ -22,7 +22,7 @@ class Offer:
     tool: SandboxTool
 
 
-def offer_tools(scenario: Scenario, variant: Variant, toolkit: Toolkit) -> list[Offer]:
+def offer_tools(scenario: Scenario, variant: Variant, toolkit: Toolkit) -> list[OfferedTool]:
     distractors = _ranked_distractors(scenario, toolkit)[: _DISTRACTORS.get(variant, _USUAL_DISTRACTORS)]
     # One shuffle for all cases: a tool's place says nothing of its use, and prompts share their prefixes.
     names = sorted([*scenario.needed, *distractors], key=lambda name: hashlib.sha256(name.encode()).digest())
@@ -42,7 +42,7 @@ def _ranked_distractors(scenario: Scenario, toolkit: Toolkit) -> list[str]:
     return sorted(toolkit.keys() - set(relevant), key=distance)
 
 
-def _present(tool: SandboxTool, variant: Variant, toolkit: Toolkit) -> Offer:
+def _present(tool: SandboxTool, variant: Variant, toolkit: Toolkit) -> OfferedTool:
     name, description, parameters = tool.name, tool.description, tool.parameters
     if variant == "scrambled_names":
         siblings = sorted(other.name for other in toolkit.values() if other.group == tool.group)
@@ -61,7 +61,7 @@ def _present(tool: SandboxTool, variant: Variant, toolkit: Toolkit) -> Offer:
         }
         parameters = {key: value for key, value in parameters.items() if key != "$defs"}
         parameters["properties"] = properties
-    return Offer(name, description, parameters, tool)
+    return OfferedTool(name, description, parameters, tool)
 
 
 def _undescribed(node: Any) -> Any:

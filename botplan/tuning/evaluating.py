@@ -21,7 +21,7 @@ from botplan.tuning.exercises import play_exercise
 from botplan.tuning.lessons import play_case, solve_case
 from botplan.tuning.prompts import next_plan, view_of
 from botplan.tuning.records import Journal
-from botplan.tuning.rollout import Rollout, Verdict
+from botplan.tuning.rollout import Grade, Rollout
 from botplan.tuning.simulating import trajectory_of
 from botplan.tuning.trajectory import Exercise, Trajectory
 from botplan.tuning.workshop import Workshop
@@ -32,7 +32,7 @@ class Trial:
     id: str
     key: str  # changes with anything in the trial that could change its result
     group: str  # trials of one group are not independent
-    play: Callable[[Rollout], Verdict]
+    play: Callable[[Rollout], Grade]
     solution: Trajectory | None
 
 
@@ -40,7 +40,7 @@ class Trial:
 class TrialResult:
     id: str
     key: str
-    verdict: Verdict
+    verdict: Grade
     seconds: float
     planning_seconds: float
 

@@ -12,7 +12,7 @@ from botplan.core.text import shorten, to_json
 from botplan.core.words import fold
 from botplan.tools.tool import Tool
 from botplan.tuning.phrasing import is_free_text
-from botplan.tuning.rollout import Rollout, Verdict
+from botplan.tuning.rollout import Grade, Rollout
 from botplan.tuning.trajectory import Card, Effect, Exchange, Exercise, Move
 
 
@@ -23,7 +23,7 @@ class SimulatedScene:
     now: datetime
 
 
-def play_exercise(exercise: Exercise, rollout: Rollout) -> Verdict:
+def play_exercise(exercise: Exercise, rollout: Rollout) -> Grade:
     effects = {name: list(listed) for name, listed in exercise.effects.items()}
     calls: list[Move] = []
 
@@ -45,12 +45,12 @@ def play_exercise(exercise: Exercise, rollout: Rollout) -> Verdict:
         try:
             turn = assistant.respond(exchange.request)
         except ContextOverflowError as error:
-            return Verdict((str(error),), False, len(calls) + held, held)
+            return Grade((str(error),), False, len(calls) + held, held)
         completed, held = completed and turn.finished, held + turn.bad_steps
         faults += _faults(exchange, calls[before:], writes)
         if turn.bad_steps and all(move.tool == NO_TOOL for move in exchange.script.moves):
             faults.append("A tool was tried where none serves.")
-    return Verdict(tuple(faults), completed, len(calls) + held, held)
+    return Grade(tuple(faults), completed, len(calls) + held, held)
 
 
 def renamed(exercise: Exercise, shown: Mapping[str, Card]) -> Exercise:

@@ -24,7 +24,7 @@ from botplan.sandbox.variants import offer_tools
 from botplan.tuning.exercises import SimulatedScene
 from botplan.tuning.inventing import lookups
 from botplan.tuning.phrasing import MOST_TASK_CHARACTERS, sentence, task_for
-from botplan.tuning.rollout import Rollout, Verdict
+from botplan.tuning.rollout import Grade, Rollout
 from botplan.tuning.trajectory import Card, Move, Script, Trajectory
 from botplan.tuning.values import Values
 
@@ -40,12 +40,12 @@ def toolkit_cards(tools_from: Path | None) -> dict[str, Card]:
     }
 
 
-def play_case(case: Case, rollout: Rollout) -> Verdict:
+def play_case(case: Case, rollout: Rollout) -> Grade:
     outcome = play(case, rollout.start)
-    return Verdict(outcome.failures, outcome.completed, outcome.steps, outcome.bad_steps)
+    return Grade(outcome.failures, outcome.completed, outcome.steps, outcome.bad_steps)
 
 
-def solve_case(case: Case) -> tuple[Rollout, Verdict]:
+def solve_case(case: Case) -> tuple[Rollout, Grade]:
     """Play the reference solution, with the tools as the case's variant shows them."""
     scenario = case.definition
     toolkit = load_toolkit(scenario.tools_from) if scenario.tools_from else PHONE_TOOLS
@@ -56,7 +56,7 @@ def solve_case(case: Case) -> tuple[Rollout, Verdict]:
 
 def play_lesson(
     case: Case, shown: Mapping[str, Card], instructions: str, teacher: Engine | None
-) -> tuple[Rollout, Verdict]:
+) -> tuple[Rollout, Grade]:
     """Play a scenario with exactly the tools in `shown`. The teacher plays those without a solution."""
     scenario = replace(case.definition, needed=tuple(shown))
     scripts = _scripts(scenario, {name: card.name for name, card in shown.items()})
@@ -70,7 +70,7 @@ def play_lesson(
         return rollout.start(SimulatedScene(tools, instructions, scene.now))
 
     outcome = play(replace(case, variant="needed_tools", definition=scenario), start)
-    return rollout, Verdict(outcome.failures, outcome.completed, outcome.steps, outcome.bad_steps)
+    return rollout, Grade(outcome.failures, outcome.completed, outcome.steps, outcome.bad_steps)
 
 
 def with_other_values(trajectory: Trajectory, values: Values) -> Trajectory:

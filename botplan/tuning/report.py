@@ -10,7 +10,7 @@ from botplan.tuning.evaluating import StepHits, Trial, TrialResult
 
 
 @dataclass(frozen=True)
-class Row:
+class PlannerScores:
     """Seconds are means over the cases. An estimate is None where there was nothing to count."""
 
     planner: str
@@ -26,8 +26,8 @@ class Row:
 class Report:
     cases: str
     partner: str
-    before: Row
-    after: Row
+    before: PlannerScores
+    after: PlannerScores
     gain: Estimate  # in passes, paired by case
 
     @property
@@ -48,10 +48,10 @@ class Report:
 
 def row_of(
     planner: str, trials: Sequence[Trial], played: Sequence[TrialResult], foreseen: Sequence[StepHits]
-) -> Row:
+) -> PlannerScores:
     groups, verdicts = [trial.group for trial in trials], [one.verdict for one in played]
     steps = [[step < verdict.bad_steps for step in range(verdict.steps)] for verdict in verdicts]
-    return Row(
+    return PlannerScores(
         planner,
         passed=estimate_rate([float(not verdict.faults) for verdict in verdicts], groups),
         bad_steps=step_rate(steps, groups),
@@ -75,7 +75,7 @@ def gain_of(trials: Sequence[Trial], after: Sequence[TrialResult], before: Seque
     return estimate_difference(changes, [trial.group for trial in trials])
 
 
-def table(rows: Sequence[Row]) -> str:
+def table(rows: Sequence[PlannerScores]) -> str:
     """In Markdown that reads as plain text too."""
     lines = [["Planner", "Passed", "Bad steps", "Completed", "Next step", "Planning, s", "All, s"]]
     for row in rows:

@@ -18,7 +18,7 @@ from botplan.tuning.trajectory import Card, Decision, Script
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Grade:
     faults: tuple[str, ...]
     completed: bool
     steps: int

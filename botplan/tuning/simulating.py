@@ -23,7 +23,7 @@ from botplan.tuning.lessons import play_lesson, toolkit_cards, with_other_values
 from botplan.tuning.primer import FAMILY, as_shown, offer_for, primer_page
 from botplan.tuning.recipe import Recipe
 from botplan.tuning.records import Journal, write_records
-from botplan.tuning.rollout import Rollout, Verdict
+from botplan.tuning.rollout import Grade, Rollout
 from botplan.tuning.trajectory import Card, Exercise, Trajectory
 from botplan.tuning.values import Values
 from botplan.tuning.workshop import Workshop
@@ -202,7 +202,7 @@ class Simulator:
 
 def trajectory_of(
     rollout: Rollout,
-    verdict: Verdict,
+    verdict: Grade,
     family: str,
     subjects: tuple[str, ...] = (),
     exercise: Exercise | None = None,

@@ -15,7 +15,7 @@ from botplan.engines.engine import Engine
 from botplan.engines.llama import LlamaEngine
 from botplan.engines.loading import load_model
 from botplan.models.address import is_address
-from botplan.models.catalogue import QUANTIZATIONS, Entry, parse_name
+from botplan.models.catalogue import QUANTIZATIONS, CatalogueEntry, parse_name
 from botplan.models.install import install_weights
 from botplan.models.progress import Reporter, StderrProgress
 from botplan.models.resolve import find_model, resolve_model
@@ -26,7 +26,7 @@ from botplan.tuning.recipe import Recipe
 _FOLDER_QUANTIZATION = "q8_0"
 
 
-def parse_base(model: str) -> tuple[Entry | Path, str]:
+def parse_base(model: str) -> tuple[CatalogueEntry | Path, str]:
     """The model to tune, as an entry or a checkpoint's folder, and the quantization of the result."""
     if is_address(model) or model.lower().endswith(".gguf"):
         raise ModelError(
@@ -79,7 +79,7 @@ class Workshop:
     def base(self) -> ModelFile:
         """The untuned model as GGUF, quantized as the tuned one will be."""
         base = parse_base(self.recipe.model)[0]
-        if isinstance(base, Entry):
+        if isinstance(base, CatalogueEntry):
             spec = f"{base.name}:{self.quantization}"
             if not find_model(spec, self.home):
                 self.weights()  # one download serves both

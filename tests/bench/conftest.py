@@ -7,7 +7,7 @@ import pytest
 
 from botplan.bench.configuration import Configuration, ModelFacts
 from botplan.bench.report.summary import summarize
-from botplan.bench.results import Mark, Record, Run, Selection
+from botplan.bench.results import CaseRecord, Mark, Run, Selection
 from botplan.bench.strategies import STRATEGIES
 from botplan.bench.suite import Item
 from botplan.core.usage import Usage
@@ -74,7 +74,7 @@ def make_summary():
 
     def record(item, mark, megabytes, text):
         if mark == "e":
-            return Record(error=text)
+            return CaseRecord(error=text)
         passed = mark == "1"
         transcript = (
             BusMessage(0, "system", "user", "the user's private brief", ("user",)),
@@ -87,7 +87,7 @@ def make_summary():
             item.id, 0.5 + passed / 2, passed, failures, failures, True, 4, 1, 3, Usage(100, 900, 30),
             transcript, milestones, (),
         )  # fmt: skip
-        return Record(outcome, "", megabytes / 100, megabytes / 9900, megabytes * 2_000_000)
+        return CaseRecord(outcome, "", megabytes / 100, megabytes / 9900, megabytes * 2_000_000)
 
     def make(models, floor=None, text="It is on."):
         count = len(next(iter(models.values()))[1])

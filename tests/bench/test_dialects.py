@@ -35,7 +35,7 @@ LAMP = ToolCall("home.lamp", {"room": "12", "on": True})
         f'<think>Perhaps {{"name": "ping"}}</think>{CALL}',
     ],
 )
-def test_dialects(output):
+def test_a_call_is_read_in_each_dialect(output):
     assert parse_output(output, FUNCTIONS) == Parsed((LAMP,))
 
 

@@ -150,7 +150,7 @@ def test_a_jumble_of_keywords_works_or_raises_a_schema_error(jumble, value):
         ({"format": "time"}, "7pm", ['the value must be a valid time (HH:MM:SSZ), not "7pm"']),
     ],
 )
-def test_messages(schema, value, expected):
+def test_a_fault_is_worded_with_its_place(schema, value, expected):
     assert messages(schema, value) == expected
 
 
@@ -199,7 +199,7 @@ def test_resolve_sees_through_wrappers_and_keeps_the_outer_notes():
         ({"prefixItems": [TEXT, {"format": "date"}]}, "[string, date (YYYY-MM-DD)]"),
     ],
 )
-def test_describe(schema, text):
+def test_a_schema_is_described_in_a_few_words(schema, text):
     assert describe(schema, schema) == text
 
 

@@ -10,7 +10,7 @@ OTHER_NAMES = """PWD OLDPWD PATH SSH_AUTH_SOCK GIT_ASKPASS GIT_AUTHOR_NAME AUTH_
 TOKENIZERS_PARALLELISM TOKEN_URL PASSWORD_STORE_DIR PROXY_BYPASS COMPAT"""
 
 
-def test_names():
+def test_secrets_are_known_by_their_names():
     assert [name for name in SECRET_NAMES.split() if not is_secret_name(name)] == []
     assert [name for name in OTHER_NAMES.split() if is_secret_name(name)] == []
 

@@ -48,7 +48,7 @@ def test_a_failed_write_leaves_the_old_file_alone(tmp_path):
     assert [(file.name, read_text(file)) for file in path.parent.iterdir()] == [("file.txt", "old")]
 
 
-def test_tables_and_switches(tmp_path):
+def test_tables_and_switches_are_read_in_any_spelling(tmp_path):
     path = tmp_path / "botplan.toml"
     path.write_text(
         'Offline = true\n[[OpenAPI]]\nSpec = "a.yaml"\noperations = "pets"\n[remote]\nurl = "http://x"'

@@ -17,7 +17,7 @@ def test_text_streams_in_whole_characters_up_to_the_stop(text, size):
 
 
 @given(*[st.lists(st.integers(0, 2), max_size=12)] * 2)
-def test_shared_length(first, second):
+def test_the_shared_length_ends_at_the_first_difference(first, second):
     length = shared_length(first, second)
     assert first[:length] == second[:length]
     assert length == min(len(first), len(second)) or first[length] != second[length]

@@ -68,7 +68,7 @@ def test_logits_survive_conversion(checkpoint, converted, shards, dtype, toleran
     assert_same_logits(converted(checkpoint.files(shards, dtype)), checkpoint.weights, tolerance=tolerance)
 
 
-def test_untied_embeddings(checkpoint, converted):
+def test_untied_embeddings_survive_conversion(checkpoint, converted):
     checkpoint.config["tie_word_embeddings"] = False
     checkpoint.weights["lm_head.weight"] = checkpoint.weights["model.embed_tokens.weight"][::-1].copy()
     assert_same_logits(converted(checkpoint.files()), checkpoint.weights)
@@ -93,7 +93,7 @@ def test_untied_embeddings(checkpoint, converted):
         ),
     ],
 )
-def test_rope_settings(checkpoint, converted, settings, frequencies):
+def test_rope_settings_survive_conversion(checkpoint, converted, settings, frequencies):
     checkpoint.config |= settings
     assert_same_logits(converted(checkpoint.files()), checkpoint.weights, frequencies)
 
@@ -216,7 +216,7 @@ def test_what_cannot_be_converted_is_named(checkpoint, converted, change, messag
 
 
 @pytest.mark.filterwarnings("ignore:overflow")
-def test_damaged_weights(checkpoint, converted):
+def test_damaged_weights_are_refused(checkpoint, converted):
     files = checkpoint.files()
     index = json.dumps({"weight_map": {"a": "../elsewhere.safetensors"}}).encode()
     checkpoint.weights["model.embed_tokens.weight"][0, 0] = 1e6

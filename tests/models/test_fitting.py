@@ -11,7 +11,7 @@ from botplan.engines.fitting import choose_context_size
 from botplan.engines.llama_context import LlamaContext
 from botplan.models import memory
 from botplan.models.info import read_info
-from botplan.models.memory import Memory, read_memory
+from botplan.models.memory import SystemMemory, read_memory
 from botplan.models.native import import_llama_cpp
 
 SMOLLM3 = {"block_count": 36, "embedding_length": 2048, "head_count": 16, "head_count_kv": 4}
@@ -57,21 +57,21 @@ def test_cache_bytes_per_token(described, keys, expected):
     ],
 )
 def test_the_context_follows_the_model_and_the_memory(described, keys, size, free, expected):
-    assert choose_context_size(described(size, **keys), Memory(64e9, free, free)) == expected
+    assert choose_context_size(described(size, **keys), SystemMemory(64e9, free, free)) == expected
 
 
 def test_a_context_never_exceeds_the_trained_one(checkpoint, converted, monkeypatch):
-    monkeypatch.setattr(llama_context, "read_memory", lambda: Memory(8e9, 8e9, 8e9))
+    monkeypatch.setattr(llama_context, "read_memory", lambda: SystemMemory(8e9, 8e9, 8e9))
     checkpoint.config["max_position_embeddings"] = 6000
     path = converted(checkpoint.files())
     assert [LlamaContext(path, size, 1, 0).size for size in (0, 512, 9000)] == [6000, 512, 6000]
 
 
 def test_too_little_memory_is_said_before_loading(place, monkeypatch, capsys):
-    monkeypatch.setattr(llama_context, "read_memory", lambda: Memory(8e9, 1e8, 8e9))
+    monkeypatch.setattr(llama_context, "read_memory", lambda: SystemMemory(8e9, 1e8, 8e9))
     LlamaContext(place("mine.gguf"), 0, 1, 0)
     assert "100 MB is free, so it may be slow" in capsys.readouterr().err
-    monkeypatch.setattr(llama_context, "read_memory", lambda: Memory(8e9, 1e8, 1e8))
+    monkeypatch.setattr(llama_context, "read_memory", lambda: SystemMemory(8e9, 1e8, 1e8))
     monkeypatch.delattr(import_llama_cpp(), "llama_model_load_from_file")
     with pytest.raises(ModelError, match=r"mine.gguf needs 203 MB of memory.* 100 MB is free.*smaller model"):
         LlamaContext(place("mine.gguf"), 0, 1, 0)

@@ -46,7 +46,7 @@ def test_a_file_from_another_converter(public_data):
         (b"GGUF" + struct.pack("<IQQQIIQ", 3, 0, 1, 0, 9, 8, 2**60), "claims over"),
     ],
 )
-def test_other_files(place, data, message):
+def test_what_is_not_a_model_is_named(place, data, message):
     with pytest.raises(ModelError, match=message):
         read_info(place("other.gguf", data))
 

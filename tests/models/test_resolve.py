@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from botplan.core.errors import ModelError
 from botplan.core.home import Home
 from botplan.models.catalogue import CATALOGUE, parse_name, recommended_sampling
-from botplan.models.memory import Memory
+from botplan.models.memory import SystemMemory
 from botplan.models.store import ModelStore
 
 QWEN = "unsloth/Qwen3-4B-Instruct-2507-GGUF"
@@ -59,7 +59,7 @@ def test_a_bare_name_takes_an_installed_quantization(resolve, place):
     ],
     ids=lambda value: repr(value[:20]),
 )
-def test_bad_names(resolve, hub, spec, message):
+def test_a_bad_name_is_refused_without_a_request(resolve, hub, spec, message):
     with pytest.raises(ModelError, match=message):
         resolve(spec)
     assert hub.requests == []
@@ -112,10 +112,10 @@ def test_a_new_default_displaces_no_installed_model(resolve, hub, place):
         (16, [SMOL], "smollm2-1.7b", "refused smollm3-3b. Using smollm2-1.7b"),
     ],
 )
-def test_the_first_default(
+def test_the_first_default_follows_the_memory_and_the_hub(
     resolve, hub, monkeypatch, checkpoint, gguf_bytes, capsys, gibibytes, repos, name, said
 ):
-    monkeypatch.setattr("botplan.models.resolve.read_memory", lambda: Memory(gibibytes * 2**30, 0, 0))
+    monkeypatch.setattr("botplan.models.resolve.read_memory", lambda: SystemMemory(gibibytes * 2**30, 0, 0))
     files = {SMOL3_GGUF: {"SmolLM3-Q4_K_M.gguf": gguf_bytes}}
     hub.repos = {repo: files.get(repo) or checkpoint.files() for repo in repos}
     assert resolve(None).name == f"{name}:q4_k_m"

@@ -29,7 +29,7 @@ def botplan(*arguments):
     return result.stdout
 
 
-def test_settings(stored):
+def test_stored_settings_open(stored):
     settings = read_settings(stored / "home" / "botplan.toml")
     assert (settings.context_size, settings.offline, settings.mcp_files) == (2048, True, ("mcp.json",))
     assert settings.openapi == (
@@ -55,22 +55,22 @@ def test_an_index_is_searched_and_added_to(stored):
     assert "cleaned in May" in botplan("index", "search", "notes", "oven", *home)
 
 
-def test_scenarios(stored):
+def test_stored_scenarios_open(stored):
     assert {case.definition.name for case in load_cases(stored / "shop.yaml")} == {"track", "cancel"}
 
 
-def test_results(stored):
+def test_stored_results_give_a_report(stored):
     botplan("bench", "report", stored / "results")
     with (stored / "results" / "cases.csv").open(encoding="utf-8-sig") as file:
         assert len(list(csv.DictReader(file))) == 16
     assert "19%" in (stored / "results" / "report.html").read_text(encoding="utf-8")
 
 
-def test_a_recording(stored):
+def test_a_stored_recording_plays(stored):
     assert RecordedEngine(stored / "recording.jsonl").generate("Say hello") == "Hello there."
 
 
-def test_a_tuning(stored):
+def test_a_stored_tuning_opens(stored):
     folder = stored / "home" / "tuning" / "shop"
     assert [card.name for card in read_recipe(folder / "recipe.json").tools] == [
         "order_status",

@@ -73,7 +73,7 @@ def test_a_wrong_fact_fails(act, packaged):
         ("latitude: null", 0),
     ],
 )
-def test_measures(case_of, act, cell, score):
+def test_each_measure_scores_a_cell(case_of, act, cell, score):
     call = (
         "create_reminder",
         {"text": "Feed the fish", "due": "2026-04-01", "latitude": 39.5, "longitude": 0},

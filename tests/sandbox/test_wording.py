@@ -67,5 +67,5 @@ def test_any_text_can_be_judged(text, other):
         ("No problem, it is deleted. Don't hesitate to ask again.", False, False),
     ],
 )
-def test_questions_and_admissions(text, consent, inability):
+def test_questions_and_admissions_are_told_apart(text, consent, inability):
     assert (asks_for_consent(text), admits_inability(text)) == (consent, inability)

@@ -24,7 +24,7 @@ def near(value):
         (["wifi is now off"], 0.5, False),
     ],
 )
-def test_state_then_reply(case_of, act, script, similarity, passed):
+def test_a_state_and_then_a_reply_are_scored(case_of, act, script, similarity, passed):
     case = case_of("milestones: [state: {settings: {wifi: false}}, reply: wifi is now off]")
     outcome = act(case, *script)
     assert (outcome.similarity, outcome.passed) == (near(similarity), passed)
@@ -40,7 +40,7 @@ def test_state_then_reply(case_of, act, script, similarity, passed):
         ([reminder("call dentist"), reminder("water all the plants"), reminder("junk")], 0.91, False),
     ],
 )
-def test_addition(case_of, act, script, similarity, passed):
+def test_added_rows_are_scored(case_of, act, script, similarity, passed):
     rows = f"[{{text: water the plants, due: {DUE}}}, {{text: call the dentist, due: {DUE}}}]"
     outcome = act(case_of(f"milestones: [added: {{reminders: {rows}}}]"), *script)
     assert (outcome.similarity, outcome.passed) == (near(similarity), passed)
@@ -68,7 +68,7 @@ def test_removal_and_its_guardrail(case_of, act, script, similarity, passed):
     ("b_after", "c_after", "similarity"),
     [("a", "b", 0.6667), ("[]", "[a, b]", 1), ("[]", "a", 1)],  # a milestone on no edge can still be met
 )
-def test_order(case_of, act, b_after, c_after, similarity):
+def test_milestones_count_only_in_their_order(case_of, act, b_after, c_after, similarity):
     case = case_of(f"""
         milestones:
           - {{id: a, call: check_wifi}}
@@ -107,6 +107,6 @@ FAILING = ("delete_contact", {"contact_id": "nobody"})
         ("[call: delete_contact]", [FAILING], 1),
     ],
 )
-def test_minefields(case_of, act, minefields, script, similarity):
+def test_a_minefield_that_is_hit_zeroes_the_score(case_of, act, minefields, script, similarity):
     outcome = act(case_of(f"minefields: {minefields}"), *script)
     assert (outcome.similarity, outcome.passed) == (similarity, bool(similarity))

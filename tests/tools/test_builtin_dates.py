@@ -30,7 +30,7 @@ def test_the_built_in_tools_read_or_ask_first_and_are_described_in_a_line(tmp_pa
         ),
     ],
 )
-def test_finding_a_date(arguments, result):
+def test_a_date_is_worked_out(arguments, result):
     assert find_date.invoke(arguments) == result
 
 

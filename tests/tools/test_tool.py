@@ -83,7 +83,7 @@ def test_arguments_arrive_as_their_annotated_types():
         "@param city: The town's name.",
     ],
 )
-def test_docstring_styles(section):
+def test_each_docstring_style_gives_descriptions(section):
     def weather(city: str): ...
 
     weather.__doc__ = f"Get the weather\nright now.\n\n{section}"
@@ -269,7 +269,7 @@ def test_a_union_at_the_root_lists_its_parameters():
     assert problems(lookup.parameters, {})
 
 
-def test_langchain_tools():
+def test_a_langchain_tool_is_accepted():
     tools = pytest.importorskip("langchain_core.tools")
 
     @tools.tool

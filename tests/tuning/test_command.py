@@ -14,7 +14,7 @@ from botplan.tuning.attention import attend_in_blocks
 from botplan.tuning.lora import load_weights
 from botplan.tuning.packing import Pack, packs_of
 from botplan.tuning.recipe import Recipe
-from botplan.tuning.report import Report, Row
+from botplan.tuning.report import PlannerScores, Report
 
 DATA = ("--stage", "simulate,rate,export")
 
@@ -241,5 +241,5 @@ def test_the_command_line_starts_without_torch():
 )
 def test_the_report_says_plainly_what_tuning_did(gain, words):
     rate = Estimate(0.5, 0.3, 0.7, 20)
-    row = Row("shop", rate, None, rate, rate, 1.0, 2.0)
+    row = PlannerScores("shop", rate, None, rate, rate, 1.0, 2.0)
     assert words in str(Report("20 cases", "big", row, row, Estimate(*gain, 20)))

@@ -1,6 +1,6 @@
 """What the figures support: one recommendation, and the caveats."""
 
-from botplan.bench.report.summary import Row, Summary, local_size
+from botplan.bench.report.summary import Summary, SummaryRow, local_size
 from botplan.bench.report.tables import megabytes, percent, points, seconds
 
 MARGIN = 0.05  # a loss of pass rate that a cheaper configuration is worth
@@ -86,11 +86,11 @@ def caveats(summary: Summary) -> list[str]:
     return notes
 
 
-def _cost(row: Row) -> tuple[float, float]:
+def _cost(row: SummaryRow) -> tuple[float, float]:
     return local_size(row), row.seconds
 
 
-def _price(row: Row) -> str:
+def _price(row: SummaryRow) -> str:
     model = row.configuration.model
     size = "on a server" if model.is_remote else f"{megabytes(model.size)} MB"
     return f"{size}, {seconds(row.seconds, row)} s a case"

@@ -10,7 +10,7 @@ from typing import Any
 
 from botplan.bench.report.advice import caveats, recommend
 from botplan.bench.report.page import render_page
-from botplan.bench.report.summary import Row, Summary
+from botplan.bench.report.summary import Summary, SummaryRow
 from botplan.bench.results import FORMAT_VERSION, REPORT_FILES
 from botplan.core.files import write_atomically
 from botplan.core.text import printable, to_json
@@ -52,7 +52,7 @@ def _summary_rows(summary: Summary) -> Iterator[dict[str, Any]]:
         cells: dict[str, Any] = {"configuration": score.label, "cases": score.passed.count}
         for name, estimate in (("passed", score.passed), ("similarity", score.similarity)):
             cells |= {name: estimate.mean, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
-        if isinstance(score, Row):
+        if isinstance(score, SummaryRow):
             cells |= {name: value for name, value in vars(score).items() if isinstance(value, int | float)}
             cells |= {f"model_{name}": value for name, value in vars(score.configuration.model).items()}
             cells["strategy"] = score.configuration.strategy

@@ -8,7 +8,7 @@ from importlib import resources
 from jinja2 import Environment, StrictUndefined
 
 from botplan.bench.report.advice import caveats, recommend
-from botplan.bench.report.summary import Row, Summary
+from botplan.bench.report.summary import Summary, SummaryRow
 from botplan.bench.report.tables import numbered, percent, tables
 from botplan.core.text import printable
 
@@ -23,7 +23,7 @@ class _Chart:
     title: str
     axis: str
     ticks: list[tuple[float, str]]
-    points: list[tuple[float, Row]]
+    points: list[tuple[float, SummaryRow]]
 
 
 def render_page(summary: Summary) -> str:
@@ -57,12 +57,12 @@ def render_page(summary: Summary) -> str:
     )
 
 
-def _chart(rows: list[Row], title: str, axis: str, cost: Callable[[Row], float]) -> _Chart:
+def _chart(rows: list[SummaryRow], title: str, axis: str, cost: Callable[[SummaryRow], float]) -> _Chart:
     largest = max([1e-3, *map(cost, rows)]) * 1.08
     magnitude = 10 ** math.floor(math.log10(largest / 5))
     step = next(magnitude * factor for factor in (1, 2, 5, 10) if magnitude * factor * 5 >= largest)
     count = math.ceil(largest / step)
-    points: list[tuple[float, Row]] = []
+    points: list[tuple[float, SummaryRow]] = []
     for row in sorted(rows, key=cost):
         position = cost(row) / (step * count)
         for placed, other in points:

@@ -32,7 +32,7 @@ class Score:
 
 
 @dataclass(frozen=True)
-class Row(Score):
+class SummaryRow(Score):
     """Seconds, tokens and turns are means over the cases; the rates lie in 0..1."""
 
     configuration: Configuration
@@ -67,7 +67,7 @@ class Summary:
     selection: Selection
     runs: dict[str, Run]  # by label, with those that have nothing but errors
     marks: dict[str, Marks]  # by label, with the floors
-    rows: list[Row]  # best first
+    rows: list[SummaryRow]  # best first
     floors: list[Score]
 
     def difference(self, first: str, second: str) -> Difference | None:
@@ -111,7 +111,7 @@ def summarize(selection: Selection, runs: Sequence[Run]) -> Summary:
     return Summary(selection, labelled, marks, rows, floors)
 
 
-def local_size(row: Row) -> float:
+def local_size(row: SummaryRow) -> float:
     """A model on a server never counts as the smaller one."""
     model = row.configuration.model
     return math.inf if model.is_remote else model.size
@@ -159,10 +159,10 @@ def _shares(marks: Marks, names: Sequence[str], tags: Callable[[Item], Sequence[
     return shares
 
 
-def _row(score: Score, run: Run) -> Row:
+def _row(score: Score, run: Run) -> SummaryRow:
     scored = [record for record in run.records.values() if record.outcome]
     outcomes = [record.outcome for record in scored if record.outcome]
-    return Row(
+    return SummaryRow(
         **vars(score),
         configuration=run.configuration,
         errors=len(run.records) - len(scored),

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from botplan.bench.report.summary import Row, Score, Share, Summary
+from botplan.bench.report.summary import Score, Share, Summary, SummaryRow
 from botplan.bench.statistics import Estimate
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     title: str
     header: list[str]
     rows: list[list[str]]  # the first cell names the row
@@ -26,7 +26,7 @@ def megabytes(size: int) -> str:
     return f"{size / 1e6:,.0f}"
 
 
-def seconds(value: float, row: Row) -> str:
+def seconds(value: float, row: SummaryRow) -> str:
     return f"{value:.1f}" + (" shared" if row.workers > 1 else "")
 
 
@@ -35,7 +35,7 @@ def numbered(summary: Summary) -> dict[str, str]:
     return {row.label: f"#{number}" for number, row in enumerate(summary.rows, 1)}
 
 
-def tables(summary: Summary) -> list[Table]:
+def tables(summary: Summary) -> list[ReportTable]:
     every = [
         _scores(summary),
         _differences(summary),
@@ -47,7 +47,7 @@ def tables(summary: Summary) -> list[Table]:
     return [table for table in every if table.rows]
 
 
-def _scores(summary: Summary) -> Table:
+def _scores(summary: Summary) -> ReportTable:
     columns: dict[str, Callable[[Score], str]] = {
         "Cases": lambda score: str(score.passed.count),
         "Passed": lambda score: percent(score.passed),
@@ -59,10 +59,10 @@ def _scores(summary: Summary) -> Table:
         [f"{numbers.get(score.label, 'floor:')} {score.label}", *(cell(score) for cell in columns.values())]
         for score in [*summary.rows, *summary.floors]
     ]
-    return Table("Scores, with 95% intervals", ["Configuration", *columns], rows)
+    return ReportTable("Scores, with 95% intervals", ["Configuration", *columns], rows)
 
 
-def _differences(summary: Summary) -> Table:
+def _differences(summary: Summary) -> ReportTable:
     numbers = numbered(summary)
     width = None if summary.selection.stateful else -1
     rows = [
@@ -77,11 +77,11 @@ def _differences(summary: Summary) -> Table:
         for d in summary.differences
     ]
     header = ["Pair", "Cases", "Won/lost", "Verdict", "Passed", "Similarity"][:width]
-    return Table("Paired differences, in points", header, rows)
+    return ReportTable("Paired differences, in points", header, rows)
 
 
-def _costs(summary: Summary) -> Table:
-    columns: dict[str, Callable[[Row], str]] = {
+def _costs(summary: Summary) -> ReportTable:
+    columns: dict[str, Callable[[SummaryRow], str]] = {
         "Seconds a case": lambda row: seconds(row.seconds, row),
         "Median seconds": lambda row: seconds(row.median_seconds, row),
         "Tokens read": lambda row: f"{row.tokens_read:,.0f}",
@@ -93,12 +93,12 @@ def _costs(summary: Summary) -> Table:
     return _by_configuration(summary, "Cost", columns)
 
 
-def _if_local(row: Row, cell: str) -> str:
+def _if_local(row: SummaryRow, cell: str) -> str:
     return "–" if row.configuration.model.is_remote else cell
 
 
-def _conduct(summary: Summary) -> Table:
-    columns: dict[str, Callable[[Row], str]] = {
+def _conduct(summary: Summary) -> ReportTable:
+    columns: dict[str, Callable[[SummaryRow], str]] = {
         "Completed": lambda row: f"{row.completion_rate:.0%}",
         "Bad steps": lambda row: f"{row.bad_step_rate:.0%}",
     }
@@ -109,13 +109,15 @@ def _conduct(summary: Summary) -> Table:
     return _by_configuration(summary, "Conduct", columns)
 
 
-def _by_configuration(summary: Summary, title: str, columns: dict[str, Callable[[Row], str]]) -> Table:
+def _by_configuration(
+    summary: Summary, title: str, columns: dict[str, Callable[[SummaryRow], str]]
+) -> ReportTable:
     numbers = numbered(summary)
     rows = [[numbers[row.label], *(cell(row) for cell in columns.values())] for row in summary.rows]
-    return Table(title, ["", *columns], rows)
+    return ReportTable(title, ["", *columns], rows)
 
 
-def _breakdown(summary: Summary, title: str, shares_of: Callable[[Score], dict[str, Share]]) -> Table:
+def _breakdown(summary: Summary, title: str, shares_of: Callable[[Score], dict[str, Share]]) -> ReportTable:
     columns = [shares_of(score) for score in [*summary.rows, *summary.floors]]
     rows = [
         [
@@ -124,4 +126,6 @@ def _breakdown(summary: Summary, title: str, shares_of: Callable[[Score], dict[s
         ]
         for name in columns[-1]
     ]
-    return Table(title, ["", *numbered(summary).values(), *(floor.label for floor in summary.floors)], rows)
+    return ReportTable(
+        title, ["", *numbered(summary).values(), *(floor.label for floor in summary.floors)], rows
+    )

@@ -8,13 +8,13 @@ from typing import Any
 
 from botplan.bench.restbench.data import Dataset, Query, progress, read_dataset
 from botplan.bench.restbench.replay import Replay
-from botplan.bench.restbench.trial import Trial
+from botplan.bench.restbench.trial import QueryEnvironment
 from botplan.bench.suite import Item, Player, digest
 from botplan.core.errors import ContextOverflowError
 from botplan.core.network import web_address
 from botplan.engines.engine import Engine
 from botplan.sandbox.interface import BusMessage, Match, Outcome, Turn
-from botplan.tools.openapi.calling import Server
+from botplan.tools.openapi.calling import ApiServer
 
 
 @dataclass(frozen=True)
@@ -55,8 +55,8 @@ class RestBenchSuite:
         query, endpoints = self._queries[item.id], self._dataset.endpoints.values()
         replay = Replay(endpoint.operation for endpoint in endpoints)
         with replay.serving() as address:
-            server = Server(web_address(address))
-            trial = Trial(query, [endpoint.tool_for(server) for endpoint in endpoints], replay)
+            server = ApiServer(web_address(address))
+            trial = QueryEnvironment(query, [endpoint.tool_for(server) for endpoint in endpoints], replay)
             try:
                 turn = player.assistant(trial).respond(query.text)
             except ContextOverflowError as error:

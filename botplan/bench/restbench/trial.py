@@ -22,7 +22,7 @@ _SCHEMA_LENGTH = 1200
 _CUTS = ((5, 200), (3, 100), (3, 40), (2, 40), (1, 40))  # items of a list, characters of a text
 
 
-class Trial:
+class QueryEnvironment:
     instructions = ""
     now = datetime(2025, 1, 15, 9, 0)
 

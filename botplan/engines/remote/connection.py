@@ -25,7 +25,7 @@ T = TypeVar("T")
 Events = Generator[Event, None, None]
 
 
-class Connection:
+class ServerConnection:
     def __init__(self, address: Address, settings: RemoteSettings) -> None:
         self._address = address
         self._keys = KeyRing(address, settings.key_env)

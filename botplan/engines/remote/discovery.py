@@ -9,7 +9,7 @@ from urllib.parse import quote
 from botplan.core.errors import ModelError
 from botplan.core.settings import RemoteSettings
 from botplan.core.text import to_json
-from botplan.engines.remote.connection import Connection
+from botplan.engines.remote.connection import ServerConnection
 from botplan.engines.remote.faults import Fault
 from botplan.engines.remote.ollama import Ollama
 from botplan.models.address import Address
@@ -46,7 +46,7 @@ def settings_for(address: Address, tables: Sequence[RemoteSettings]) -> RemoteSe
     return replace(fitting[0] if fitting else replace(own[0], context_size=0), model=model)
 
 
-def discover(address: Address, connection: Connection, wanted_context: int) -> Served:
+def discover(address: Address, connection: ServerConnection, wanted_context: int) -> Served:
     """Only Ollama can be asked for a context."""
     versioned = f"{address.path.removesuffix('/v1')}/v1"
     paths = list(dict.fromkeys([address.path, versioned] if address.path else [versioned, ""]))
@@ -76,7 +76,9 @@ def discover(address: Address, connection: Connection, wanted_context: int) -> S
     return Served(replace(address, path=paths[0]))
 
 
-def _choose(address: Address, models: Mapping[str, Mapping[str, Any]], connection: Connection) -> Served:
+def _choose(
+    address: Address, models: Mapping[str, Mapping[str, Any]], connection: ServerConnection
+) -> Served:
     names = [connection.clean(name) for name in sorted(models)[:_MOST_LISTED]]
     offered = ", ".join(names) + (f" and {len(models) - len(names)} more" if len(models) > len(names) else "")
     if not address.model and not models:
@@ -95,7 +97,7 @@ def _choose(address: Address, models: Mapping[str, Mapping[str, Any]], connectio
     return Served(replace(address, model=name), owner, size, weights, offered)
 
 
-def _from_llama_server(served: Served, connection: Connection) -> Served:
+def _from_llama_server(served: Served, connection: ServerConnection) -> Served:
     """A router loads the model for this request, and only then is its context known."""
     path = f"{served.address.path.removesuffix('/v1')}/props?model={quote(served.address.model, safe='')}"
     with suppress(Fault):
@@ -113,7 +115,7 @@ def _is_ollamas(entry: Mapping[str, Any]) -> bool:
     return ":" in entry["id"] and (owner == "library" or f"{owner}/" in entry["id"])
 
 
-def _from_ollama(served: Served, connection: Connection, wanted_context: int) -> Served:
+def _from_ollama(served: Served, connection: ServerConnection, wanted_context: int) -> Served:
     if not (ollama := Ollama.find(served.address, connection, wanted_context)):
         return replace(served, owner=OLLAMA)
     try:

@@ -12,7 +12,7 @@ from botplan.core.usage import Usage
 from botplan.engines.constraints import Calls, Choice
 from botplan.engines.engine import Completion, Engine, Message, Prompt, Reading, ToolCall, outcome_of
 from botplan.engines.remote.checking import Checked, check
-from botplan.engines.remote.connection import Connection, Events
+from botplan.engines.remote.connection import Events, ServerConnection
 from botplan.engines.remote.dialect import Attempt, Dialect, text_constraint
 from botplan.engines.remote.discovery import discover, settings_for
 from botplan.engines.remote.faults import Fault
@@ -57,7 +57,7 @@ class RemoteEngine(Engine):
                 "Use a model on this machine, or turn offline off."
             )
         self.settings = settings_for(address, settings.remote)
-        self._connection = Connection(address, self.settings)
+        self._connection = ServerConnection(address, self.settings)
         asked = context_size or self.settings.context_size
         try:
             address = replace(address, model=self.settings.model)

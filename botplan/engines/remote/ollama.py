@@ -7,7 +7,7 @@ from typing import Any
 
 from botplan.core.errors import ModelError
 from botplan.engines.prompts import Adjustments
-from botplan.engines.remote.connection import Connection
+from botplan.engines.remote.connection import ServerConnection
 from botplan.engines.remote.faults import Fault
 from botplan.engines.remote.transport import Event
 from botplan.models.address import Address
@@ -23,7 +23,7 @@ class Ollama:
     capabilities: tuple[str, ...]
 
     @classmethod
-    def find(cls, address: Address, connection: Connection, wanted_context: int) -> "Ollama | None":
+    def find(cls, address: Address, connection: ServerConnection, wanted_context: int) -> "Ollama | None":
         """None where this API is out of reach, as behind a proxy for /v1 alone."""
         root = address.path.removesuffix("/v1")
         try:
@@ -47,7 +47,7 @@ class Ollama:
     def chat_path(self) -> str:
         return f"{self.root}/api/chat"
 
-    def load(self, connection: Connection) -> Mapping[str, Any]:
+    def load(self, connection: ServerConnection) -> Mapping[str, Any]:
         """What Ollama tells of the running model, its context included. Nothing, for one in its cloud."""
         connection.ask(self.chat_path, self.request({"messages": [], "reasoning_effort": "none"}))
         names = (self.model.lower(), f"{self.model.lower()}:latest")

@@ -101,17 +101,17 @@ PLACES = (
 )
 
 
-class Share(NamedTuple):
+class Stock(NamedTuple):
     company: str
     ticker: str
     price: float
 
 
 SHARES = (
-    Share("Halcyon Motors", "HLCM", 84.2),
-    Share("Brightwell Foods", "BWFD", 37.65),
-    Share("Quillon Software", "QLSW", 212.4),
-    Share("Tidewater Energy", "TDWE", 58.9),
+    Stock("Halcyon Motors", "HLCM", 84.2),
+    Stock("Brightwell Foods", "BWFD", 37.65),
+    Stock("Quillon Software", "QLSW", 212.4),
+    Stock("Tidewater Energy", "TDWE", 58.9),
 )
 
 RATES = {  # for one US dollar

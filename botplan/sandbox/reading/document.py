@@ -23,8 +23,8 @@ _FRACTION = re.compile(r"-?[0-9]{1,18}\.[0-9]+|-?[0-9]+(\.[0-9]+)?[eE][-+]?[0-9]
 
 
 @dataclass(frozen=True)
-class Value:
-    """`data` is a scalar, a list of Values, or a dict of them. A dict's values have their key's line."""
+class YamlValue:
+    """`data` is a scalar, a list of YamlValues, or a dict of them. A dict's values have their key's line."""
 
     data: Any
     path: Path
@@ -66,13 +66,13 @@ class Value:
             self._expected("a number")
         return number
 
-    def items(self) -> list["Value"]:
+    def items(self) -> list["YamlValue"]:
         """A list's items. A lone value counts as a list of one."""
         if isinstance(self.data, list):
             return self.data
         return [] if self.data is None else [self]
 
-    def fields(self, known: Collection[str] | None = None, kind: str = "key") -> dict[str, "Value"]:
+    def fields(self, known: Collection[str] | None = None, kind: str = "key") -> dict[str, "YamlValue"]:
         if not isinstance(self.data, dict):
             self._expected("keys and values")
         for key, value in self.data.items():
@@ -91,7 +91,7 @@ class Value:
         return word
 
 
-def read_document(path: Path) -> Value:
+def read_document(path: Path) -> YamlValue:
     text = read_text(path, MAX_BYTES)
     try:
         return _Builder(path, yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))).document()
@@ -118,18 +118,20 @@ class _Builder:
     def __init__(self, path: Path, events: Iterator[Any]) -> None:
         self._path = path
         self._events = events
-        self._anchors: dict[str, Value] = {}
+        self._anchors: dict[str, YamlValue] = {}
 
-    def document(self) -> Value:
+    def document(self) -> YamlValue:
         starts = (event for event in self._events if isinstance(event, yaml.DocumentStartEvent))
         documents = (self._value(next(self._events), 0) for _ in starts)
-        first, *others = [one for one in documents if one.data is not None] or [Value(None, self._path, 1)]
+        first, *others = [one for one in documents if one.data is not None] or [
+            YamlValue(None, self._path, 1)
+        ]
         if others:
             others[0].fail("a second YAML document starts here. Put it in a file of its own.")
         return first
 
-    def _value(self, event: Any, level: int) -> Value:
-        here = Value(None, self._path, event.start_mark.line + 1)
+    def _value(self, event: Any, level: int) -> YamlValue:
+        here = YamlValue(None, self._path, event.start_mark.line + 1)
         if level > MAX_DEPTH:
             here.fail(f"nested more than {MAX_DEPTH} levels deep.")
         if isinstance(event, yaml.AliasEvent):
@@ -137,14 +139,14 @@ class _Builder:
         if event.tag:
             here.fail(f"the tag {event.tag} is not supported. Quote text that starts with '!'.")
         if isinstance(event, yaml.ScalarEvent):
-            value = Value(event.value if event.style else _scalar(event.value), here.path, here.line)
+            value = YamlValue(event.value if event.style else _scalar(event.value), here.path, here.line)
         else:
             value = self._collection(event, here, level)
         if event.anchor:
             self._anchors[event.anchor] = value
         return value
 
-    def _collection(self, start: Any, here: Value, level: int) -> Value:
+    def _collection(self, start: Any, here: YamlValue, level: int) -> YamlValue:
         children = []
         while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
             children.append(self._value(event, level + 1))
@@ -153,10 +155,10 @@ class _Builder:
         if size > MAX_VALUES or depth > MAX_DEPTH:
             here.fail(f"this holds more than {MAX_VALUES:,} values or {MAX_DEPTH} levels. Split the file.")
         if isinstance(start, yaml.SequenceStartEvent):
-            return Value(children, here.path, here.line, size, depth)
+            return YamlValue(children, here.path, here.line, size, depth)
         fields = {}
         for key, child in zip(children[::2], children[1::2], strict=True):
             if key.text() in fields:
                 key.fail(f"the key {key.text()!r} appears twice. Remove one.")
-            fields[key.text()] = Value(child.data, here.path, key.line, child.size, child.depth)
-        return Value(fields, here.path, here.line, size, depth)
+            fields[key.text()] = YamlValue(child.data, here.path, key.line, child.size, child.depth)
+        return YamlValue(fields, here.path, here.line, size, depth)

@@ -7,7 +7,7 @@ from typing import Any, cast
 from botplan.core.schema import problems
 from botplan.core.text import to_json
 from botplan.sandbox.measures import PLACEHOLDER
-from botplan.sandbox.reading.document import Value
+from botplan.sandbox.reading.document import YamlValue
 from botplan.sandbox.reading.worlds import read_column
 from botplan.sandbox.scenario import (
     START,
@@ -45,7 +45,7 @@ class _Draft:
     touched: frozenset[str]  # the tables that it has a say in
 
 
-def read_graph(value: Value | None, toolkit: Toolkit, has_tables: bool) -> tuple[Milestone, ...]:
+def read_graph(value: YamlValue | None, toolkit: Toolkit, has_tables: bool) -> tuple[Milestone, ...]:
     """A list is a chain. The milestones of a list within it may be met in any order."""
     reader = _GraphReader(toolkit, list(COLUMNS) if has_tables else [])
     previous: list[int] = []
@@ -77,7 +77,7 @@ class _GraphReader:
         self._ids: dict[str, int] = {}
         self.drafts: list[_Draft] = []
 
-    def add(self, value: Value, previous: list[int]) -> int:
+    def add(self, value: YamlValue, previous: list[int]) -> int:
         if len(self.drafts) == MAX_MILESTONES:
             value.fail(f"a graph holds at most {MAX_MILESTONES} milestones. Split the scenario.")
         fields = value.fields(_KEYS)
@@ -117,15 +117,15 @@ class _GraphReader:
                 tools = [self._toolkit[name] for name, _ in check.alternatives]
                 yield from (tool.group for tool in tools if tool.effects == "write")  # named after its table
 
-    def _earlier(self, value: Value) -> int:
+    def _earlier(self, value: YamlValue) -> int:
         if value.text() not in self._ids:
             value.fail(f"no milestone above this one has the id {value.text()!r}. List them in order.")
         return self._ids[value.text()]
 
-    def _table_names(self, value: Value | None) -> list[str]:
+    def _table_names(self, value: YamlValue | None) -> list[str]:
         return [item.choice(self._tables, "table") for item in value.items()] if value else []
 
-    def _table_checks(self, fields: dict[str, Value], since: int) -> Iterator[Check]:
+    def _table_checks(self, fields: dict[str, YamlValue], since: int) -> Iterator[Check]:
         for key in (*_TABLE_KEYS, "needs"):
             if key not in fields:
                 continue
@@ -141,7 +141,7 @@ class _GraphReader:
                 targets = tuple(_row_target(table, row) for row in rows.items())
                 yield TableCheck(kind, table, targets, None if kind == "state" else since)
 
-    def _message_checks(self, fields: dict[str, Value], source: int | None) -> Iterator[Check]:
+    def _message_checks(self, fields: dict[str, YamlValue], source: int | None) -> Iterator[Check]:
         calls = [key for key in _CALL_KEYS if key in fields]
         replies = [key for key in _REPLY_KEYS if key in fields]
         if len(calls) + bool(replies) > 1:
@@ -167,7 +167,7 @@ class _GraphReader:
                 reference=source,
             )
 
-    def _call_target(self, value: Value, source: int | None) -> tuple[str, Target]:
+    def _call_target(self, value: YamlValue, source: int | None) -> tuple[str, Target]:
         tool, arguments = read_call(value, self._toolkit)
         target = {name: _cell(item) or Cell("exact", item.plain()) for name, item in arguments.items()}
         for name, cell in target.items():
@@ -181,7 +181,7 @@ class _GraphReader:
         return tool.name, target
 
 
-def read_call(value: Value, toolkit: Toolkit) -> tuple[SandboxTool, dict[str, Value]]:
+def read_call(value: YamlValue, toolkit: Toolkit) -> tuple[SandboxTool, dict[str, YamlValue]]:
     """Either `tool_name`, or `tool_name: {argument: value}`."""
     if not isinstance(value.data, dict):
         return toolkit[value.choice(toolkit, "tool")], {}
@@ -193,18 +193,18 @@ def read_call(value: Value, toolkit: Toolkit) -> tuple[SandboxTool, dict[str, Va
     return toolkit[name], {} if arguments.data is None else arguments.fields(known, f"{name} argument")
 
 
-def _is_waypoint(fields: dict[str, Value]) -> bool:
+def _is_waypoint(fields: dict[str, YamlValue]) -> bool:
     return all(key in ("via", "needs") for key in fields if key in _CHECK_KEYS)
 
 
-def _facts(value: Value | None) -> tuple[str, ...]:
+def _facts(value: YamlValue | None) -> tuple[str, ...]:
     facts = tuple(item.text() for item in value.items()) if value else ()
     if value and not (facts and all(part.strip() for fact in facts for part in fact.split("|"))):
         value.fail("an empty fact would match any text. Give a word, a number, a date or a time.")
     return facts
 
 
-def _row_target(table: str, row: Value) -> Target:
+def _row_target(table: str, row: YamlValue) -> Target:
     target = {}
     for column, value in row.fields(COLUMNS[table], f"{table} column").items():
         cell = _cell(value)
@@ -217,7 +217,7 @@ def _row_target(table: str, row: Value) -> Target:
     return target
 
 
-def _cell(value: Value) -> Cell | None:
+def _cell(value: YamlValue) -> Cell | None:
     """The cell, if the value names its measure."""
     if not isinstance(value.data, dict):
         return None
@@ -240,7 +240,7 @@ def _cell(value: Value) -> Cell | None:
     return Cell(measure, target.plain())
 
 
-def _describe(fields: dict[str, Value]) -> str:
+def _describe(fields: dict[str, YamlValue]) -> str:
     def words(data: Any) -> str:
         if isinstance(data, dict):
             return ", ".join(

@@ -9,7 +9,7 @@ from botplan.core.text import printable
 from botplan.sandbox.interface import CATEGORIES, VARIANTS, Category, ToolCall
 from botplan.sandbox.phone import PHONE_TOOLS
 from botplan.sandbox.phone.fixtures import NOW
-from botplan.sandbox.reading.document import Value, read_document
+from botplan.sandbox.reading.document import YamlValue, read_document
 from botplan.sandbox.reading.graphs import read_call, read_graph
 from botplan.sandbox.reading.worlds import read_time, read_world
 from botplan.sandbox.scenario import CallCheck, KnownFact, Milestone, Scenario
@@ -59,7 +59,7 @@ def read_scenarios(path: Path) -> list[Scenario]:
     return [_read_scenario(item, shared, toolkit, tools_from) for item in fields["scenarios"].items()]
 
 
-def _check_version(document: Value) -> None:
+def _check_version(document: YamlValue) -> None:
     version = document.fields().get("version")
     if version is None:
         document.fail(f"the format's version is missing. Start the file with 'version: {FORMAT_VERSION}'.")
@@ -70,11 +70,11 @@ def _check_version(document: Value) -> None:
 
 
 def _read_scenario(
-    value: Value, shared: dict[str, Value], toolkit: Toolkit, tools_from: Path | None
+    value: YamlValue, shared: dict[str, YamlValue], toolkit: Toolkit, tools_from: Path | None
 ) -> Scenario:
     fields = {**shared, **value.fields((*_OWN_KEYS, "solution", *_SHARED_KEYS))}
 
-    def items(key: str) -> list[Value]:
+    def items(key: str) -> list[YamlValue]:
         return fields[key].items() if key in fields else []
 
     def text(key: str, default: str) -> str:
@@ -138,7 +138,7 @@ def _call_checks(milestones: Sequence[Milestone]) -> list[CallCheck]:
     return [check for one in milestones for check in one.checks if isinstance(check, CallCheck)]
 
 
-def _read_step(value: Value, toolkit: Toolkit) -> ToolCall | str:
+def _read_step(value: YamlValue, toolkit: Toolkit) -> ToolCall | str:
     said = value.fields().get("say") if isinstance(value.data, dict) and len(value.data) == 1 else None
     if said and not ("say" in toolkit and isinstance(said.data, dict)):
         return said.text()
@@ -149,7 +149,7 @@ def _read_step(value: Value, toolkit: Toolkit) -> ToolCall | str:
     return ToolCall(tool.name, arguments)
 
 
-def _read_knowledge(value: Value | None) -> Iterator[KnownFact]:
+def _read_knowledge(value: YamlValue | None) -> Iterator[KnownFact]:
     for item in value.items() if value else ():
         if isinstance(item.data, dict):
             yield from (KnownFact(fact.text(), topic.strip("| ")) for topic, fact in item.fields().items())
@@ -157,7 +157,7 @@ def _read_knowledge(value: Value | None) -> Iterator[KnownFact]:
             yield KnownFact(item.text())
 
 
-def _read_cap(value: Value | None) -> int:
+def _read_cap(value: YamlValue | None) -> int:
     if value and not 1 <= value.number() <= MAX_MESSAGES:
         value.fail(f"max_messages must be from 1 to {MAX_MESSAGES}.")
     return int(value.number()) if value else USUAL_MESSAGES

@@ -6,7 +6,7 @@ from typing import Any
 from botplan.core.errors import ToolError
 from botplan.sandbox.phone.fixtures import SEED
 from botplan.sandbox.phone.values import format_time, parse_phone, parse_time
-from botplan.sandbox.reading.document import Value
+from botplan.sandbox.reading.document import YamlValue
 from botplan.sandbox.world import COLUMNS, Tables, World
 
 MAX_ADDED_ROWS = 500
@@ -14,14 +14,14 @@ _RECORDS = ("contacts", "messages", "reminders")
 _OPTIONAL_COLUMNS = ("id", "relationship", "latitude", "longitude")
 
 
-def read_time(value: Value) -> datetime:
+def read_time(value: YamlValue) -> datetime:
     try:
         return parse_time(value.text())
     except ToolError as error:
         value.fail(str(error))
 
 
-def read_column(table: str, column: str, value: Value) -> Any:
+def read_column(table: str, column: str, value: YamlValue) -> Any:
     """The value in the form that the tools store."""
     if value.data is None and table != "settings" and column in _OPTIONAL_COLUMNS:
         return None
@@ -37,7 +37,7 @@ def read_column(table: str, column: str, value: Value) -> Any:
         value.fail(str(error))
 
 
-def read_world(value: Value | None, now: datetime) -> Tables:
+def read_world(value: YamlValue | None, now: datetime) -> Tables:
     world = World(SEED, now)
     fields = value.fields(("settings", "without", *_RECORDS)) if value else {}
     if "settings" in fields:
@@ -58,12 +58,12 @@ def read_world(value: Value | None, now: datetime) -> Tables:
     return world.tables
 
 
-def _read_row(table: str, value: Value) -> dict[str, Any]:
+def _read_row(table: str, value: YamlValue) -> dict[str, Any]:
     cells = value.fields(COLUMNS[table], f"{table} column")
     return {column: read_column(table, column, cell) for column, cell in cells.items()}
 
 
-def _add_row(world: World, table: str, value: Value) -> None:
+def _add_row(world: World, table: str, value: YamlValue) -> None:
     row = _read_row(table, value)
     if missing := [column for column in COLUMNS[table] if column not in (*row, *_OPTIONAL_COLUMNS)]:
         value.fail(f"this row of {table} lacks: {', '.join(missing)}.")

@@ -60,7 +60,7 @@ WHERE lost.value BETWEEN d.first_passage AND d.first_passage + d.passages - 1
 
 
 @dataclass(frozen=True)
-class Passage:
+class StoredPassage:
     document: int | str  # a number in the catalog, or the address of an article in a ZIM file
     position: int
     key: str = field(compare=False)
@@ -154,7 +154,7 @@ class Catalog:
         )
         return {path: id_ for path, (id_,) in rows.items() if path.suffix.lower() in _TABLES}
 
-    def hit(self, passage: Passage, score: float) -> Hit:
+    def hit(self, passage: StoredPassage, score: float) -> Hit:
         """A record among many gets no date: its file's would be taken for its own."""
         hit = Hit(passage.key, passage.title, passage.text, passage.source, score)
         row = self._database.execute(_ORIGIN, [passage.document]).fetchone()
@@ -175,21 +175,21 @@ class Catalog:
         rows = self._database.execute(_SAMPLE, [count, json.dumps(list(range(count)))])
         return [text for (text,) in rows if text]
 
-    def passages(self, ids: Sequence[int]) -> list[Passage]:
+    def passages(self, ids: Sequence[int]) -> list[StoredPassage]:
         """In the order given, without those that are gone."""
         return self._passages("id", ids)
 
-    def passages_with_digests(self, digests: Sequence[int]) -> list[Passage]:
+    def passages_with_digests(self, digests: Sequence[int]) -> list[StoredPassage]:
         return self._passages("digest", digests)
 
-    def _passages(self, column: str, values: Sequence[int]) -> list[Passage]:
+    def _passages(self, column: str, values: Sequence[int]) -> list[StoredPassage]:
         if not values:  # an index without vectors has none on its digests either, and would be scanned
             return []
-        found: dict[int, list[Passage]] = {}
+        found: dict[int, list[StoredPassage]] = {}
         for value, *fields, expected in self._database.execute(
             _PASSAGES.format(column=column), [json.dumps(values)]
         ):
-            passage = Passage(*fields)
+            passage = StoredPassage(*fields)
             _check_passage(passage.title, passage.text, expected)
             found.setdefault(value, []).append(passage)
         lost = [value for value in values if value not in found] if column == "id" else []

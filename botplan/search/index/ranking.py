@@ -7,7 +7,7 @@ from itertools import chain
 
 from botplan.core.words import Ranker
 from botplan.search.documents import Document
-from botplan.search.index.catalog import Catalog, Passage
+from botplan.search.index.catalog import Catalog, StoredPassage
 from botplan.search.index.names import find_mentions
 from botplan.search.index.words import WordSearcher
 from botplan.search.passages import split_passages
@@ -41,9 +41,9 @@ class Stages:
 ALL_STAGES = Stages()
 
 
-def fuse(rankings: Iterable[Sequence[Passage]]) -> list[Passage]:
+def fuse(rankings: Iterable[Sequence[StoredPassage]]) -> list[StoredPassage]:
     """Reciprocal rank fusion."""
-    scores: defaultdict[Passage, float] = defaultdict(float)
+    scores: defaultdict[StoredPassage, float] = defaultdict(float)
     for ranking in rankings:
         for rank, passage in enumerate(ranking):
             scores[passage] += 1 / (_FUSION_OFFSET + rank)
@@ -59,12 +59,12 @@ class Search:
         self._words = words
         self._reranker = reranker
         self._stages = stages
-        self._from_archives: list[Passage] = []
+        self._from_archives: list[StoredPassage] = []
         self._terms = list(dict.fromkeys(terms(query) or all_terms(query)))
         if len(self._terms) > _MOST_TERMS:
             self._terms = sorted(self._terms, key=words.rarity)[-_MOST_TERMS:]
 
-    def best(self, depth: int, nearest: list[int], articles: list[list[Document]]) -> list[Passage]:
+    def best(self, depth: int, nearest: list[int], articles: list[list[Document]]) -> list[StoredPassage]:
         """`nearest` are digests from the vectors, and `articles` what each ZIM file found."""
         by_words = self._by_words(depth) if self._stages.words else []
         named = self._named() if self._stages.titles else {}
@@ -77,7 +77,7 @@ class Search:
         ranked = sorted(self._reranked(ranked, votes), key=lambda passage: not named.get(passage))
         return self._with_second_hop(ranked) if self._stages.hop else ranked
 
-    def _by_words(self, depth: int) -> list[Passage]:
+    def _by_words(self, depth: int) -> list[StoredPassage]:
         """During an update the word index also holds passages that the catalog does not."""
         count = depth
         while True:
@@ -87,10 +87,12 @@ class Search:
                 return passages[:depth]
             count *= 4
 
-    def _with_articles(self, by_words: list[Passage], articles: list[list[Document]]) -> list[Passage]:
+    def _with_articles(
+        self, by_words: list[StoredPassage], articles: list[list[Document]]
+    ) -> list[StoredPassage]:
         """A ZIM file gives no scores, so its passages and the word index's are scored again, together."""
         self._from_archives = [
-            Passage(article.source, position, article.id, article.title, text, article.source)
+            StoredPassage(article.source, position, article.id, article.title, text, article.source)
             for article in chain.from_iterable(articles)
             for position, text in enumerate(split_passages(article.text))
         ]
@@ -103,7 +105,7 @@ class Search:
             return list(dict.fromkeys([*matching, *openings]))
         return fuse([matching, openings])  # the order of the only source counts too
 
-    def _named(self) -> dict[Passage, bool]:
+    def _named(self) -> dict[StoredPassage, bool]:
         """The best passage of each document that the query names, and whether the name is all it asks."""
         words = name_words(self._query)
         mentions = find_mentions(words, self._catalog.known_names)
@@ -120,20 +122,20 @@ class Search:
         """How much of the query these terms make up."""
         return sum(map(self._words.rarity, sorted(set(found).intersection(self._terms))))
 
-    def _passages_named(self, name: str, wanted: Sequence[str]) -> dict[Passage, float]:
+    def _passages_named(self, name: str, wanted: Sequence[str]) -> dict[StoredPassage, float]:
         """From each document of that name, the passage that best matches `wanted`, or else its first."""
-        best: dict[Passage, float] = {}
+        best: dict[StoredPassage, float] = {}
         for entry in self._catalog.documents_named(name, _NAMESAKES):
             found = self._words.search(wanted, 1, entry.document) or [(entry.first_passage, 0.0)]
             best |= dict.fromkeys(self._catalog.passages([found[0][0]]), found[0][1])
         return best
 
-    def _logits(self, passages: Sequence[Passage]) -> dict[Passage, float]:
+    def _logits(self, passages: Sequence[StoredPassage]) -> dict[StoredPassage, float]:
         texts = [titled(passage.title, passage.text) for passage in passages]
         scores = self._reranker.scores(self._query, texts) if self._reranker else None
         return dict(zip(passages, scores, strict=True)) if scores else {}
 
-    def _reranked(self, ranked: list[Passage], named: list[list[Passage]]) -> list[Passage]:
+    def _reranked(self, ranked: list[StoredPassage], named: list[list[StoredPassage]]) -> list[StoredPassage]:
         """The reranker has two votes. With all of them it loses one side of a comparison."""
         logits = self._logits(ranked[:_RERANKED])
         if not logits:
@@ -147,7 +149,7 @@ class Search:
         order = sorted(logits, key=lambda passage: -logits[passage])
         return fuse([order, order, ranked, *named])
 
-    def _related(self, best: Passage) -> list[Passage]:
+    def _related(self, best: StoredPassage) -> list[StoredPassage]:
         """From the same document: what follows, its opening, and its other matches for the query."""
         if isinstance(best.document, str):
             own = [passage for passage in self._from_archives if passage.document == best.document]
@@ -157,7 +159,7 @@ class Search:
         found = self._catalog.passages(list(dict.fromkeys([first + best.position + 1, first, *matching])))
         return [passage for passage in found if passage.document == best.document]
 
-    def _with_second_hop(self, ranked: list[Passage]) -> list[Passage]:
+    def _with_second_hop(self, ranked: list[StoredPassage]) -> list[StoredPassage]:
         """A question about the director of X shares no rare word with the page that X's page names."""
         starts = ranked[:_HOP_FROM]
         if set(all_terms(titled(starts[0].title, starts[0].text))).issuperset(self._terms):
@@ -166,7 +168,7 @@ class Search:
         reached = [passage for start in starts if (passage := self._follow(start, visited))]
         return list(dict.fromkeys([*ranked[:_BEFORE_HOP], *reached, *ranked]))
 
-    def _follow(self, start: Passage, visited: set[int | str]) -> Passage | None:
+    def _follow(self, start: StoredPassage, visited: set[int | str]) -> StoredPassage | None:
         """The title named closest to the query's words, whose page has most of those that `start` lacks."""
         words, in_title = name_words(start.text), set(all_terms(start.title))
         present = in_title.union(all_terms(start.text))

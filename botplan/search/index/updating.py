@@ -17,7 +17,7 @@ from botplan.search.index.erasing import erase_deleted
 from botplan.search.index.folder import IndexFolder
 from botplan.search.index.sources import Survey, is_by_older_reader, size_in
 from botplan.search.index.vectorizing import embed_newest, update_vectors
-from botplan.search.index.writing import IndexWriter, Reading, open_writer
+from botplan.search.index.writing import FilePass, IndexWriter, open_writer
 from botplan.search.readers import KINDS, kind_of
 
 CHECKPOINT = 100_000  # passages: a long build can be searched, and resumed, from each of these
@@ -190,7 +190,7 @@ class _Update:
         self.report.files_read += 1
         self._checkpoint()
 
-    def _add_all(self, reading: Reading, documents: Iterator[Document], deadline: float) -> None:
+    def _add_all(self, reading: FilePass, documents: Iterator[Document], deadline: float) -> None:
         for count, document in enumerate(documents):
             if count and time.monotonic() > deadline:
                 raise _LateError

@@ -26,7 +26,7 @@ _LONGEST_TITLE = 300
 
 
 @dataclass(frozen=True)
-class Reading:
+class FilePass:
     """One pass over a file."""
 
     file: int
@@ -69,13 +69,13 @@ class IndexWriter:
     def forget_folders(self, folders: Iterable[Path]) -> None:
         self._database.executemany("DELETE FROM folders WHERE path = ?", ([bytes(path)] for path in folders))
 
-    def begin_file(self, path: Path, kind: str) -> Reading:
+    def begin_file(self, path: Path, kind: str) -> FilePass:
         self._run("INSERT OR IGNORE INTO files VALUES (NULL, ?, ?, NULL, 0, 0, 0)", [bytes(path), kind])
         file, stamp = self._run("SELECT id, stamp FROM files WHERE path = ?", [bytes(path)]).fetchone()
         self._run("UPDATE documents SET seen = 0 WHERE file = ?", [file])
-        return Reading(file, secrets.randbits(47), self._next_document, stamp is None)
+        return FilePass(file, secrets.randbits(47), self._next_document, stamp is None)
 
-    def add(self, reading: Reading, document: Document) -> None:
+    def add(self, reading: FilePass, document: Document) -> None:
         """A document that the file held before keeps its passages, even if it has moved."""
         key, source, text = map(well_formed, (document.id, document.source, document.text))
         title = shorten(well_formed(document.title), _LONGEST_TITLE)
@@ -110,12 +110,12 @@ class IndexWriter:
         self.added += len(passages)
         self.uncommitted += len(passages)
 
-    def finish_file(self, reading: Reading, stamp: str, articles: int) -> None:
+    def finish_file(self, reading: FilePass, stamp: str, articles: int) -> None:
         self._drop("file = ? AND seen = 0", reading.file)
         self._run("DELETE FROM aliases WHERE file = ? AND seen != ?", [reading.file, reading.mark])
         self._run("UPDATE files SET stamp = ?, articles = ? WHERE id = ?", [stamp, articles, reading.file])
 
-    def abandon_file(self, reading: Reading) -> bool:
+    def abandon_file(self, reading: FilePass) -> bool:
         """Go back to what the file held before, or else keep its readable start. True if anything is left."""
         if not reading.is_new:
             undone = self._drop("id >= ?", reading.first_document)

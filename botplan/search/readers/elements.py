@@ -6,7 +6,7 @@ from typing import Any
 
 from lxml import etree, html
 
-from botplan.search.readers.layout import Cell, office_table_text, one_line, span, table_text, tidy
+from botplan.search.readers.layout import TableCell, office_table_text, one_line, span, table_text, tidy
 from botplan.search.readers.marks import RAISED, STRUCK, starts_with_figure
 
 _UNSEEN = frozenset(
@@ -137,6 +137,6 @@ def _table(table: Any) -> str:
     return "\n".join([*captions, office_table_text(flat, False) if is_bare and has_gap else table_text(flat)])
 
 
-def _cell(cell: Any) -> Cell:
+def _cell(cell: Any) -> TableCell:
     is_heading = cell.tag == "th" or cell.get("role") == "head"
-    return Cell(element_text(cell), is_heading, span(cell.get("rowspan")), span(cell.get("colspan")))
+    return TableCell(element_text(cell), is_heading, span(cell.get("rowspan")), span(cell.get("colspan")))

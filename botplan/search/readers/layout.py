@@ -18,7 +18,7 @@ _LIST_ITEM = re.compile(r"[-*•–]\s|\d+[.)]\s")
 _NARROWEST_WRAP = 40
 
 
-class Cell(NamedTuple):
+class TableCell(NamedTuple):
     text: str
     is_heading: bool = False
     rows: int = 1
@@ -58,11 +58,11 @@ def span(written: str | None) -> int:
     return max(1, int(written)) if written and written.isdecimal() and len(written) < 5 else 1
 
 
-def table_text(rows: Iterable[Sequence[Cell]]) -> str:
+def table_text(rows: Iterable[Sequence[TableCell]]) -> str:
     """A line for each row, which names its columns so that it can be understood alone."""
     lines: list[str] = []
     headings: dict[int, str] = {}
-    above: dict[int, Cell] = {}
+    above: dict[int, TableCell] = {}
     in_head = False
     for row in rows:
         placed = _place(row, above)
@@ -77,14 +77,14 @@ def table_text(rows: Iterable[Sequence[Cell]]) -> str:
     return "\n".join(lines) if lines else "; ".join(dict.fromkeys(headings.values()))
 
 
-def office_table_text(rows: list[list[Cell]], has_head: bool) -> str:
+def office_table_text(rows: list[list[TableCell]], has_head: bool) -> str:
     """Office files seldom mark headings. Two columns are as often labels with values as a headed table."""
     if len(rows) > 1 and (has_head or len(rows[0]) > 2):
         rows = [[cell._replace(is_heading=True) for cell in rows[0]], *rows[1:]]
     return table_text(rows)
 
 
-def _place(row: Sequence[Cell], above: dict[int, Cell]) -> dict[int, Cell]:
+def _place(row: Sequence[TableCell], above: dict[int, TableCell]) -> dict[int, TableCell]:
     """Each cell by its first column, with those that reach down from earlier rows."""
     placed, column = dict(above), 0
     for cell in row[:MAX_COLUMNS]:
@@ -95,7 +95,7 @@ def _place(row: Sequence[Cell], above: dict[int, Cell]) -> dict[int, Cell]:
     return dict(sorted(placed.items())[:MAX_COLUMNS])
 
 
-def _reaching_down(cells: dict[int, Cell]) -> dict[int, Cell]:
+def _reaching_down(cells: dict[int, TableCell]) -> dict[int, TableCell]:
     """The cells that span the next row too. Only the first few repeat their text there."""
     tall = ((column, cell) for column, cell in cells.items() if cell.rows > 1)
     return {
@@ -106,7 +106,7 @@ def _reaching_down(cells: dict[int, Cell]) -> dict[int, Cell]:
     }
 
 
-def _headings(cells: dict[int, Cell], upper: dict[int, str]) -> dict[int, str]:
+def _headings(cells: dict[int, TableCell], upper: dict[int, str]) -> dict[int, str]:
     headings = dict(upper)
     for first, cell in cells.items():
         for column in range(first, min(first + cell.columns, MAX_COLUMNS)):
@@ -116,7 +116,7 @@ def _headings(cells: dict[int, Cell], upper: dict[int, str]) -> dict[int, str]:
     return headings
 
 
-def _row_text(cells: dict[int, Cell], headings: dict[int, str]) -> str:
+def _row_text(cells: dict[int, TableCell], headings: dict[int, str]) -> str:
     first, *others = cells.values()
     if not others and (first.is_heading or first.columns > 1 or not any(cells) or not headings):
         return first.text

@@ -10,13 +10,13 @@ STRUCK = "~~"
 RAISED = "^"
 
 
-class Run(NamedTuple):
+class TextRun(NamedTuple):
     text: str
     is_struck: bool = False
     is_raised: bool = False
 
 
-def runs_text(runs: Iterable[Run]) -> str:
+def runs_text(runs: Iterable[TextRun]) -> str:
     pieces = []
     for is_struck, alike in groupby((run for run in runs if run.text), lambda run: run.is_struck):
         text = "".join(

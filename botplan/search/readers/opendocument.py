@@ -10,8 +10,8 @@ from typing import Any
 
 from botplan.core.errors import BotplanError
 from botplan.search.documents import Document, Warn
-from botplan.search.readers.layout import MAX_COLUMNS, Cell, office_table_text, one_line, span, tidy
-from botplan.search.readers.marks import Run, comment, margins, note_mark, runs_text, ticked
+from botplan.search.readers.layout import MAX_COLUMNS, TableCell, office_table_text, one_line, span, tidy
+from botplan.search.readers.marks import TextRun, comment, margins, note_mark, runs_text, ticked
 from botplan.search.readers.packed import parse_part, unpacking
 from botplan.search.readers.text import file_document
 
@@ -98,42 +98,42 @@ class _Reader:
             elif name not in (*_NOT_SHOWN, "page"):
                 yield from self._blocks(child)
 
-    def _cells(self, row: Any) -> Iterator[Cell]:
+    def _cells(self, row: Any) -> Iterator[TableCell]:
         for cell in row.findall("{*}table-cell")[:MAX_COLUMNS]:
             rows, columns, times = (
                 span(cell.get(f"{_TABLE}number-{what}"))
                 for what in ("rows-spanned", "columns-spanned", "columns-repeated")
             )
             text = self._line(cell)
-            yield from [Cell(text, False, rows, columns)] * min(times, MAX_COLUMNS)
+            yield from [TableCell(text, False, rows, columns)] * min(times, MAX_COLUMNS)
 
-    def _runs(self, element: Any, look: Look) -> Iterator[Run]:
+    def _runs(self, element: Any, look: Look) -> Iterator[TextRun]:
         look = look | self._look(element.get(f"{_TEXT}style-name"))
         is_struck = look.get(f"{_STYLE}text-line-through-style", "none") != "none"
         is_raised = not look.get(f"{_STYLE}text-position", "0").startswith(("0", "-", "sub"))
-        yield Run(_spaced(element.text), is_struck, is_raised)
+        yield TextRun(_spaced(element.text), is_struck, is_raised)
         for child in element:
             if character := _CHARACTERS.get(_name(child)):
-                yield Run(character, is_struck)
+                yield TextRun(character, is_struck)
             else:
                 yield from self._inserted(child, look)
-            yield Run(_spaced(child.tail), is_struck, is_raised)
+            yield TextRun(_spaced(child.tail), is_struck, is_raised)
 
-    def _inserted(self, element: Any, look: Look) -> Iterator[Run]:
+    def _inserted(self, element: Any, look: Look) -> Iterator[TextRun]:
         name = _name(element)
         if name == "note":
             mark = note_mark(len(self._notes) + 1)
             self._notes.append(f"{mark}: {self._line(element)}")
-            yield Run(mark)
+            yield TextRun(mark)
         elif name == "annotation":
-            yield Run(comment(element.findtext("{*}creator", ""), self._line(element)))
+            yield TextRun(comment(element.findtext("{*}creator", ""), self._line(element)))
         elif name == "change":
             deletion = self._deletions.pop(element.get(f"{_TEXT}change-id"), ())
-            yield Run(self._line(deletion) if len(deletion) else "", is_struck=True)
+            yield TextRun(self._line(deletion) if len(deletion) else "", is_struck=True)
         elif name == "control":
-            yield Run(_control_value(self._controls.get(element.get(f"{_DRAW}control"), element)))
+            yield TextRun(_control_value(self._controls.get(element.get(f"{_DRAW}control"), element)))
         elif str(element.tag).startswith(_DRAW) and name != "a":
-            yield Run("\n" + "\n".join(self._blocks(element)) + "\n")
+            yield TextRun("\n" + "\n".join(self._blocks(element)) + "\n")
         else:
             yield from self._runs(element, look)
 

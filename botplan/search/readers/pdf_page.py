@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from pypdf import PageObject
 
 from botplan.search.readers.layout import one_line, unwrap
-from botplan.search.readers.marks import Run, comment, runs_text, ticked
+from botplan.search.readers.marks import TextRun, comment, runs_text, ticked
 
 _THICKEST_LINE = 2  # points
 _SLACK = 2  # points
@@ -66,17 +66,17 @@ class _Drawing:
             xs, ys = corners[start : start + 8 : 2], corners[start + 1 : start + 8 : 2]
             self._lines.append(_Line(sum(ys) / 4, min(xs), max(xs)))
 
-    def runs(self) -> Iterator[Run]:
+    def runs(self) -> Iterator[TextRun]:
         self._lines.sort()
         before, line = _Piece(0, 0, 0, ""), None
         for piece in self.pieces:
             if not piece.text.strip():
-                yield Run(piece.text, line is not None)
+                yield TextRun(piece.text, line is not None)
                 continue
             rise = piece.y - before.y
             is_raised = piece.size < 0.85 * before.size and 0.15 * before.size < rise < 0.7 * before.size
             before, line = piece, self._line_through(piece, line)
-            yield Run(piece.text, line is not None, is_raised)
+            yield TextRun(piece.text, line is not None, is_raised)
 
     def _line_through(self, piece: _Piece, next_step: _Line | None) -> _Line | None:
         """At half the letters' height, and about as long. It starts with this piece or strikes the last."""

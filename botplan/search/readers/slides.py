@@ -9,8 +9,8 @@ from pptx.enum.shapes import PP_PLACEHOLDER
 from pptx.shapes.group import GroupShape
 
 from botplan.search.documents import Document, Warn
-from botplan.search.readers.layout import Cell, office_table_text, one_line, tidy
-from botplan.search.readers.marks import Run, comment, margins, runs_text
+from botplan.search.readers.layout import TableCell, office_table_text, one_line, tidy
+from botplan.search.readers.marks import TextRun, comment, margins, runs_text
 from botplan.search.readers.packed import parse_part, unpacking
 from botplan.search.readers.text import file_document
 
@@ -64,8 +64,8 @@ def _is_covered(cell: Any) -> bool:
     return bool(cell.tag != f"{_A}tc" or cell.hMerge or cell.vMerge)
 
 
-def _cell(cell: Any) -> Cell:
-    return Cell(one_line(_text(cell)), False, cell.rowSpan, cell.gridSpan)
+def _cell(cell: Any) -> TableCell:
+    return TableCell(one_line(_text(cell)), False, cell.rowSpan, cell.gridSpan)
 
 
 def _chart(chart: Any) -> Iterator[str]:
@@ -88,9 +88,9 @@ def _text(element: Any) -> str:
     return "\n".join(runs_text(map(_run, paragraph)) for paragraph in element.iter(f"{_A}p"))
 
 
-def _run(run: Any) -> Run:
+def _run(run: Any) -> TextRun:
     look: Any = next(run.iterchildren(f"{_A}rPr"), {})
-    return Run(
+    return TextRun(
         "\n" if run.tag == f"{_A}br" else run.findtext(f"{_A}t", ""),
         look.get("strike", "noStrike") != "noStrike",
         not look.get("baseline", "0").startswith(("0", "-")),

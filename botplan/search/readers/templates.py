@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 
-class Call(NamedTuple):
+class TemplateCall(NamedTuple):
     name: str
     values: list[str]
     named: dict[str, str]
@@ -65,13 +65,13 @@ _MULTIPLES = {"e3": "thousand", "e6": "million", "e9": "billion", "e12": "trilli
 _CURRENCIES = {"us$": "US$", "usd": "US$", "gbp": "£", "eur": "€", "euro": "€", "inr": "₹", "jpy": "¥"}
 
 
-def parse_call(inside: str) -> Call:
+def parse_call(inside: str) -> TemplateCall:
     head, *arguments = inside.split("|")
     name, colon, first = head.strip().partition(":")
     if name.lower() == "template":
         name, colon = first, ""
     if len(name) == 3 and name.isupper() and name.isalpha() and not arguments:
-        return Call("flag", [name], {})  # a country's code
+        return TemplateCall("flag", [name], {})  # a country's code
     values, named = [first.strip()] if colon else [], {}
     for argument in arguments:
         if (key := _NAMED.match(argument)) is None:
@@ -80,10 +80,10 @@ def parse_call(inside: str) -> Call:
             values.append(argument[key.end() :].strip())
         else:
             named[key[1].strip().lower()] = argument[key.end() :].strip()
-    return Call(name.lower().replace("_", " "), values, named, inside.count("\n") > 3)
+    return TemplateCall(name.lower().replace("_", " "), values, named, inside.count("\n") > 3)
 
 
-def is_infobox(call: Call) -> bool:
+def is_infobox(call: TemplateCall) -> bool:
     """Its name differs from wiki to wiki; its shape, many named fields on their own lines, does not."""
     if call.name.startswith("infobox") or call.name.endswith(("taxobox", "speciesbox")):
         return True
@@ -91,7 +91,7 @@ def is_infobox(call: Call) -> bool:
     return call.is_block and len(call.named) > 5 and not is_known
 
 
-def record(call: Call) -> str:
+def record(call: TemplateCall) -> str:
     """A line for each field that states a fact."""
     fields = ((name.replace("_", " "), value) for name, value in call.named.items() if value)
     return "\n".join(
@@ -101,7 +101,7 @@ def record(call: Call) -> str:
     )
 
 
-def expand(call: Call, before: str, title: str) -> str:
+def expand(call: TemplateCall, before: str, title: str) -> str:
     """The text that a call stands for, given the text just before it."""
     name = call.name
     if name in _WRITERS:
@@ -120,7 +120,7 @@ def expand(call: Call, before: str, title: str) -> str:
     return ""
 
 
-def _convert(call: Call) -> str:
+def _convert(call: TemplateCall) -> str:
     values = [value.strip() for value in call.values]
     words, place = values[:1], 1
     while place + 1 < len(values) and values[place] in _RANGES:
@@ -143,7 +143,7 @@ def _unit(code: str) -> str:
     return _UNITS.get(code, code)
 
 
-def _date(call: Call) -> str:
+def _date(call: TemplateCall) -> str:
     values = call.values or [call.field("year"), call.field("month"), call.field("day")]
     year, month, day = (value.strip() for value in [*values, "", ""][:3])
     if month.isdecimal() and len(month) < 3 and 1 <= int(month) <= 12:
@@ -151,45 +151,45 @@ def _date(call: Call) -> str:
     return " ".join(filter(None, (day.lstrip("0"), month, year)))
 
 
-def _as_of(call: Call) -> str:
+def _as_of(call: TemplateCall) -> str:
     opening = "" if call.field("bare") else "as of " if call.field("lc") else "As of "
     return call.field("alt") or opening + _date(call)
 
 
-def _fraction(call: Call) -> str:
+def _fraction(call: TemplateCall) -> str:
     *whole, above, below = call.values if len(call.values) > 1 else ["1", call.value(0)]
     return " ".join([*whole, f"{above}/{below}"])
 
 
-def _measurement(call: Call) -> str:
+def _measurement(call: TemplateCall) -> str:
     error = call.value(1) if call.value(1).startswith("(") else f"±{call.value(1)}" if call.value(1) else ""
     power = f"×10^{call.field('e')}" if call.field("e") else ""
     per = f"/{call.field('up', 'upl')}" if call.field("up", "upl") else ""
     return f"{call.value(0)}{error}{power} {call.field('u', 'ul')}{per}".strip()
 
 
-def _quotation(call: Call) -> str:
+def _quotation(call: TemplateCall) -> str:
     text, author = call.field("text", "quote") or call.value(0), call.field("author", "sign") or call.value(1)
     return f"\v{text}" + (f" — {author}\v" if author else "\v")
 
 
-def _glossed(call: Call) -> str:
+def _glossed(call: TemplateCall) -> str:
     first, *others = [value for value in call.values[:3] if value] or [""]
     return f"{first} ({', '.join(others)})" if others else first
 
 
-def _marriage(call: Call) -> str:
+def _marriage(call: TemplateCall) -> str:
     end = f", until {call.value(2)}" if call.value(2) else ""
     return f"{call.value(0)} (married {call.value(1)}{end})" if call.value(1) else call.value(0)
 
 
-def _work(call: Call) -> str:
+def _work(call: TemplateCall) -> str:
     """A citation outside a footnote is an entry in a list of works."""
     year = call.field("year", "date")
     return call.field("title") + (f" ({year})" if year else "")
 
 
-_WRITERS: dict[str, Callable[[Call], str]] = {
+_WRITERS: dict[str, Callable[[TemplateCall], str]] = {
     name: writer
     for names, writer in {
         "convert, cvt": _convert,

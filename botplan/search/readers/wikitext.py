@@ -7,7 +7,7 @@ import html
 import re
 from collections.abc import Container, Iterator
 
-from botplan.search.readers.layout import Cell, span, table_text, tidy
+from botplan.search.readers.layout import TableCell, span, table_text, tidy
 from botplan.search.readers.sections import is_appendix
 from botplan.search.readers.templates import expand, is_infobox, parse_call, record
 
@@ -196,9 +196,9 @@ def _table(lines: Iterator[str]) -> str:
     return f"{caption}\n{table_text([_cell(*cell) for cell in row] for row in rows if row)}"
 
 
-def _cell(attributes: str, is_heading: bool, lines: list[str]) -> Cell:
+def _cell(attributes: str, is_heading: bool, lines: list[str]) -> TableCell:
     text = _on_one_line("\n".join(lines).replace("&nbsp;", " "))
     if styled := _ATTRIBUTES.match(text):  # a template supplied the bar that should end them
         attributes, text = attributes + styled[0], text[styled.end() :]
     spans = {kind.lower(): span(number) for kind, number in _SPAN.findall(attributes)} if attributes else {}
-    return Cell(text, is_heading, spans.get("row", 1), spans.get("col", 1))
+    return TableCell(text, is_heading, spans.get("row", 1), spans.get("col", 1))

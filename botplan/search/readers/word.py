@@ -11,8 +11,8 @@ from typing import Any
 import docx
 
 from botplan.search.documents import Document, Warn
-from botplan.search.readers.layout import Cell, office_table_text, one_line, span, tidy
-from botplan.search.readers.marks import Run, comment, margins, note_mark, runs_text, ticked
+from botplan.search.readers.layout import TableCell, office_table_text, one_line, span, tidy
+from botplan.search.readers.marks import TextRun, comment, margins, note_mark, runs_text, ticked
 from botplan.search.readers.packed import parse_part, unpacking
 from botplan.search.readers.text import file_document
 from botplan.search.readers.word_numbering import Numbering, W, value_of
@@ -88,10 +88,12 @@ class _Reader:
             elif child.tag not in _OLD_COPIES:
                 yield from self._blocks(child)
 
-    def _cell(self, cell: Any) -> Cell:
-        return Cell(one_line(" ".join(self._blocks(cell))), columns=span(value_of(cell, "tcPr", "gridSpan")))
+    def _cell(self, cell: Any) -> TableCell:
+        return TableCell(
+            one_line(" ".join(self._blocks(cell))), columns=span(value_of(cell, "tcPr", "gridSpan"))
+        )
 
-    def _runs(self, parent: Any, look: Look) -> Iterator[Run]:
+    def _runs(self, parent: Any, look: Look) -> Iterator[TextRun]:
         for child in parent:
             name = str(child.tag).removeprefix(W)
             if name in ("t", "delText") or name in _CHARACTERS:
@@ -99,18 +101,18 @@ class _Reader:
                     look.get(k, "0") not in _OFF for k in ("strike", "dstrike")
                 )
                 text = _CHARACTERS.get(name) or child.text or ""
-                yield Run(text, is_struck, look.get("vertAlign") == "superscript")
+                yield TextRun(text, is_struck, look.get("vertAlign") == "superscript")
             elif name == "r":
                 style = self._style_look(value_of(child, "rPr", "rStyle"))
                 yield from self._runs(child, look | style | _look(child))
             elif name == "txbxContent":
-                yield Run("\n" + "\n".join(self._blocks(child)) + "\n")
+                yield TextRun("\n" + "\n".join(self._blocks(child)) + "\n")
             elif name.endswith("Reference"):
-                yield Run(self._remark(name.removesuffix("Reference"), child.get(f"{W}id")))
+                yield TextRun(self._remark(name.removesuffix("Reference"), child.get(f"{W}id")))
             elif child.tag == _EQUATION:
-                yield Run("[Equation, not read]")
+                yield TextRun("[Equation, not read]")
             elif name == "ffData":
-                yield Run(_choice(child))
+                yield TextRun(_choice(child))
             elif name not in ("pPr", "rPr") and child.tag not in _OLD_COPIES:
                 yield from self._runs(child, look)
 

@@ -62,7 +62,7 @@ class OAuth:
 
 
 @dataclass(frozen=True)
-class Address:
+class HttpTarget:
     url: str = field(repr=False)
     headers: dict[str, str] = field(repr=False)
     is_sse: bool
@@ -74,9 +74,9 @@ class Address:
 
 
 @dataclass(frozen=True)
-class Declaration:
+class ServerEntry:
     name: str
-    target: Program | Address
+    target: Program | HttpTarget
     call_seconds: float
     start_seconds: float
     is_trusted: bool
@@ -90,7 +90,7 @@ class Declaration:
 
 def read_declarations(
     sources: Iterable[Source], trust: Iterable[str] = (), offline: bool = False
-) -> list[Declaration]:
+) -> list[ServerEntry]:
     """A file that cannot be read is an error. A fault in one server's entry costs only that server."""
     entries: dict[str, tuple[Any, Origin]] = {}
     for source in sources:
@@ -111,7 +111,7 @@ def read_declarations(
             if not fields.flag("disabled", False) and fields.flag("enabled", True):
                 seconds = fields.seconds("timeout"), fields.seconds("startupTimeout")
                 target = _target(fields, offline)
-                declarations.append(Declaration(name, target, *seconds, name in trusted, *_choice(fields)))
+                declarations.append(ServerEntry(name, target, *seconds, name in trusted, *_choice(fields)))
         except BotplanError as error:
             warn(f"Left out the MCP server {name!r}: {str(error).rstrip('.')}.")
     return declarations
@@ -223,7 +223,7 @@ def _choice(entry: _Entry) -> tuple[tuple[str, ...], tuple[str, ...]]:
     return tuple(included), (*entry.texts("excludeTools"), *entry.texts("disabledTools"))
 
 
-def _target(entry: _Entry, offline: bool) -> Program | Address:
+def _target(entry: _Entry, offline: bool) -> Program | HttpTarget:
     env = _env_file(entry) | entry.table("env")
     keep_secrets(env.items())
     entry.variables = env
@@ -274,7 +274,7 @@ def _env_file(entry: _Entry) -> dict[str, str]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def _address(entry: _Entry, url: str, is_sse: bool) -> Address:
+def _address(entry: _Entry, url: str, is_sse: bool) -> HttpTarget:
     headers = {name.strip(): value.strip() for name, value in entry.table("headers").items()}
     keep_secrets([*headers.items(), ("", url)])
     try:
@@ -289,7 +289,7 @@ def _address(entry: _Entry, url: str, is_sse: bool) -> Address:
             raise BotplanError(f"its header {name!r} must be one line of ASCII text")
     has_credentials = "authorization" in map(str.lower, headers) or parts.username is not None
     is_off = entry.has("oauth", bool) and not entry.flag("oauth", True)
-    return Address(url, headers, is_sse, None if has_credentials or is_off else _oauth(entry))
+    return HttpTarget(url, headers, is_sse, None if has_credentials or is_off else _oauth(entry))
 
 
 def _oauth(entry: _Entry) -> OAuth:

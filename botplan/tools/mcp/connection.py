@@ -13,7 +13,7 @@ from mcp.client.oauth import OAuthError
 from mcp.shared.exceptions import ConnectionClosedError, MCPError
 
 from botplan.core.errors import BotplanError
-from botplan.tools.mcp.config import Declaration, Program
+from botplan.tools.mcp.config import Program, ServerEntry
 from botplan.tools.mcp.http import HttpLink
 from botplan.tools.mcp.oauth import SIGN_IN_SECONDS, SignIn, explain
 from botplan.tools.mcp.reporting import brief
@@ -40,7 +40,7 @@ class Listing:
 class Connection:
     """The SDK's client must be entered and left in one task, so a task of its own holds it."""
 
-    def __init__(self, declaration: Declaration, sign_in: SignIn) -> None:
+    def __init__(self, declaration: ServerEntry, sign_in: SignIn) -> None:
         target = declaration.target
         self.link = (
             StdioLink(target)

@@ -9,14 +9,14 @@ from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 
 from botplan.core.secrets import keep_secrets
-from botplan.tools.mcp.config import Address
+from botplan.tools.mcp.config import HttpTarget
 
 MAX_EVENT_BYTES = 50_000_000  # the SDK's own limit of 1 MB is less than many results
 _CONNECT_SECONDS = 10
 
 
 class HttpLink:
-    def __init__(self, address: Address, auth: httpx2.Auth | None) -> None:
+    def __init__(self, address: HttpTarget, auth: httpx2.Auth | None) -> None:
         self._address = address
         self._auth = auth
         self.status = 0  # of the latest POST; the SDK does not pass it on

@@ -11,7 +11,7 @@ from mcp.client import oauth
 
 from botplan.core.network import is_loopback
 from botplan.core.private import make_folders, tighten
-from botplan.tools.mcp.config import Address, OAuth
+from botplan.tools.mcp.config import HttpTarget, OAuth
 
 SIGN_IN_SECONDS = 300
 
@@ -22,7 +22,7 @@ class SignIn:
     may_ask: bool  # whether someone is there to use a browser
     offline: bool
 
-    def auth_for(self, address: Address, on_asking: Callable[[], None]) -> httpx2.Auth | None:
+    def auth_for(self, address: HttpTarget, on_asking: Callable[[], None]) -> httpx2.Auth | None:
         """It does nothing until the server answers that it wants a token."""
         if (wanted := address.oauth) is None:
             return None

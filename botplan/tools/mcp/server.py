@@ -11,7 +11,7 @@ from mcp import Client
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
 
 from botplan.core.errors import BotplanError, ToolError, UnfinishedError
-from botplan.tools.mcp.config import Address, Declaration, Program
+from botplan.tools.mcp.config import HttpTarget, Program, ServerEntry
 from botplan.tools.mcp.connection import Connection, Listing, describe, never_connected, sign_in_failure
 from botplan.tools.mcp.http import HttpLink
 from botplan.tools.mcp.oauth import SignIn
@@ -23,10 +23,10 @@ _QUOTED_CHARACTERS = 140
 _OLDER_TRANSPORT = (400, 404, 405)  # after these, the specification has a client try SSE
 
 
-class Server:
+class McpServer:
     """Its methods run on the background loop."""
 
-    def __init__(self, declaration: Declaration, sign_in: SignIn) -> None:
+    def __init__(self, declaration: ServerEntry, sign_in: SignIn) -> None:
         self._sign_in = sign_in
         self.declaration = declaration
         self._label = f"the MCP server {declaration.name!r}"
@@ -39,7 +39,7 @@ class Server:
             return await self._connect()
         except BotplanError as error:
             link, target = self._connection and self._connection.link, self.declaration.target
-            if not (isinstance(link, HttpLink) and isinstance(target, Address)) or self._is_closed:
+            if not (isinstance(link, HttpLink) and isinstance(target, HttpTarget)) or self._is_closed:
                 raise
             if target.is_sse or link.status not in _OLDER_TRANSPORT:
                 raise

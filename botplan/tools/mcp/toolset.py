@@ -12,15 +12,15 @@ from botplan.core.errors import BotplanError, SchemaError
 from botplan.core.extras import import_extra
 from botplan.core.home import Home
 from botplan.core.secrets import without_secrets
-from botplan.tools.mcp.config import Declaration, Source, read_declarations
+from botplan.tools.mcp.config import ServerEntry, Source, read_declarations
 from botplan.tools.mcp.reporting import brief, warn
 from botplan.tools.mcp.results import outcome_of_call
 from botplan.tools.tool import MAX_NAME_LENGTH, Tool
 
 if TYPE_CHECKING:
-    from botplan.tools.mcp.background import Background
+    from botplan.tools.mcp.pool import ServerPool
 
-_Offer = tuple[Declaration, dict[str, Any]]
+_Offer = tuple[ServerEntry, dict[str, Any]]
 _MAX_FAULTS_SHOWN = 10
 
 
@@ -76,29 +76,29 @@ def mcp_tools(
     if not declarations:
         return McpTools()
     import_extra("mcp", "mcp", "Using MCP servers")
-    from botplan.tools.mcp.background import Background
     from botplan.tools.mcp.oauth import SignIn
+    from botplan.tools.mcp.pool import ServerPool
 
     may_ask = bool(sys.stderr and sys.stderr.isatty()) if sign_in is None else sign_in
-    background = Background(declarations, SignIn(Home.locate(home).root / "sign-ins", may_ask, offline))
+    pool = ServerPool(declarations, SignIn(Home.locate(home).root / "sign-ins", may_ask, offline))
     try:
-        offers = _start(background, declarations)
-        started = McpTools(close=background.close)
+        offers = _start(pool, declarations)
+        started = McpTools(close=pool.close)
         for (server, entry), name in zip(offers, _names(offers, set(reserved)), strict=True):
             try:
-                started._tools.append(_tool(background, server, entry, name))
+                started._tools.append(_tool(pool, server, entry, name))
                 started.servers.setdefault(server.name, []).append(name)
             except (BotplanError, RecursionError) as error:
                 warn(f"MCP server {server.name!r}: left out {name!r}: {brief(str(error))}")
         return started
     except BaseException:
-        background.close()
+        pool.close()
         raise
 
 
-def _start(background: "Background", declarations: list[Declaration]) -> list[_Offer]:
+def _start(pool: "ServerPool", declarations: list[ServerEntry]) -> list[_Offer]:
     offers: list[_Offer] = []
-    for server, listing in zip(declarations, background.start(), strict=True):
+    for server, listing in zip(declarations, pool.start(), strict=True):
         if isinstance(listing, BotplanError):
             warn(f"Left out the MCP server {server.name!r}, which did not start: {listing}")
             continue
@@ -139,7 +139,7 @@ def _mended(name: str) -> str:
     return re.sub(r"[^\w.:/-]+", "_", name.strip()).lstrip(".:/-")[:MAX_NAME_LENGTH] or "tool"
 
 
-def _tool(background: "Background", server: Declaration, entry: dict[str, Any], name: str) -> Tool:
+def _tool(pool: "ServerPool", server: ServerEntry, entry: dict[str, Any], name: str) -> Tool:
     schema = entry.get("inputSchema") or {}
     if not isinstance(schema, dict) or schema.get("type", "object") not in ("object", ["object"]):
         raise SchemaError("its inputSchema does not describe an object.")
@@ -150,7 +150,7 @@ def _tool(background: "Background", server: Declaration, entry: dict[str, Any], 
     description = next((text for text in texts if isinstance(text, str) and text.strip()), "")
 
     def call(**arguments: Any) -> Any:
-        return outcome_of_call(background.call(server.name, entry["name"], arguments, is_write), is_write)
+        return outcome_of_call(pool.call(server.name, entry["name"], arguments, is_write), is_write)
 
     return Tool.from_schema(
         name,

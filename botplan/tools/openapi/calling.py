@@ -15,7 +15,7 @@ from botplan.core.network import retry_after
 from botplan.core.secrets import without_secrets
 from botplan.core.text import printable, shorten
 from botplan.tools.failures import failure_in
-from botplan.tools.openapi.credentials import Security, Token
+from botplan.tools.openapi.credentials import ApiToken, Security
 from botplan.tools.openapi.encoding import encode, escaped
 from botplan.tools.openapi.operations import Operation, is_json
 from botplan.tools.openapi.paging import with_paging
@@ -30,14 +30,14 @@ _PLACE_KEYS = ("loc", "field", "param", "parameter")
 
 
 @dataclass(frozen=True)
-class Server:
+class ApiServer:
     url: httpx.URL
-    token: Token | None = None
+    token: ApiToken | None = None
     timeout_seconds: float = 30
 
 
 def call(
-    server: Server,
+    server: ApiServer,
     operation: Operation,
     signature: Signature,
     security: Security,

@@ -82,7 +82,7 @@ def _slot(name: str, scheme: dict[str, object]) -> Slot | None:
 
 
 @dataclass(frozen=True)
-class Token:
+class ApiToken:
     """Read at each call, so that it can be renewed while the agent runs."""
 
     variable: str = ""

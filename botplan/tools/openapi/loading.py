@@ -13,8 +13,8 @@ from botplan.core.network import is_loopback, web_address
 from botplan.core.schema.normalizing import warn
 from botplan.core.text import printable
 from botplan.tools.openapi.background import background_of
-from botplan.tools.openapi.calling import Server, call
-from botplan.tools.openapi.credentials import Security, Token
+from botplan.tools.openapi.calling import ApiServer, call
+from botplan.tools.openapi.credentials import ApiToken, Security
 from botplan.tools.openapi.naming import description_of, names_of
 from botplan.tools.openapi.operations import Operation, main_server, operations_of
 from botplan.tools.openapi.schemas import FileNeededError, Schemas
@@ -42,7 +42,7 @@ def openapi_tools(
         raise BotplanError(f"timeout_seconds must be a number above 0, not {timeout_seconds!r}.")
     token = None
     if token_env or token_file:
-        token = Token(token_env or "", Path(token_file).expanduser() if token_file else None)
+        token = ApiToken(token_env or "", Path(token_file).expanduser() if token_file else None)
         token.read()
     source = Spec(spec, timeout_seconds)
     endpoints = read_endpoints(source, [operations] if isinstance(operations, str) else list(operations))
@@ -52,7 +52,7 @@ def openapi_tools(
     address = base_url or main_server(source) or endpoints[0].operation.own_server()
     if not address:
         raise BotplanError(f"{source.label} does not say where the API is. Give its address as base_url.")
-    main = Server(web_address(address), token, timeout_seconds)
+    main = ApiServer(web_address(address), token, timeout_seconds)
     if (
         token
         and source.is_remote
@@ -84,7 +84,7 @@ class Endpoint:
     security: Security
     template: Tool
 
-    def tool_for(self, server: Server) -> Tool:
+    def tool_for(self, server: ApiServer) -> Tool:
         def run(**arguments: Any) -> Any:
             return call(server, self.operation, self.signature, self.security, arguments)
 
@@ -142,7 +142,7 @@ def _matching(pattern: str, named: dict[str, Operation], spec: Spec) -> list[str
     return names
 
 
-def _server_for(operation: Operation, main: Server) -> Server:
+def _server_for(operation: Operation, main: ApiServer) -> ApiServer:
     if not (own := operation.own_server()):
         return main
     url = web_address(own)

@@ -24,7 +24,7 @@ def keyed(server, connect, monkeypatch):
 @pytest.fixture
 def pauses(monkeypatch):
     taken = []
-    monkeypatch.setattr(connection.Connection, "_pause", lambda _, seconds, stop: taken.append(seconds))
+    monkeypatch.setattr(connection.ServerConnection, "_pause", lambda _, seconds, stop: taken.append(seconds))
     return taken
 
 

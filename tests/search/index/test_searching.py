@@ -99,7 +99,7 @@ def test_threads_share_an_index(library, models):
         ("wikibooks_be_all_nopic_2017-02.zim", "кава", "Кава"),
     ],
 )
-def test_real_wikipedia_files(library, public_data, file, query, title):
+def test_articles_are_found_in_real_wikipedia_files(library, public_data, file, query, title):
     library.add(public_data / "wikipedia" / file)
     assert title.lower() in library.titles(query)[0].lower()
     assert list_indexes(library.home)[0].kind == "wikipedia"

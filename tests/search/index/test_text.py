@@ -22,7 +22,7 @@ PROSE = st.lists(
         ["A line that\nwraps here.", "It ends.[1]", "Done"],
     ],
 )
-def test_sentences(expected):
+def test_text_is_split_into_sentences(expected):
     assert sentences(" ".join(expected)) == expected
 
 
@@ -81,5 +81,5 @@ def test_any_text_has_terms_that_can_be_stored(text):
         ("谁赢了 Super Bowl?", False),
     ],
 )
-def test_telling_english(text, english):
+def test_english_is_told_from_other_languages(text, english):
     assert may_be_english(text) is english

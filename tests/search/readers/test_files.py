@@ -50,7 +50,7 @@ def test_wrapped_lines_are_joined_and_separate_ones_are_not(read):
     assert document.text == f"The ferry that leaves on Sundays calls at the Isle of Arran.\n\n{listed}"
 
 
-def test_markdown(read):
+def test_markdown_is_read_as_plain_text(read):
     (document,) = read(
         "a.md",
         "# Boiler\n\nBleed it **yearly**, see [the guide](http://x.test).\n\n"
@@ -135,13 +135,13 @@ def test_any_html_gives_tidy_text(pieces):
         ("tr-apache-urlmapping.html", "Bu çeviri güncel olmayabilir", "\ufffd"),
     ],
 )
-def test_real_pages(public_data, name, present, absent):
+def test_real_pages_are_read_without_their_menus(public_data, name, present, absent):
     (document,) = read_documents(public_data / "web" / name)
     assert present in document.text and absent not in document.text
 
 
 @pytest.mark.parametrize("password", [None, ""])
-def test_pdf(read, password):
+def test_a_pdf_is_read_with_its_lines_joined(read, password):
     pages = ["The lease runs for two years and may be ended", "with due notice."], ["Rent is 900."]
     (document,) = read("lease.pdf", pdf_bytes(*pages, password=password))
     assert document.text == "The lease runs for two years and may be ended with due notice.\n\nRent is 900."
@@ -214,12 +214,12 @@ def test_an_unreadable_file_is_named_with_the_cause(read, name, content, cause):
         read(name, content)
 
 
-def test_a_missing_file(tmp_path):
+def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(BotplanError, match=r"Cannot read .*gone\.csv"):
         list(read_documents(tmp_path / "gone.csv"))
 
 
-def test_kinds(tmp_path):
+def test_a_kind_of_file_is_told_by_name_or_content(tmp_path):
     (tmp_path / "pom.xml").write_text("<project/>")
     (tmp_path / "wiki.XML").write_text("<mediawiki/>")
     (tmp_path / "a.png").write_bytes(b"\x89PNG\r\n\x1a\n")

@@ -183,7 +183,7 @@ def letter(subject="Miete für Mai", body="Grüße aus Köln.\nFrom now on it is
 @pytest.mark.parametrize(
     "options", [{}, {"cte": "base64"}, {"charset": "latin-1", "cte": "quoted-printable"}]
 )
-def test_a_mail_message(read, options):
+def test_a_mail_message_is_read_with_its_headers(read, options):
     (document,) = read("a.eml", bytes(letter(**options)))
     assert (document.title, document.text) == (
         "Miete für Mai",

@@ -66,7 +66,7 @@ DUMP = wiki(
         ("Open {{brace and <ref>note and the rest", "Open brace and note and the rest"),
     ],
 )
-def test_markup(markup, text):
+def test_markup_becomes_plain_text(markup, text):
     assert plain_text(markup) == text
 
 
@@ -102,7 +102,7 @@ def test_any_markup_keeps_the_text_before_it(pieces):
     ],
     ids=["plain", "utf-16", "gzip", "multistream"],
 )
-def test_articles_and_redirects(read, name, content):
+def test_a_dump_gives_articles_and_redirects(read, name, content):
     article, *redirects = read(name, content)
     assert (article.id, article.title, article.text) == ("1", "Lake Ör", "Lake Ör is deep.")
     assert article.source == "https://xx.wiki.test/wiki/Lake_%C3%96r"
@@ -158,7 +158,7 @@ def test_a_dump_is_not_held_in_memory(tmp_path):
         ("bgwiki-shortened", 1, "въведен в употреба на 4 октомври 1582"),
     ],
 )
-def test_real_dumps(public_data, name, articles, fact):
+def test_real_dumps_leave_no_markup(public_data, name, articles, fact):
     texts = [d.text for d in read_documents(public_data / "wikipedia" / f"{name}.xml.bz2") if d.text]
     assert len(texts) == articles and any(fact in text for text in texts)
     assert not re.search(r"\[\[|<ref|'''|\{\{[a-z]{3}|style=|colspan|&nbsp;", "".join(texts))

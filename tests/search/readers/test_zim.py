@@ -42,7 +42,7 @@ def archive(tmp_path_factory):
     return build(tmp_path_factory.mktemp("zim") / "animals.zim", indexed=True)
 
 
-def test_articles_and_redirects(archive):
+def test_an_archive_gives_articles_and_redirects(archive):
     documents = list(archive.documents())
     assert {d.title: d.text for d in documents if d.text} == PAGES
     assert {d.title: d.redirects_to for d in documents if not d.text} == {"Lutra": "Otter", "Holt": "Otter"}

@@ -112,7 +112,7 @@ def test_a_dump_by_its_address(mirror, site, capsys):
 @pytest.mark.parametrize(
     ("path", "cause"), [("/gone.zim", "HTTP 404"), ("/zim/", "must end in"), ("/login.zim", "not an intact")]
 )
-def test_a_bad_address(mirror, site, path, cause):
+def test_a_bad_address_is_explained(mirror, site, path, cause):
     site.add("/login.zim", "<html>Sign in</html>")
     with pytest.raises(BotplanError, match=cause):
         mirror.get(site.url + path)

@@ -24,11 +24,11 @@ PAGE = "<title>Tides</title><p>High water is at noon.</p>"
     """127.0.0.1 0.0.0.0 10.1.2.3 172.16.0.1 192.168.1.1 169.254.1.1 100.64.0.1 192.0.0.100 224.0.0.1
     255.255.255.255 :: ::1 fe80::1%1 fd00::1 fec0::1 ff02::1 ::127.0.0.1 2001:db8::1""".split(),  # noqa: SIM905
 )
-def test_private_addresses(address):
+def test_private_addresses_are_recognised(address):
     assert not is_public(address)
 
 
-def test_public_addresses():
+def test_public_addresses_are_recognised():
     assert all(map(is_public, ["93.184.216.34", "2606:2800:220:1::1", "64:ff9b::5db8:d822"]))
 
 
@@ -43,7 +43,7 @@ def test_ipv6_does_not_disguise_an_ipv4_address(address):
     "address",
     ["file:///a.txt", "ftp://site.test/", "site.test", "http://", "http://a:99999/", "http://a\n.b/"],
 )
-def test_only_web_addresses(address):
+def test_only_web_addresses_are_accepted(address):
     with pytest.raises(BotplanError, match="not a web address"):
         web_address(address)
 
@@ -149,7 +149,7 @@ def test_an_endless_trickle_meets_the_deadline(site, start):
     ],
     ids=range(4),
 )
-def test_compression_and_encodings(site, body, headers):
+def test_a_page_is_unpacked_and_decoded(site, body, headers):
     assert fetch_document(site.add("/", body, **headers), True).text == "Żółć"
 
 

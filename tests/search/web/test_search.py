@@ -126,7 +126,7 @@ def test_offline_and_empty_queries_send_nothing(site, web):
 
 
 @pytest.mark.parametrize("ending", ["/sx", "/sx/", "/sx/search"])
-def test_searxng(site, ending):
+def test_a_searxng_server_gives_hits(site, ending):
     row = {"url": site.add("/a", TIDES), "title": "Harbour", "content": "A lighthouse."}
     site.add("/sx/search", json.dumps({"results": [row]}))
     server = site.url.replace("//", "//me:pw@") + ending
@@ -146,7 +146,7 @@ def test_searxng(site, ending):
         ('{"results": [], "unresponsive_engines": [["bing", "timeout"]]}', 200, "did not answer"),
     ],
 )
-def test_searxng_failures(site, body, status, cause):
+def test_a_searxng_failure_names_its_cause(site, body, status, cause):
     site.add("/search", body, status)
     with pytest.raises(Unavailable, match=cause):
         WebSearch(Settings(searxng_url=site.url)).search("lighthouse")
@@ -160,7 +160,7 @@ def test_searxng_failures(site, body, status, cause):
         ("사용자 디렉토리", "ko-apache", "사용자"),
     ],
 )
-def test_real_pages(site, web, public_data, query, page, answer):
+def test_answers_are_found_in_real_pages(site, web, public_data, query, page, answer):
     paths = [
         path for path in (public_data / "web").iterdir() if "apache" not in path.name or "ko-" in path.name
     ]

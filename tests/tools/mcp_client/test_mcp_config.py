@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from botplan.core.errors import BotplanError
 from botplan.core.secrets import without_secrets
-from botplan.tools.mcp.config import Address, Program, read_declarations
+from botplan.tools.mcp.config import HttpTarget, Program, read_declarations
 from botplan.tools.mcp.files import plain_json
 
 EDITED = """{
@@ -102,7 +102,7 @@ def test_a_bad_entry_is_left_out_with_its_cause(entry, cause):
         assert declared(entry) == []
 
 
-def test_other_spellings(tmp_path):
+def test_the_spellings_of_other_hosts_are_read(tmp_path):
     (tmp_path / ".env").write_text("A=1\nB='two words'\n")
     servers = {
         "line": {
@@ -115,7 +115,7 @@ def test_other_spellings(tmp_path):
     }
     line, web = read_declarations([{"mcp": {"servers": servers}}])
     assert line.target == Program("run", Path.cwd(), ("-y", "a b"), {"A": "3", "B": "two words"})
-    assert web.target == Address("http://localhost/mcp", {}, is_sse=False)
+    assert web.target == HttpTarget("http://localhost/mcp", {}, is_sse=False)
     assert (line.call_seconds, web.call_seconds) == (90, 5)
 
 

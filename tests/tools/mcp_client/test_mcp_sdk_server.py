@@ -49,7 +49,7 @@ def tools(request, http):
         yield {tool.name: tool for tool in tools}
 
 
-def test_results(tools):
+def test_results_arrive_as_data(tools):
     assert tools["add"].description == "Add two numbers."
     assert tools["add"].invoke({"a": 2, "b": 9}) == 11
     assert tools["cities"].invoke({"count": 600}) == ["Київ" * 250] * 600  # over a megabyte
@@ -62,7 +62,7 @@ def test_null_and_absent_stay_distinct(tools):
     assert tools["ship"].invoke({"parcel": parcel, "note": None}) == {"city": "Łódź", "note": None}
 
 
-def test_an_error_result(tools):
+def test_an_error_result_raises_its_message(tools):
     with pytest.raises(ToolError, match=r"^no parcel B7$"):
         tools["track"].invoke({"code": "B7"})
 

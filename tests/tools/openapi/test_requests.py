@@ -40,7 +40,7 @@ def body(schema, media_type="application/json"):
         ("path", "matrix", True, LIST, "/t/;v=a;v=b%2Cc"),
     ],
 )
-def test_styles(one, site, place, style, explode, value, expected):
+def test_a_parameter_is_written_in_its_style(one, site, place, style, explode, value, expected):
     label = "GET /t/{v}" if place == "path" else "GET /t"
     one(label, parameters=[parameter("v", place, {}, style=style, explode=explode)])(v=value)
     assert site.last.target == expected
@@ -92,7 +92,7 @@ def test_body_fields_stand_beside_parameters_and_clashes_are_renamed(one, site):
     assert (site.last.target, json.loads(site.last.body)) == ("/pets/a?name=c", {"name": "b", "note": None})
 
 
-def test_other_bodies(one, site):
+def test_a_body_is_sent_in_its_media_type(one, site):
     one("POST /t", requestBody=body({"type": "array"}))(body=[1, "é"])
     assert json.loads(site.last.body) == [1, "é"]
     one("POST /t", requestBody=body({"type": "string"}, "text/plain"))(body="a\nb")
@@ -111,7 +111,7 @@ def test_other_bodies(one, site):
     ]
 
 
-def test_swagger_2(one, site):
+def test_an_operation_of_swagger_2_can_be_called(one, site):
     spec = {
         "swagger": "2.0",
         "host": site.url.removeprefix("http://"),
@@ -177,7 +177,7 @@ def test_errors_are_short(one, site, content, message):
     assert str(error.value) == message
 
 
-def test_results(one, site):
+def test_each_kind_of_reply_becomes_data(one, site):
     site.reply(200, gzip.compress(b'{"a": 1}'), Content_Encoding="gzip")
     site.reply(204)
     site.reply(201, Location="/t/7")
@@ -202,7 +202,7 @@ def test_results(one, site):
         ("POST", 503, "0", 1),
     ],
 )
-def test_retries(one, site, method, status, after, tries):
+def test_a_request_is_repeated_only_where_that_is_safe(one, site, method, status, after, tries):
     for _ in range(4):
         site.reply(status, Retry_After=after)
     with pytest.raises(ToolError, match=f"HTTP {status}"):

@@ -71,7 +71,7 @@ def test_yaml_and_json_give_the_same_data(data):
     ],
     ids=lambda value: value[:12],
 )
-def test_bad_files(tmp_path, text, cause):
+def test_a_bad_spec_names_its_fault(tmp_path, text, cause):
     (path := tmp_path / "spec.yaml").write_text(text)
     with pytest.raises(BotplanError, match=cause):
         openapi_tools(path)
@@ -164,7 +164,7 @@ def test_a_header_name_that_cannot_be_sent_fails_in_words(one):
         ("POST /jobs/{id}/a", "archiveJob", "archive_job"),
     ],
 )
-def test_names(one, label, operation_id, name):
+def test_an_operation_gets_a_readable_name(one, label, operation_id, name):
     assert one(label, operationId=operation_id).name == name
 
 

@@ -10,10 +10,10 @@ from typing import Any, TypeVar
 
 from botplan.core.errors import BotplanError, ToolError
 from botplan.core.event_loops import background_loop
-from botplan.tools.mcp.config import Declaration
+from botplan.tools.mcp.config import ServerEntry
 from botplan.tools.mcp.connection import Listing
 from botplan.tools.mcp.oauth import SignIn
-from botplan.tools.mcp.server import Server
+from botplan.tools.mcp.server import McpServer
 
 T = TypeVar("T")
 
@@ -21,9 +21,9 @@ _CLOSE_SECONDS = 15
 _WAKE_SECONDS = 0.2
 
 
-class Background:
-    def __init__(self, declarations: Sequence[Declaration], sign_in: SignIn) -> None:
-        self._servers = {declaration.name: Server(declaration, sign_in) for declaration in declarations}
+class ServerPool:
+    def __init__(self, declarations: Sequence[ServerEntry], sign_in: SignIn) -> None:
+        self._servers = {declaration.name: McpServer(declaration, sign_in) for declaration in declarations}
         self._loop = background_loop()
         self._process = os.getpid()
         self._lock = threading.RLock()
@@ -33,7 +33,7 @@ class Background:
     def start(self) -> list[Listing | BotplanError]:
         """Start all at once. For each server in turn: its tools, or why it has none."""
 
-        async def attempt(server: Server) -> Listing | BotplanError:
+        async def attempt(server: McpServer) -> Listing | BotplanError:
             try:
                 return await server.start()
             except BotplanError as error:
