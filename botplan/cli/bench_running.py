@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from botplan.cli.options import Command, home_option
+from botplan.cli.options import Command, home_option, with_options
 from botplan.core.errors import BotplanError
 from botplan.core.home import Home
 from botplan.core.settings import PLANNINGS
@@ -109,9 +109,7 @@ class RunOptions:
 
 
 def run_options(command: Command) -> Command:
-    for option in reversed(_RUN_OPTIONS):
-        command = option(command)
-    return command
+    return with_options(command, _RUN_OPTIONS)
 
 
 def run_suite(suite: "Suite", options: RunOptions, default_limit: int) -> None:

@@ -19,7 +19,7 @@ from botplan.agent.events import Calling, Event, Finished, Notice, Observed, Pla
 from botplan.agent.result import Result
 from botplan.cli.markdown import MarkdownReply, PlainReply
 from botplan.cli.wording import UNFINISHED, what_is_left
-from botplan.core.text import printable, shorten, to_json
+from botplan.core.text import printable, short_line, to_json
 from botplan.core.transcript import RAN, Step
 from botplan.core.usage import Usage
 from botplan.tools.builtin.editing import diff_for
@@ -52,7 +52,7 @@ class Display:
                 self.progress(self._bar(done, total) if done < total >= LONG_PROMPT_TOKENS else None)
             case Planned(task):
                 self._task = task
-                self.progress(Spinner("dots", Text(_brief(task), "dim"), style="dim"))
+                self.progress(Spinner("dots", Text(short_line(task, BRIEF_LENGTH), "dim"), style="dim"))
             case Calling(tool, arguments):
                 self._begin(tool, arguments, self._task)
                 self._task, self._call_is_shown = "", True
@@ -187,7 +187,7 @@ class Display:
                 self.notice(line)
 
     def _line(self, mark: str, text: str, style: str, indent: int = 2) -> None:
-        shown = printable(text) if self.in_full else _brief(text)
+        shown = printable(text) if self.in_full else short_line(text, BRIEF_LENGTH)
         self._hanging(" " * indent + (f"{mark} " if mark else ""), shown, style)
 
     def _hanging(self, margin: str, text: str, style: str) -> None:
@@ -211,10 +211,6 @@ class Display:
         if self._live:
             self._live.stop()
             self._live = None
-
-
-def _brief(text: str) -> str:
-    return printable(shorten(" ".join(text.split()), BRIEF_LENGTH))
 
 
 def _visible(text: str) -> str:

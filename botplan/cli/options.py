@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Reversible
 from dataclasses import dataclass, fields, replace
 from functools import wraps
 from pathlib import Path
@@ -144,11 +144,15 @@ _ASSISTANT_OPTIONS = (
 )
 
 
-def model_options(command: Command) -> Command:
-    """Give a command the arguments `model`, `planner`, `translator`, `observer`, `responder` and `relax`."""
-    for option in reversed(_MODEL_OPTIONS):
+def with_options(command: Command, options: Reversible[Callable[[Command], Command]]) -> Command:
+    for option in reversed(options):
         command = option(command)
     return command
+
+
+def model_options(command: Command) -> Command:
+    """Give a command the arguments `model`, `planner`, `translator`, `observer`, `responder` and `relax`."""
+    return with_options(command, _MODEL_OPTIONS)
 
 
 def setting_options(command: Command) -> Command:
@@ -159,10 +163,7 @@ def setting_options(command: Command) -> Command:
         given = [(name, value) for name in _SETTING_OPTIONS if (value := arguments.pop(name)) is not None]
         return command(home=replace(home, overrides=tuple(given)), **arguments)
 
-    decorated: Command = override
-    for option in reversed(_SETTING_OPTIONS.values()):
-        decorated = option(decorated)
-    return decorated
+    return with_options(override, _SETTING_OPTIONS.values())
 
 
 def assistant_options(command: Command) -> Command:
@@ -174,7 +175,4 @@ def assistant_options(command: Command) -> Command:
         values["home"] = replace(values["home"], offline=arguments.pop("offline"))
         return command(options=AssistantOptions(**values), **arguments)
 
-    decorated: Command = gather
-    for option in reversed(_ASSISTANT_OPTIONS):
-        decorated = option(decorated)
-    return model_options(setting_options(decorated))
+    return model_options(setting_options(with_options(gather, _ASSISTANT_OPTIONS)))

@@ -31,3 +31,8 @@ def printable(text: str) -> str:
 
 def shorten(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def short_line(text: str, length: int) -> str:
+    """One line that is safe to show."""
+    return shorten(printable(" ".join(text.split())), length)

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from botplan.core.errors import CancelledError, EngineError
 from botplan.core.settings import RemoteSettings
-from botplan.core.text import printable, shorten
+from botplan.core.text import short_line
 from botplan.engines.engine import Reading, outcome_of
 from botplan.engines.remote.faults import Fault
 from botplan.engines.remote.keys import KeyRing
@@ -92,7 +92,7 @@ class ServerConnection:
 
     def clean(self, text: str) -> str:
         """A server's words, made fit to show."""
-        return printable(shorten(" ".join(self._keys.blank(text).split()), 300))
+        return short_line(self._keys.blank(text), 300)
 
     def close(self) -> None:
         self._transport.close()

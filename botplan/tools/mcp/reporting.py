@@ -2,7 +2,7 @@
 
 from botplan.core.schema.normalizing import warn as warn_at_caller
 from botplan.core.secrets import without_secrets
-from botplan.core.text import printable, shorten
+from botplan.core.text import printable, short_line
 
 
 def warn(message: str) -> None:
@@ -11,4 +11,4 @@ def warn(message: str) -> None:
 
 def brief(text: str, length: int = 280) -> str:
     """One safe line. Secrets go first, since one that has been cut is no longer recognised."""
-    return shorten(printable(" ".join(without_secrets(text).split())), length)
+    return short_line(without_secrets(text), length)

@@ -13,7 +13,7 @@ import httpx
 from botplan.core.errors import BotplanError, ToolError, UnfinishedError
 from botplan.core.network import retry_after
 from botplan.core.secrets import without_secrets
-from botplan.core.text import printable, shorten
+from botplan.core.text import short_line
 from botplan.tools.failures import failure_in
 from botplan.tools.openapi.credentials import ApiToken, Security
 from botplan.tools.openapi.encoding import encode, escaped
@@ -75,7 +75,7 @@ def call(
     if reply.is_success or reply.status_code == httpx.codes.SEE_OTHER:
         content = _content(reply)
         if cause := failure_in(content, may_be_a_document=operation.method in READING_METHODS):
-            raise ToolError(_one_line(without_secrets(cause)))
+            raise ToolError(short_line(without_secrets(cause), _DETAIL_LENGTH))
         return with_paging(content, reply, signature)
     complaint = _complaint(reply, has_token=bool(credentials))
     if operation.method not in READING_METHODS and reply.status_code in _INCONCLUSIVE:
@@ -98,7 +98,7 @@ def _content(reply: httpx.Response) -> Any:
 def _complaint(reply: httpx.Response, has_token: bool) -> str:
     status = reply.status_code
     texts = dict.fromkeys(_messages(without_secrets(_content(reply)), 0))
-    detail = _one_line("; ".join(texts)).rstrip(".")
+    detail = short_line("; ".join(texts), _DETAIL_LENGTH).rstrip(".")
     if status == httpx.codes.UNAUTHORIZED:
         advice = "The token was refused." if has_token else "This needs a token, and none is set."
     elif (seconds := retry_after(reply.headers)) is not None:
@@ -107,10 +107,6 @@ def _complaint(reply: httpx.Response, has_token: bool) -> str:
         advice = ""
     heading = f"HTTP {status} {httpx.codes.get_reason_phrase(status)}".strip()
     return f"{heading}{': ' * bool(detail)}{detail}. {advice}".strip()
-
-
-def _one_line(text: str) -> str:
-    return shorten(printable(" ".join(text.split())), _DETAIL_LENGTH)
 
 
 def _messages(data: Any, depth: int) -> Iterator[str]:
