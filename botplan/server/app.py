@@ -31,6 +31,7 @@ from botplan.server.responses_wire import ResponsesWire
 from botplan.server.wire import Wire
 
 _BODY_SECONDS = 60
+_EMBEDDING_PLACES = 4
 _STREAM_HEADERS = [(b"content-type", b"text/event-stream; charset=utf-8"), (b"cache-control", b"no-cache")]
 _LEFT = 499  # the status of a reply that nobody will read
 _Wire = Wire | ResponsesWire
@@ -51,17 +52,12 @@ def make_app(
 
     async def embed(request: Request) -> Response:
         check_content_type(request.headers)
-        with jobs.place() as job:
-            body = await _read_body(request)
-            with _watched(job, request.receive):
-                try:
-                    return await run_in_threadpool(lambda: _json(embeddings(embedder, body, job.cancel)))
-                except CancelledError:
-                    await _next(job)  # raises the reason
-                    raise
-                except Exception as error:
-                    raise ApiError.of(error) from error
+        async with turns_to_embed:
+            with jobs.place() as job:
+                return await _embedded(embedder, await _read_body(request), job, request.receive)
 
+    # Open WebUI sends all chunks of a document at once, and gives up at a 429. So they wait, still unread.
+    turns_to_embed = asyncio.Semaphore(_EMBEDDING_PLACES)
     chat = _Completions(completer, jobs, partial(Wire, model=name))
     responses = _Completions(completer, jobs, partial(ResponsesWire, model=name, kept=Kept()))
     return Starlette(
@@ -115,6 +111,17 @@ class _Completions:
                 while not isinstance(update, Done):
                     update = await _next(job)
                 await _json(wire.completion(update))(scope, receive, send)
+
+
+async def _embedded(embedder: Embedder | None, body: bytes, job: Job, receive: Receive) -> Response:
+    with _watched(job, receive):
+        try:
+            return await run_in_threadpool(lambda: _json(embeddings(embedder, body, job.cancel)))
+        except CancelledError:
+            await _next(job)  # raises the reason
+            raise
+        except Exception as error:
+            raise ApiError.of(error) from error
 
 
 async def _read_body(request: Request) -> bytes:

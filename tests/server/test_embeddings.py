@@ -1,3 +1,7 @@
+import json
+import threading
+from http.client import HTTPConnection
+
 import numpy as np
 import openai
 import pytest
@@ -31,6 +35,25 @@ def test_each_text_gets_its_vector_in_order(serve, options):
 def test_all_of_a_long_text_counts(serve):
     (item,) = embed(serve(embedder=Letters()), "a " * 1500 + "b " * 2000).data
     assert item.embedding == pytest.approx([0.6, 0.8], abs=0.01)
+
+
+def test_all_chunks_of_a_document_at_once_wait_their_turn_and_leave_room_for_a_chat(serve):
+    """As Open WebUI sends them."""
+    slow, gate = Letters(), threading.Event()
+    slow.embed = lambda texts: gate.wait(60) and Letters().embed(texts)
+    served = serve("Hello!", embedder=slow)
+    connections = [HTTPConnection("127.0.0.1", served.port, timeout=60) for _ in range(50)]
+    try:
+        for number, connection in enumerate(connections):
+            body = json.dumps({"input": ["ab"[number % 2]], "model": "any"})
+            connection.request("POST", "/v1/embeddings", body, {"Content-Type": "application/json"})
+        assert served.ask("Hi").choices[0].message.content == "Hello!"
+    finally:
+        gate.set()
+    vectors = [json.load(connection.getresponse())["data"][0]["embedding"] for connection in connections]
+    for connection in connections:
+        connection.close()
+    assert vectors == [[1, 0], [0, 1]] * 25
 
 
 def test_bad_requests_name_the_cause(serve):
