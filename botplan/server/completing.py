@@ -81,19 +81,17 @@ class Completer:
 
     def prepare(self, request: ChatRequest) -> Callable[[threading.Event], Iterator[Update]]:
         """Check what can be checked without a model, and return the work."""
-        conversation, system = read_conversation(request.messages), system_text(request.messages)
-        order = _with_tools(Order(conversation, output=_output(request)), request)
-        instructions = "\n\n".join(filter(None, [self._instructions, system]))
-        order = replace(
-            order,
-            instructions=instructions,
+        order = Order(
+            read_conversation(request.messages),
+            instructions="\n\n".join(filter(None, [self._instructions, system_text(request.messages)])),
+            output=_output(request),
             reply_tokens=request.reply_tokens,
             is_parallel=request.parallel_tool_calls,
             style=self._style_for(request),
             top_k=request.top_k and max(request.top_k, 0),
             adjustments=request.adjustments,
         )
-        return partial(self._updates, request, order)
+        return partial(self._updates, request, _with_tools(order, request))
 
     def _style_for(self, request: ChatRequest) -> ReplyStyle:
         temperature = self._style.temperature if request.temperature is None else request.temperature
@@ -145,8 +143,8 @@ class Completer:
             move = yield from _clipped(self._relay.move(order, cancel), clipper, indices)
         except SchemaError as error:
             raise ApiError(str(error), "tools", "invalid_function_parameters") from error
-        written = "".join(to_json(call.arguments) for call in move.calls)
-        if move.calls and not move.text and self._is_too_long(written, order.reply_tokens):
+        written = "" if move.text else "".join(to_json(call.arguments) for call in move.calls)
+        if written and order.reply_tokens and self._responder.count_tokens(written) > order.reply_tokens:
             choices = [Choice("length", clipper.text)] * request.n  # half a call would be of no use
         elif move.calls:
             yield from _pieces(clipper.add(move.aside, is_last=True), indices)
@@ -166,10 +164,8 @@ class Completer:
         """`begun` is the start of the reply, as the client wrote it."""
         deadline, size = time.monotonic() + self._limits.seconds, self._responder.context_size
         thinking = min(_PLAIN_THINKING_TOKENS, size // 4) if order.style.thinks and not begun else 0
-        messages, room = (
-            messages_of(order.conversation),
-            size - thinking - min(_LEAST_ROOM_FOR_A_REPLY, size // 8),
-        )
+        messages = messages_of(order.conversation)
+        room = size - thinking - min(_LEAST_ROOM_FOR_A_REPLY, size // 8)
         if start := first_shown(messages, self._responder, room, order.instructions + begun):
             yield Notice(
                 f"The chat outgrew the context, so the model was not shown its first {start} messages."
@@ -212,9 +208,6 @@ class Completer:
         yield from _pieces(clipper.add(to_json(generated.value), is_last=True), [index])
         return _ended(clipper, False), generated.usage
 
-    def _is_too_long(self, text: str, most_tokens: int | None) -> bool:
-        return most_tokens is not None and self._responder.count_tokens(text) > most_tokens
-
 
 def _clipped(stream: Generator[Any, None, _End], clipper: Clipper, indices: Sequence[int]) -> _Work[_End]:
     try:
@@ -236,9 +229,8 @@ def _pieces(text: str, indices: Sequence[int]) -> list[Piece]:
 
 
 def _ended(clipper: Clipper, ran_out: bool) -> Choice:
-    return Choice(
-        "length" if clipper.is_cut or (ran_out and not clipper.is_stopped) else "stop", clipper.text
-    )
+    is_cut = clipper.is_cut or (ran_out and not clipper.is_stopped)
+    return Choice("length" if is_cut else "stop", clipper.text)
 
 
 def _output(request: ChatRequest) -> OutputType | None:
@@ -248,8 +240,7 @@ def _output(request: ChatRequest) -> OutputType | None:
     if wanted.type == "json_object":
         return OutputType.of({"type": "object"})
     if wanted.json_schema is None:
-        param = "response_format.json_schema"
-        raise ApiError(f"'{param}' is required.", param, "missing_required_parameter")
+        raise ApiError.missing("response_format.json_schema")
     try:
         return OutputType.of(wanted.json_schema.definition)
     except SchemaError as error:

@@ -32,6 +32,10 @@ class ApiError(Exception):
         return {"error": {"message": str(self), "type": kind, "param": self.param, "code": self.code}}
 
     @classmethod
+    def missing(cls, param: str) -> "ApiError":
+        return cls(f"'{param}' is required.", param, "missing_required_parameter")
+
+    @classmethod
     def of(cls, error: BaseException) -> "ApiError":
         if isinstance(error, ApiError):
             return error

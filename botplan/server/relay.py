@@ -67,6 +67,9 @@ class Order:
     top_k: int | None = None
     adjustments: Adjustments = field(default_factory=Adjustments)
 
+    def allows(self, tool: str) -> bool:
+        return self.choice != "none" and self.named in (None, tool)
+
 
 @dataclass(frozen=True)
 class Move:
@@ -85,7 +88,9 @@ class Move:
 class _Sampling(Session):
     """Gives the request's sampling to every prompt from which the reply can come."""
 
-    order: Order
+    def __init__(self, order: Order, seconds: float, cancel: threading.Event) -> None:
+        super().__init__(seconds, cancel)
+        self.order = order
 
     def stream(self, engine: Engine, prompt: Prompt) -> Generator[Reading | str, None, Completion]:
         if isinstance(prompt.constraint, Calls) and not prompt.constraint.required:
@@ -102,9 +107,9 @@ class Relay:
         self,
         engines: Sequence[Engine],
         limits: Limits,
-        clock: Callable[[], datetime] = datetime.now,
-        relax: frozenset[str] = frozenset(),
-        planning: str | None = None,
+        clock: Callable[[], datetime],
+        relax: frozenset[str],
+        planning: str | None,
     ) -> None:
         self._config_of = partial(AgentConfig.of, engines, limits=limits, relax=relax, planning=planning)
         self._config_of({}, "")  # a planning that the model cannot do must fail before the first request
@@ -115,18 +120,13 @@ class Relay:
 
     def move(self, order: Order, cancel: threading.Event) -> Generator[ClientEvent, None, Move]:
         config, framework = self._config_for(order)
-        answer_tools = [
-            tool for tool in framework if order.choice != "none" and order.named in (None, tool.name)
-        ]
+        answer_tools = [tool for tool in framework if order.allows(tool.name)]
         answer_tool = next(iter(answer_tools), None)
-        offered = frozenset(
-            name for name in config.tools if order.choice != "none" and order.named in (None, name)
-        )
+        offered = frozenset(filter(order.allows, config.tools))
         must_call = order.choice == "required" and answer_tool is None
         parameter = text_parameter(answer_tool) if answer_tool else None
         output = answer_tool.parameters if answer_tool and not parameter else order.output
-        session = _Sampling(config.limits.seconds, cancel)
-        session.order = order
+        session = _Sampling(order, config.limits.seconds, cancel)
         past = yield from self._resume(config, order, session)
         config = _fitted(_knowing(config, past.entries), order, past, must_call, output is not None)
         answering = Answering(config.planning, answer_tools) if answer_tool and not parameter else None
@@ -136,7 +136,7 @@ class Relay:
         if verdict:
             result, is_cut = Result("", "needs_approval", pending=turn.steps[-1]), False
         elif must_call:
-            result, is_cut = yield from _heard(_insist(turn, start), session, lambda: False)
+            result, is_cut = yield from _heard(_insist(turn, start), session)
         else:
             is_text = answer_tool is None and output is None
             events = Loop(turn).events(verdict)
@@ -150,8 +150,7 @@ class Relay:
             # smolagents prints its results, and so cannot say which is whose.
             if parameter or not order.is_parallel:
                 calls, note = calls[:1], replace(note, following=pending.following[: len(calls) - 1])
-            note = replace(note, status="answered")
-            return Move(past.place, note, session.usage, calls)
+            return Move(past.place, replace(note, status="answered"), session.usage, calls)
         is_value = output is not None and result.status == "answered"
         text = to_json(result.output) if is_value else result.text
         move = Move(past.place, replace(note, pending=pending), session.usage, (), text, is_cut, is_value)
@@ -161,8 +160,7 @@ class Relay:
             tool, aside, value = answering.tool_for(turn), "" if is_value else text, result.output
             if order.choice == "required":
                 value = forced_answer(turn, tool, value, aside)
-            calls = [Step("", tool.name, value)]
-            return replace(move, usage=session.usage, calls=calls, aside=aside)
+            return replace(move, usage=session.usage, calls=[Step("", tool.name, value)], aside=aside)
         return move
 
     def issue(self, move: Move) -> list[Called]:
@@ -301,12 +299,12 @@ def _settle(
     step = run_call(turn, step)
     if session.should_stop():  # then it may not have been waited for
         raise CancelledError
-    settled, _ = yield from _heard(observed(turn, step), session, lambda: False)
+    settled, _ = yield from _heard(observed(turn, step), session)
     return settled
 
 
 def _heard(
-    events: Generator[Event, None, _End], session: Session, is_shown: Callable[[], bool]
+    events: Generator[Event, None, _End], session: Session, is_shown: Callable[[], bool] = lambda: False
 ) -> Generator[ClientEvent, None, tuple[_End, bool]]:
     """Pass on what reaches a client. Returns how the events end, and whether the reply was cut."""
     is_cut = False

@@ -61,6 +61,7 @@ def _text_of(content: Any) -> Any:
 
 Text = Annotated[str, BeforeValidator(_text_of)]
 Name = Annotated[str, Field(pattern=r"^\w[\w.:/-]*\Z", max_length=128)]
+_TokenId = Annotated[str, Field(pattern="^[0-9]{1,9}$")]
 
 
 class Part(BaseModel):
@@ -109,8 +110,18 @@ class AllowedTools(Part):
     tools: list[FunctionTool] = Field(max_length=MAX_TOOLS)
 
 
-class ToolChoice(Part):
+class BaseChoice(Part):
+    """What `tool_choice` has in both APIs."""
+
     type: Literal["none", "auto", "required", "function", "allowed_tools"]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_object(cls, value: Any) -> Any:
+        return {"type": value} if isinstance(value, str) else value
+
+
+class ToolChoice(BaseChoice):
     function: Function | None = None
     allowed_tools: AllowedTools | None = None
 
@@ -148,9 +159,7 @@ class ChatRequest(Part):
     presence_penalty: float = Field(0, ge=-2, le=2)
     repeat_penalty: float = Field(1, gt=0, le=10)
     min_p: float = Field(0, ge=0, le=1)
-    logit_bias: dict[
-        Annotated[str, Field(pattern="^[0-9]{1,9}$")], Annotated[float, Field(ge=-100, le=100)]
-    ] = Field({}, max_length=1024)
+    logit_bias: dict[_TokenId, Annotated[float, Field(ge=-100, le=100)]] = Field({}, max_length=1024)
 
     @field_validator("messages")
     @classmethod
@@ -162,11 +171,6 @@ class ChatRequest(Part):
                 "the model reads only text. Send the last message without images, sound or files"
             )
         return messages
-
-    @field_validator("tool_choice", mode="before")
-    @classmethod
-    def _as_object(cls, value: Any) -> Any:
-        return {"type": value} if isinstance(value, str) else value
 
     @field_validator("stop", mode="before")
     @classmethod
@@ -213,7 +217,7 @@ def validated(model: type[_Model], data: dict[str, Any], within: str = "") -> _M
         path = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in fault["loc"])
         param = (within + path).removeprefix(".")
         if fault["type"] == "missing":
-            raise ApiError(f"'{param}' is required.", param, "missing_required_parameter") from error
+            raise ApiError.missing(param) from error
         cause = fault["msg"].removeprefix("Value error, ")
         raise ApiError(f"Invalid '{param}': {cause}.", param, "invalid_value") from error
 

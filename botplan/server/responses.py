@@ -1,10 +1,11 @@
 """A request of the Responses API, as the chat completion request that it amounts to."""
 
 import threading
-from collections import OrderedDict
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, Literal
 
+from cachetools import LRUCache
 from pydantic import Field, field_validator
 
 from botplan.core.text import shorten
@@ -13,6 +14,7 @@ from botplan.server.errors import ApiError
 from botplan.server.request import (
     MAX_MESSAGES,
     MAX_TOOLS,
+    BaseChoice,
     ChatMessage,
     ChatRequest,
     Function,
@@ -31,13 +33,13 @@ _UNSUPPORTED = {
     "prompt": "Send its text in instructions.",
     "top_logprobs": "This server gives no log probabilities.",
 }
+_OWN_TERMS = {"messages": "input", "response_format": "text.format", "tools": "tools"}
 _SHARED = ("parallel_tool_calls", "stream", "temperature", "top_p", "top_k", "seed", *vars(Adjustments()))
+_ItemType = Literal["message", "function_call", "function_call_output", "item_reference", "reasoning"]
 
 
 class _Item(Part):
-    type: Literal["message", "function_call", "function_call_output", "item_reference", "reasoning"] = (
-        "message"
-    )
+    type: _ItemType = "message"
     id: Text = ""
     role: Literal["system", "developer", "user", "assistant"] | None = None
     content: str | list[Any] | None = None
@@ -51,8 +53,7 @@ class _Tool(Function):
     type: Literal["function"]
 
 
-class _Choice(Part):
-    type: Literal["none", "auto", "required", "function", "allowed_tools"]
+class _Choice(BaseChoice):
     name: Name | None = None
     mode: Literal["auto", "required"] = "auto"
     tools: list[_Tool] = Field(default=[], max_length=MAX_TOOLS)
@@ -77,11 +78,6 @@ class ResponsesRequest(Part):
     def _as_items(cls, value: Any) -> Any:
         return [{"role": "user", "content": value}] if isinstance(value, str) else value
 
-    @field_validator("tool_choice", mode="before")
-    @classmethod
-    def _as_object(cls, value: Any) -> Any:
-        return {"type": value} if isinstance(value, str) else value
-
     @field_validator("tools", mode="before")
     @classmethod
     def _only_functions(cls, tools: Any) -> Any:
@@ -95,29 +91,27 @@ class Kept:
     """The messages behind the latest responses and their items, by id. They are in memory only."""
 
     def __init__(self) -> None:
-        self._entries: OrderedDict[str, tuple[int, Sequence[ChatMessage]]] = OrderedDict()
-        self._size = 0
+        self._entries: LRUCache[str, Sequence[ChatMessage]] = LRUCache(MOST_KEPT_CHARACTERS, _size)
         self._lock = threading.Lock()
 
     def put(self, key: str, messages: Sequence[ChatMessage]) -> None:
-        size = _LEAST_COUNTED + sum(len(message.model_dump_json()) for message in messages)
-        with self._lock:
-            self._entries[key] = size, messages
-            self._size += size
-            while self._size > MOST_KEPT_CHARACTERS:
-                self._size -= self._entries.popitem(last=False)[1][0]
+        with self._lock, suppress(ValueError):  # one that is over the whole limit is not kept
+            self._entries[key] = messages
 
     def get(self, key: str, param: str) -> Sequence[ChatMessage]:
         with self._lock:
             if key in self._entries:
-                self._entries.move_to_end(key)
-                return self._entries[key][1]
+                return self._entries[key]
         raise ApiError(
             f"{shorten(key, 80)!r} is not known. The server keeps only its latest responses, in memory, and "
             "none that was made with store=false. Send the whole history in 'input'.",
             param,
             "previous_response_not_found",
         )
+
+
+def _size(messages: Sequence[ChatMessage]) -> int:
+    return _LEAST_COUNTED + sum(len(message.model_dump_json()) for message in messages)
 
 
 def read_responses_request(body: bytes, kept: Kept) -> tuple[ResponsesRequest, ChatRequest]:
@@ -133,7 +127,7 @@ def read_responses_request(body: bytes, kept: Kept) -> tuple[ResponsesRequest, C
         for message in kept.get(item.id, where) if item.type == "item_reference" else _messages(item, where):
             _add(messages, message)
     if not (messages or request.instructions):
-        raise ApiError("'input' is required.", "input", "missing_required_parameter")
+        raise ApiError.missing("input")
     choice, form = request.tool_choice, request.text.format or {"type": "text"}
     chat = {
         **{key: data[key] for key in _SHARED if key in data},
@@ -153,9 +147,7 @@ def read_responses_request(body: bytes, kept: Kept) -> tuple[ResponsesRequest, C
 def in_own_terms(error: ApiError) -> ApiError:
     """The error, with its field as the Responses API names it."""
     field = (error.param or "").partition(".")[0].partition("[")[0]
-    error.param = {"messages": "input", "response_format": "text.format", "tools": "tools"}.get(
-        field, error.param
-    )
+    error.param = _OWN_TERMS.get(field, error.param)
     return error
 
 
@@ -170,7 +162,7 @@ def _messages(item: _Item, param: str) -> Sequence[ChatMessage]:
     if item.type == "function_call_output":
         return [ChatMessage(role="tool", tool_call_id=item.call_id, content=item.output)]
     if not getattr(item, needed := "role" if item.type == "message" else "name"):
-        raise ApiError(f"'{param}.{needed}' is required.", f"{param}.{needed}", "missing_required_parameter")
+        raise ApiError.missing(f"{param}.{needed}")
     if item.type == "message":
         return [validated(ChatMessage, {"role": item.role, "content": item.content}, param)]
     call = {"id": item.call_id, "function": {"name": item.name, "arguments": item.arguments}}

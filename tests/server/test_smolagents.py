@@ -38,7 +38,7 @@ def agent_on(calls):
 
     def make(served, **options):
         model = OpenAIModel("any", api_base=served.url, api_key="unused")
-        return ToolCallingAgent([find_contact, send_email], model, verbosity_level=-1, max_steps=5, **options)
+        return ToolCallingAgent([find_contact, send_email], model, **options)
 
     return make
 
