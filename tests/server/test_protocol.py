@@ -7,6 +7,7 @@ import openai
 import pytest
 from pydantic import BaseModel
 
+from botplan.engines.engine import Completion
 from botplan.server.request import MAX_BODY_BYTES, MAX_TEXT, MAX_TOOLS
 from botplan.testing import Call
 
@@ -106,6 +107,18 @@ def test_response_formats(serve):
     assert served.ask(HI, response_format={"type": "json_object"}).choices[0].message.content == '{"a": 1}'
     choice = {"type": "json_schema", "json_schema": {"name": "c", "schema": {"enum": ["yes", "no"]}}}
     assert served.ask(HI, response_format=choice).choices[0].message.content == '"yes"'
+
+
+@pytest.mark.parametrize("finish", ["length", "stop"])
+def test_json_that_is_cut_ends_for_its_length_and_invalid_json_is_a_refusal(serve, gated, finish):
+    def unfinished(prompt):
+        yield '{"a":'
+        return Completion('{"a":', finish=finish)
+
+    gated.stream = unfinished
+    (choice,) = serve(engine=gated).ask(HI, response_format={"type": "json_object"}).choices
+    assert (choice.finish_reason, bool(choice.message.refusal)) == (finish, finish == "stop")
+    assert not choice.message.content
 
 
 def test_models(serve):

@@ -328,6 +328,13 @@ def test_only_a_yes_to_the_whole_question_approves_a_call_that_is_on_offer(serve
     assert (message.tool_calls, message.content) == (None, "As you wish.")
 
 
+def test_a_yes_counts_although_the_system_message_has_changed(serve, tools):
+    """Open WebUI can put the passages that it finds for each message there."""
+    served = serve(Call("book", BOOKING))
+    messages = [{"role": "system", "content": "The menu."}, *doubted(served, tools), user("Yes")]
+    assert called(served.ask(messages, tools=tools[-1:])) == ("book", BOOKING)
+
+
 def test_a_negated_write_is_a_streamed_question(serve, define):
     offered = [define("delete_note", "Delete a note.", title="string")]
     served = serve(Call("delete_note", {"title": "taxes"}))
@@ -420,6 +427,12 @@ def test_a_call_is_forced_after_a_result_and_past_the_last_step(serve, tools):
     for served in (serve('{"city": "Rome"}'), serve(CITIES[1], limits=Limits(steps=1))):
         response = served.ask(history, tools=tools[:1], tool_choice="required")
         assert called(response) == ("get_weather", {"city": "Rome"})
+
+
+def test_a_model_that_would_answer_picks_the_forced_call_among_the_tools(serve, tools):
+    served = serve("It is cold.", WEATHER, json.dumps(WEATHER.arguments), planning="direct")
+    response = served.ask("What is the weather in Oslo?", tools=tools, tool_choice="required")
+    assert called(response) == ("get_weather", {"city": "Oslo"})
 
 
 def test_a_tool_that_is_ruled_out_is_sent_back(serve, tools):
