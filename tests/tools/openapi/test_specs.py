@@ -223,3 +223,12 @@ def test_the_public_specs_load(public_data, site):
         "spotify_oas": (40, 0),
         "tmdb_oas": (54, 0),
     }
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_served_spec_reads_the_same_in_any_encoding(site, encoding):
+    summary = "Liste des cafés déjà réservés."
+    spec = {"openapi": "3.1.0", "paths": {"/t": {"get": {"summary": summary}}}}
+    site.reply(200, json.dumps(spec, ensure_ascii=False).encode(encoding))
+    (tool,) = openapi_tools(f"{site.url}/spec.json", base_url=site.url)
+    assert summary in tool.description
