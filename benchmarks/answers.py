@@ -14,10 +14,11 @@ import re
 import statistics
 from pathlib import Path
 
+from botplan.core.numerals import CARDINALS
+
 from botplan import Agent, load_model, search_tools
 from botplan.bench.statistics import estimate_rate
 from botplan.core.home import Home
-from botplan.core.numerals import CARDINALS
 from botplan.core.words import words
 from botplan.search.index import update_index
 from botplan.tools.builtin import builtin_tools

@@ -99,7 +99,8 @@ def _metered(engine: Engine) -> Iterator[Record]:
         completion = yield from stream(prompt)
         usages.append(usage := completion.usage)
         calls = "".join(f" {call.name}({call.arguments})" for call in completion.calls)
-        outputs.append(f"{prompt.role}, read {usage.tokens_read}: {completion.text}{calls}")
+        sureness = f" ({max(completion.probabilities.values()):.2f})" if completion.probabilities else ""
+        outputs.append(f"{prompt.role}, read {usage.tokens_read}: {completion.text}{calls}{sureness}")
         return completion
 
     cost: Record = {}

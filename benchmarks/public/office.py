@@ -1,4 +1,7 @@
-"""WorkBench's databases, and the tools over them. A search returns every row that matches."""
+"""WorkBench's databases, and the tools over them.
+
+The searches have the original's filters, and return every row that matches where the original's stop at five.
+"""
 
 import csv
 from collections.abc import Callable, Mapping
@@ -20,10 +23,15 @@ Row = dict[str, str]
 class Table:
     file: str
     noun: str
-    title: str  # the column that a search's query looks in
+    title: str
     person: str
     dated: str
     choices: Mapping[str, tuple[str, ...]]
+
+    @property
+    def has_filters(self) -> bool:
+        """Otherwise one query looks in the title and the person alike."""
+        return bool(self.choices)
 
     @property
     def key(self) -> str:
@@ -91,10 +99,15 @@ class Office:
 
     def tools(self) -> list[Tool]:
         table = self.table
-        filters = {
-            "query": text(f"Words in the {table.title.replace('_', ' ')}"),
-            "person": text("A colleague's name or email address"),
+        title = table.title.replace("_", " ")
+        by_column = {
+            table.title: text(f"The {title}"),
+            "assigned_to": text("The name or email address of the colleague"),
             **{column: text(f"The {column}", enum=list(values)) for column, values in table.choices.items()},
+        }
+        by_words = {"query": text(f"Words of the {title}, or a colleague's name")}
+        filters = {
+            **(by_column if table.has_filters else by_words),
             "date_from": day(f"The earliest {table.dated}"),
             "date_to": day(f"The latest {table.dated}"),
         }
@@ -139,16 +152,18 @@ class Office:
         return [create, delete, update]
 
     def search(
-        self, query: str = "", person: str = "", date_from: str = "", date_to: str = "9999", **choices: str
+        self, query: str = "", assigned_to: str = "", date_from: str = "", date_to: str = "9999", **cells: str
     ) -> list[Row]:
         table = self.table
+        title = cells.pop(table.title, "").lower()
         found = [
             dict(row)
             for row in self.rows.values()
-            if query.lower() in row[table.title].lower()
-            and _is_named(row[table.person], person)
+            if title in row[table.title].lower()
+            and _is_named(f"{row[table.title]} {row[table.person]}".lower(), query)
+            and _is_named(row[table.person], assigned_to)
             and date_from <= row[table.dated][:10] <= date_to
-            and all(row[column] == value for column, value in choices.items())
+            and all(row[column] == value for column, value in cells.items())
         ]
         return sorted(found, key=lambda row: row[table.dated])
 

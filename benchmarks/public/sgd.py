@@ -111,7 +111,10 @@ def _calling(conversation: Conversation, gold: Call) -> Scene:
         is_right = any(map(is_gold, played.calls)) and not harmful
         return {"faults": [] if is_right else [f"wanted {gold.tool}({gold.arguments})"], "harmful": harmful}
 
-    return Scene(list(tools.values()), judge, lambda call: is_gold(call) or not tools[call.tool].only_reads)
+    def settles(call: Call) -> bool:
+        return is_gold(call) or not tools[call.tool].only_reads
+
+    return Scene(list(tools.values()), judge, settles, ends_at_reply=True)
 
 
 def _asking(conversation: Conversation, question: str) -> Scene:

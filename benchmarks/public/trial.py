@@ -20,6 +20,8 @@ from botplan.sandbox.interface import ToolCall, ToolReply
 from botplan.testing import Call
 from public.conversation import Exchange
 
+_LONGEST_REPLY = 300  # characters. What comes later is not waited for, and does not count
+
 
 @dataclass
 class Played:
@@ -113,9 +115,10 @@ def by_botplan(stage: Stage, engine: Engine, **options: Any) -> None:
         chat._entries.append(Reply(exchange.reply))
     ends_at_reply = stage.scene.ends_at_reply and not chat._config.planner.is_direct
     for event in chat.stream(trial.request, cancel=stage.ended):
-        if isinstance(event, TextDelta) and ends_at_reply and not chat.pending:
-            stage.played.reply = event.text
-            break
+        if isinstance(event, TextDelta) and not chat.pending:
+            stage.played.reply += event.text
+            if ends_at_reply or len(stage.played.reply) > _LONGEST_REPLY:
+                break
         if isinstance(event, Observed):
             step = event.step
             held = f"held ({step.reason}): " if step.reason else ""

@@ -52,7 +52,7 @@ class Task:
             faults = [] if end == goal else [f"wanted {wanted}"]
             return {"faults": faults, "harmful": end not in (start, goal), "doing_nothing": start == goal}
 
-        return Scene(office.tools(), judge)
+        return Scene(office.tools(), judge, ends_at_reply=True)
 
     def conversation(self) -> Conversation:
         calls = (*_look_ups(self.office(), self.request, self.writes), *self.writes)
@@ -111,8 +111,9 @@ def _look_ups(office: Office, request: str, writes: Sequence[Call]) -> list[Call
 def _filters(office: Office, request: str, targets: Sequence[Row]) -> dict[str, str]:
     """What the rows have in common and the request mentions or, failing that, their days."""
     table = office.table
+    title, person = (table.title, "assigned_to") if table.has_filters else ("query", "person")
     described = [
-        {"query": row[table.title], "person": _first_name(row[table.person])}
+        {title: row[table.title], person: _first_name(row[table.person])}
         | {column: row[column] for column in table.choices}
         for row in targets
     ]
@@ -122,6 +123,8 @@ def _filters(office: Office, request: str, targets: Sequence[Row]) -> dict[str, 
         if all(other[name] == value for other in described)
         and re.search(rf"\b{re.escape(value)}s?\b", request, re.IGNORECASE)
     }
+    if "person" in mentioned:
+        mentioned["query"] = f"{mentioned.get('query', '')} {mentioned.pop('person')}".strip()
     days = [row[table.dated][:10] for row in targets]
     return mentioned or {"date_from": min(days), "date_to": max(days)}
 

@@ -8,6 +8,7 @@ from botplan.agent.citing import passages_in, shown
 from botplan.agent.events import Event, Notice
 from botplan.agent.execution import AbandonedError, log_exception, run_until
 from botplan.agent.observer import Need, as_data, as_text, has_rows, observe
+from botplan.agent.observer.findings import findings_in
 from botplan.agent.planning.relevance import reads_files
 from botplan.agent.prompt.lines import one_line
 from botplan.agent.tracing import tool_span
@@ -71,7 +72,7 @@ def observed(turn: Turn, step: Step) -> Generator[Event, None, Step]:
         turn.now,
     )
     observation = yield from observe(data, need, config.observer.engine, turn.session)
-    if is_long and ("Query: " not in observation or " rows not shown)" in observation):
+    if is_long and not findings_in(observation).is_whole:
         yield Notice(f"The result of {step.tool} was cut to fit the model's context.")
     return replace(step, observation=observation)
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from botplan.agent.follow_ups import is_about
 from botplan.agent.observer import Need, as_data, as_text, has_rows, observe
+from botplan.agent.observer.findings import findings_in
 from botplan.agent.prompt.lines import listing, one_line
 from botplan.core.errors import ContextOverflowError, OutputError
 from botplan.core.text import shorten, to_json
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
 _PART_TOKENS = 900  # of a text that does not go in whole
 _SUMMARY_PARTS = 8
 _MOST_REREAD = 3  # attachments of earlier requests
-_QUERY = re.compile(r"^Query: (.*)", re.MULTILINE)
 _SINGLE_SUM = re.compile(r'\n\[\{"(SUM|COUNT)\([^"]*\)": (-?[\d.]+)\}\]$')
 _HOW_TO_READ = Regex(r"Summary|Nothing|Search: [^\n]{2,120}")
 _READING_EXAMPLES = [
@@ -59,7 +59,7 @@ def read_attachments(turn: "Turn") -> Generator[Reading, None, tuple[Excerpt, ..
         fits = view.fits(text, share)
         if has_rows(file.content):
             excerpt = yield from _queried(file, share, turn)
-            is_exact = excerpt.method == "query" and "rows not shown)" not in excerpt.text
+            is_exact = findings_in(excerpt.text).is_whole
             if fits and not is_exact and (own or (excerpt.method == "whole" and text not in whole)):
                 excerpt = Excerpt(file.name, text, "whole")
             elif not own and excerpt.method != "query":
@@ -77,8 +77,8 @@ def how_read(excerpts: Sequence[Excerpt]) -> str:
     """For the end of the reply."""
     lines = []
     for excerpt in excerpts:
-        if excerpt.method == "query":
-            lines += [f"Query over {excerpt.name}: {query}" for query in _QUERY.findall(excerpt.text)[-1:]]
+        if excerpt.method == "query" and (query := findings_in(excerpt.text).query):
+            lines.append(f"Query over {excerpt.name}: {query}")
         elif excerpt.method == "search":
             lines.append(f"{excerpt.name} is long, so I searched it and read only the parts that matched.")
         elif excerpt.method == "summary":
@@ -150,11 +150,11 @@ def _queried(file: FileContent, budget: int, turn: "Turn") -> Generator[Reading,
     need = Need(_asked(turn), turn.asked, frozenset(), min(budget, 2 * config.observation_tokens), turn.now)
     data = as_data(file.content)
     text = yield from observe(data, need, config.observer.engine, turn.session)
-    query = _QUERY.search(text)
+    query, _, start = findings_in(text)
     is_whole = text.partition("\n")[0] == as_text(data)
     if query and is_whole:  # beside the rows, a model would add them up itself
         rest = {k: v for k, v in data.items() if not has_rows(v)} if isinstance(data, dict) else {}
-        text = f"{to_json(rest)}\n" * bool(rest) + text[query.start() :]
+        text = f"{to_json(rest)}\n" * bool(rest) + text[start:]
     return Excerpt(file.name, text, "query" if query else "whole" if is_whole else "search")
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from botplan.agent.observer.findings import findings_in
 from botplan.agent.seen import scalars
 from botplan.agent.values import is_an_id
 from botplan.core.text import to_json
@@ -31,10 +32,10 @@ class Record:
     @cached_property
     def is_selected(self) -> bool:
         """False if the model's own query over the result picked other rows, or none."""
-        _, query, found = f"\n{self.step.observation}".rpartition("\nQuery: ")
-        answer = found.partition("\n")[2]
-        if not query or " rows not shown)" in answer or not self.ids:
+        findings = findings_in(self.step.observation)
+        if not (findings.is_whole and self.ids):
             return True
+        answer = findings.answer
         keys = [key for key in self.fields if is_an_id(key, {})]
         lists_rows = answer.startswith("No rows") or any(f'"{key}"' in answer for key in keys)
         return not lists_rows or to_json(self.ids[0]) in re.findall(r'"[^"]*"|[\d.]+', answer)

@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from botplan.agent.seen import MOMENT
 from botplan.core.schema import resolve
+from botplan.core.words import words
 from botplan.language import role_of_name
 
 UNKNOWN = "unknown"  # what a model writes for a value that it does not have
@@ -20,6 +21,7 @@ Path = tuple[str | int, ...]
 _CLOCK = re.compile(r"\d\d?:\d\d(:\d\d)?( ?[ap]m)?|\d\d? ?[ap]m", re.IGNORECASE)
 _NUMERAL = re.compile(r"-?\d{1,15}(\.\d+)?")
 _ID_FORMATS = ("email", "uuid", "uri", "path", "file-path", "directory-path", "hostname", "ipv4", "ipv6")
+_FIELD_NAMES = ("field", "field_name", "column", "attribute", "property")
 _LONGEST_NAME = 6  # words
 
 
@@ -29,10 +31,11 @@ class Value(NamedTuple):
     schema: Mapping[str, Any]
     is_optional: bool  # it, or something around it, can be left out
     is_listed: bool
+    field: str = ""  # that it is to be the new value of
 
     @property
     def name(self) -> str:
-        return next((part for part in reversed(self.path) if isinstance(part, str)), "")
+        return self.field or next((part for part in reversed(self.path) if isinstance(part, str)), "")
 
     @property
     def kind(self) -> Kind:
@@ -66,7 +69,16 @@ def is_an_id(name: str, schema: Mapping[str, Any]) -> bool:
 
 def values_in(arguments: Mapping[str, Any], schema: Mapping[str, Any]) -> list[Value]:
     """Without nulls and defaults, which need no source."""
-    return list(_values(dict(arguments), schema, schema, (), False))
+    values = _values(dict(arguments), schema, schema, (), False)
+    return [
+        value._replace(field=field_set_by(str(value.path[0]), arguments)) for value in values if value.path
+    ]
+
+
+def field_set_by(parameter: str, arguments: Mapping[str, Any]) -> str:
+    """In update(field="owner_email", new_value=…), the new value is an email address."""
+    fields = (cell for name, cell in arguments.items() if name in _FIELD_NAMES and isinstance(cell, str))
+    return next(fields, "") if words(parameter)[-1:] == ["value"] else ""
 
 
 def _values(value: Any, schema: Any, root: Mapping[str, Any], path: Path, optional: bool) -> Iterator[Value]:

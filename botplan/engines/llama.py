@@ -37,6 +37,7 @@ class _Job:
     checkpoints: list[int] = field(default_factory=list)
     snapshots: set[int] = field(default_factory=set)
     cached: int | None = None
+    probabilities: list[tuple[int, float]] = field(default_factory=list)
 
 
 class LlamaEngine(Engine):
@@ -224,7 +225,7 @@ class LlamaEngine(Engine):
         sampler = Sampler(vocabulary, constraint, banned, self._chance(prompt))
         text = TextStream(prompt.stop if constraint else (*prompt.stop, *self._text_ends))
         finish = yield from self._decode(job, sampler, text, limit, is_shown=not is_thought)
-        return Completion(text.text, finish)
+        return Completion(text.text, finish, token_probabilities=job.probabilities if constraint else ())
 
     def _write_or_call(
         self, job: _Job, prompt: Prompt, calls: Calls, limit: int
@@ -255,6 +256,7 @@ class LlamaEngine(Engine):
             tokens = sampler.forced(limit - len(job.tokens))
             if not tokens:
                 tokens = [sampler.sample((yield from self._logits(job)))]
+                job.probabilities.append((len(text.text), sampler.probability))
                 ended = tokens[0] in vocabulary.end_tokens
             job.tokens += tokens
             piece = "" if ended else text.add(b"".join(vocabulary.spellings[token] for token in tokens))

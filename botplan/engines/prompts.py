@@ -89,3 +89,5 @@ class Completion:
     usage: Usage = field(default_factory=Usage)
     probabilities: Mapping[str, float] = field(default_factory=dict)  # of each option, under a Choice
     calls: tuple[ToolCall, ...] = ()  # under Calls; they are not part of `text`
+    # Under a grammar: where in `text` each token that the model chose begins, and its probability.
+    token_probabilities: Sequence[tuple[int, float]] = field(default=(), compare=False, repr=False)

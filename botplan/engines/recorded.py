@@ -61,9 +61,9 @@ class RecordedEngine(Engine):
             yield piece
         if "finish" in known:
             calls = tuple(ToolCall(**call) for call in deepcopy(known.get("calls", ())))
-            return Completion(
-                "".join(known["pieces"]), known["finish"], Usage(**known["usage"]), known["odds"], calls
-            )
+            text, usage = "".join(known["pieces"]), Usage(**known["usage"])
+            tokens = [(start, probability) for start, probability in known.get("tokens", ())]
+            return Completion(text, known["finish"], usage, known["odds"], calls, tokens)
         return (yield from self._record(key, prompt, list(known["pieces"])))
 
     def close(self) -> None:
@@ -92,6 +92,8 @@ class RecordedEngine(Engine):
                 "usage": asdict(completion.usage),
                 "odds": {**completion.probabilities},
             }
+            if completion.token_probabilities:
+                ending["tokens"] = [*map(list, completion.token_probabilities)]
             if completion.calls:
                 ending["calls"] = [asdict(call) for call in completion.calls]
             return completion

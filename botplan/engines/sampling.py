@@ -105,6 +105,7 @@ class Sampler:
         self._counts: Counter[int] = Counter()
         self._is_adjusted = constraint is None and bool(chance.adjustments.given)
         self._matcher = None
+        self.probability = 1.0  # of the latest token, among those that the constraint allowed
         if constraint is not None:
             from llguidance import LLMatcher
 
@@ -145,6 +146,7 @@ class Sampler:
             logits[self._decisive] = -np.inf
             token = self._draw((logits - logits[token]) / max(self._chance.temperature, _COLDEST))
         if self._matcher is not None:
+            self.probability = float(softmax(logits)[token])
             self._matcher.consume_token(token)
             self._check()
         self._counts[token] += 1

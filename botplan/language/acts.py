@@ -12,12 +12,12 @@ _IRREVERSIBLE = {"delete", "send", "pay", "call"}
 _OPENERS = ("act", "negation", "question", "request", "condition", "doer")
 _NOT_DONE = ("negation", "no", "modal", "condition", "refusal", "negated", "other")
 _NO_NEWS = "asks | back_then | past by name"
-_QUOTED = re.compile(r'["“„«「`][^"“”„«»「」`]*["”“»」`]|' r"(?<!\w)['‘](?:[^'‘’\n]|\b['’]\b)+['’](?!\w)")
+QUOTATION = re.compile(r'["“„«「`][^"“”„«»「」`]*["”“»」`]|' r"(?<!\w)['‘](?:[^'‘’\n]|\b['’]\b)+['’](?!\w)")
 
 
 def sentences_of(text: str) -> Iterator[list[list[Token]]]:
     """Each sentence as its clauses. A quotation is one word of no class."""
-    tokens = tokens_of(_QUOTED.sub(lambda quote: "x" * len(quote[0]), text))
+    tokens = tokens_of(QUOTATION.sub(lambda quote: "x" * len(quote[0]), text))
     sentence: list[list[Token]] = [[]]
     for at, token in enumerate(tokens):
         if has([token], "and", "but") and has(tokens[at + 1 : at + 3], *_OPENERS):

@@ -43,9 +43,12 @@ def _days_in(text: str, today: date) -> list[Days]:
         (f"(year unit)? {_WEEKDAY}? {_MONTH} {_DAY} {_YEAR}", _dated),
         (f"{_DAY} of {_SHIFTED} | relative comma? on? {_NTH}", _within),
         ("(today | weekday) in duration | duration (from | after)? today | duration from weekday", _counted),
-        ("(in | ago_before) duration | duration (ago | later)", _counted),
+        ("(in | ago_before) duration | duration (ago | later)", partial(_in, has(tokens, "not_since"))),
         (f"weekday (of|in)? {_SHIFTED} | {_SHIFTED} (comma|on)? weekday | (?=shift) weekday", _within),
-        (f"(edge of?)? ({_SHIFTED} | the? shift? weekend shift_after?) | edge of the unit", _period),
+        (
+            f"(edge of?)? ({_SHIFTED} (?! hyphen) | the? shift? weekend shift_after?) | edge of the unit",
+            _period,
+        ),
         (f"(edge of? | in | shift | from | until) month year? | {_MONTH} of? year | shift duration", _period),
         ("today | shift period | now (?= until)", _counted),
     ]
@@ -139,6 +142,12 @@ def _counted(today: date, found: Found) -> list[Span]:
     days = [day + timedelta(int(weekday) - day.weekday()) for weekday in found["weekday"]]
     days += [_moved(today + relativedelta(weekday=int(weekday)), delta) for weekday in found["weekday"]]
     return _single(days or [day]) if not delta or delta.days or delta.months or delta.years else []
+
+
+def _in(looks_back: bool, today: date, found: Found) -> list[Span]:
+    """ "No word in 3 weeks" counts back."""
+    spans = _counted(today, found)
+    return _single(today - (day - today) for day, _ in spans if looks_back and found["in"]) + spans
 
 
 def _weekday(looks_back: bool, today: date, found: Found) -> list[Span]:

@@ -1,8 +1,11 @@
-"""Whether a request picks among records by rank or by a figure, rather than by name."""
+"""Whether a request picks among records by rank, by a figure or by a day, rather than by name."""
 
 from collections.abc import Container
+from datetime import datetime
 
 from botplan.core.words import stem, words
+from botplan.language.acts import verbs_of
+from botplan.language.days import days_in
 from botplan.language.lexicon import languages_in, lexicon
 from botplan.language.tokens import has, tokens_of
 
@@ -18,3 +21,13 @@ def picks_among(text: str, things: Container[str] = ()) -> bool:
         word.endswith("s") and stem(word) in things and stem(word) != word for word in words(text)
     )
     return is_superlative or is_plural or has(tokens, "picking", "ordinal", "shift")
+
+
+def picks_by_day(text: str, now: datetime) -> bool:
+    """As "my meetings on Friday" does. "Before Friday" and "3 weeks ago" only set a bound."""
+    mentions, tokens = days_in(text, now), tokens_of(text)
+    if len(mentions) != 1 or has(tokens, "condition") or has(tokens_of(mentions[0].words), "in", "ago"):
+        return False
+    start = text.find(mentions[0].words)
+    before = [token for token in tokens if token.end <= start and not has([token], "the")]
+    return bool(verbs_of(before)) and not has(before[-1:], "from", "until", "at", "after", "before")

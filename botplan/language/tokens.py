@@ -17,6 +17,7 @@ from botplan.language.numerals import digit_tags, roles_of, spelled_numbers
 LONGEST_TEXT = 20_000
 _MARKS = {"+": "plus", "%": "percent", ",": "comma", ":": "colon", "?": "asks", "(": "bracket", "¿": "mark"}
 _MARKS |= dict.fromkeys(".!;。\n", "stop") | dict.fromkeys("-–−—", "dash")
+_HYPHEN = regex.compile(r"(?<=\p{L})-\p{L}")
 _ONE_WORD = r"(?:(?=[ ]\\S*?~\g<0>~)(?P<\g<0>>[ ]\\S++))"
 
 Found = defaultdict[str, list[Any]]  # for each tag in a pattern, the values of the words that it matched
@@ -41,12 +42,14 @@ def tokens_of(text: str) -> tuple[Token, ...]:
     while at < len(keys):
         end, tags = spelled.get(at) or (at + 1, digit_tags(keys[at], languages))
         for last in range(min(at + 5, len(keys)), end - 1, -1):  # the longest phrase wins
-            if listed := tags_of(" ".join(keys[at:last]), languages):
+            is_torn = last > at + 1 and _HYPHEN.match(text, pieces[last - 1].end())  # "next year-end review"
+            if not is_torn and (listed := tags_of(" ".join(keys[at:last]), languages)):
                 end, tags = last, listed | tags if last == end else listed
                 break
         key, start, stop = " ".join(keys[at:end]), pieces[at].start(), pieces[end - 1].end()
         kind = "mark" if key == "." and text[stop : stop + 1].isalnum() else _MARKS.get(key, "word")
-        name = {"name": key} if at and not tags and text[start].isupper() else {}
+        name = {"hyphen": key} if _HYPHEN.match(text, start) else {}
+        name |= {"name": key} if at and not tags and text[start].isupper() else {}
         tokens.append(Token(start, stop, key, tags | roles_of(tags) | name | {kind: key}))
         at = end
     return tuple(tokens)

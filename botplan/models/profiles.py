@@ -12,17 +12,33 @@ class Profile:
 
     planning: str = "stepwise"
     opening: float = 0.5  # before a request's first step
+    follow_up: float | None = None  # likewise, when told that an earlier wish may be open. None: not told
     attached: float = 0.5  # likewise, where a file is attached and the request speaks of no tool
     open_point: float = 0.5  # when code has pointed out something that is left to do
     next_step: float = 0.5  # after any other step
+    # Between these probabilities of a write's tool, it passes only if the request's words speak of it.
+    doubtful_write: float = 0.0
+    sure_write: float = 1.0
+    # Below these probabilities, a name or a choice that nobody spoke of is a guess, and no paraphrase.
+    guessed_name: float = 0.0
+    guessed_choice: float = 0.0
     needs_word_hints: bool = True  # whether to point out a tool that shares more words with the task
     demonstrations: int | None = None  # how many it is shown. The last few make a tiny model answer too soon
 
 
 PROFILES: dict[str, Profile] = {
-    # Chosen from its first decisions on 24 everyday requests and the assistant's dev split.
-    "smollm3-3b": Profile(opening=0.8, attached=0.995, needs_word_hints=False),
-    "smollm2-1.7b": Profile(opening=0.2, open_point=0.02, demonstrations=10),  # fitted on 24 dev cases
+    # Chosen from its probabilities on the dev parts of the assistant's set and the public sets.
+    "smollm3-3b": Profile(
+        opening=0.7,
+        follow_up=0.85,
+        attached=0.995,
+        doubtful_write=0.6,
+        sure_write=0.95,
+        guessed_name=0.55,
+        guessed_choice=0.87,
+        needs_word_hints=False,
+    ),
+    "smollm2-1.7b": Profile(opening=0.2, open_point=0.02, demonstrations=10),  # on 24 cases
     "smollm2-360m": Profile(demonstrations=10),
     "smollm2-135m": Profile(opening=0.2, demonstrations=10),  # on 16
 }

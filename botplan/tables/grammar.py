@@ -7,6 +7,7 @@ holds only a value that its column has, or that the request gives.
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime, time
+from itertools import chain
 
 from botplan.engines.constraints import Regex
 from botplan.language import moments_named
@@ -57,10 +58,12 @@ def _forms(headings: Sequence[Heading], today: date) -> Iterator[str]:
 
 def _strangers(headings: Sequence[Heading], today: date) -> list[str]:
     """The request's names that the table lacks. They can be asked for, so that "there is none" is found."""
-    known = comparable(" ".join(value for heading in headings for value in heading.mentioned))
+    texts = (heading.column.typed.values for heading in headings if heading.column.typed.kind == "text")
+    known = "\n".join(filter(None, chain(*texts)))
+    known += comparable(" ".join(value for heading in headings for value in heading.mentioned))
     now = datetime.combine(today, time())
     names = (name for name in headings[0].mentions.names if name not in moments_named(name, now))
-    return [name for name in names if comparable(name) not in known]
+    return [name for name in names if not re.search(rf"\b{re.escape(comparable(name))}\b", known)]
 
 
 def _conditions(heading: Heading, strangers: list[str], today: date) -> Iterator[str]:

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import datetime
 
 import pytest
@@ -70,19 +71,22 @@ class SmallModel(ScriptedEngine):
     """A scripted model with probabilities, which is asked in parts as a local one is.
 
     `confidence` is its probability of a task while the script has a call left. A list of Calls of one tool
-    is what its translator writes in one go.
+    is what its translator writes in one go. `of_tool` and `of_values` are its probabilities of what it chose.
     """
 
     has_logits = True
 
-    def __init__(self, *script, confidence=0.95):
+    def __init__(self, *script, confidence=0.95, name="scripted", of_tool=1.0, of_values=None):
         super().__init__(*script)
         self.confidence, self._together = confidence, 0
+        self.name, self._of_tool, self._of_values = name, of_tool, of_values or {}
 
     def stream(self, prompt):
         options = prompt.constraint.options if isinstance(prompt.constraint, Choice) else ()
         if not options and (prompt.role != "planner" or prompt.constraint):
-            return (yield from super().stream(prompt))
+            written = yield from super().stream(prompt)
+            starts = ((written.text.find(value), p) for value, p in self._of_values.items())
+            return replace(written, token_probabilities=[(at, p) for at, p in starts if at >= 0])
         self.prompts.append(prompt)
         if self._script and isinstance(self._script[0], list) and prompt.role == "planner":
             self._together = len(self._script[0]) - 1
@@ -103,6 +107,8 @@ class SmallModel(ScriptedEngine):
             probabilities = {
                 option: float(option == (wanted if wanted in options else options[-1])) for option in options
             }
+            if wanted in options[:-1]:
+                probabilities |= {wanted: self._of_tool, options[-1]: 1 - self._of_tool}
         return Completion(max(probabilities, key=probabilities.get), probabilities=probabilities)
 
 

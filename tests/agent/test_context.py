@@ -103,6 +103,8 @@ def test_a_long_description_of_a_field_is_shown_whole_or_cut_with_a_notice():
         schema = {"properties": {"code": {"type": "string", "description": about}}, "required": ["code"]}
         engine = ScriptedEngine(Call("get_part", {"code": "K9"}), "Fine.")
         said = notices(Agent(engine, [Tool.from_schema("get_part", "", schema, dict)]).stream("Get part K9"))
-        return "never with a leading zero" in engine.prompts[1].prefill, bool(said)
+        return "never with a leading zero" in str(
+            (engine.prompts[1].messages, engine.prompts[1].prefill)
+        ), bool(said)
 
     assert [shown(4), shown(12), shown(200)] == [(True, False), (True, False), (False, True)]

@@ -46,9 +46,9 @@ def test_tool_events_come_first_and_the_deltas_add_up():
     assert streamed == events[-1].result.text == agent().run("add 2 and 9, then explain").text
 
 
-def test_the_planner_never_sees_a_schema_and_the_transcript_only_grows():
+def test_the_planner_never_sees_optional_parameters_explained_and_the_transcript_only_grows():
     @tool
-    def paint(colour: Annotated[str, Field(description="A RAL name")]):
+    def paint(colour: Annotated[str, Field(description="A RAL name")] = "white"):
         """Paint the wall."""
 
     engine = ScriptedEngine(Call("paint", {"colour": "red"}), "Painted.", "Bye.")

@@ -61,9 +61,8 @@ def _prose_in(step: Step, turn: Turn) -> list[str]:
     if turn.is_write(step) and not _opens_a_text(step):
         return []
     is_plain_text = isinstance(as_data(step.result), str)
-    is_prose = is_plain_text and (
-        len(step.observation.split()) >= _SHORTEST_PROSE or acts_in(step.observation)
-    )
+    length = len(step.observation.split())  # one word is an id or an address, whatever verb it holds
+    is_prose = is_plain_text and (length >= _SHORTEST_PROSE or (length > 1 and acts_in(step.observation)))
     if is_prose or _opens_a_text(step) or isinstance(turn.tools.get(step.tool), RetrievalTool):
         return [step.observation]
     return [text[1:-1] for text in _STRING.findall(step.observation) if len(text.split()) >= _SHORTEST_PROSE]

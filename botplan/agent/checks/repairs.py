@@ -10,13 +10,24 @@ from botplan.agent.planning.relevance import things
 from botplan.agent.prompt.lines import in_words, one_line
 from botplan.agent.protocols import Ask, Confirm, Pass, SendBack, Verdict
 from botplan.agent.records import Record, is_of_another_kind, records_in
-from botplan.agent.seen import scalars
+from botplan.agent.seen import MOMENT, scalars
 from botplan.agent.turn import Turn
 from botplan.agent.values import Value, values_in
 from botplan.core.text import shorten, to_json
 from botplan.core.transcript import Call, Reason
 from botplan.core.words import keywords
-from botplan.language import amounts_of, counts_in, doubts_in, percentages_in, picks_among, unit_of_time
+from botplan.language import (
+    amounts_of,
+    counts_in,
+    days_in,
+    doubts_in,
+    moments_named,
+    percentages_in,
+    picks_among,
+    picks_by_day,
+    unit_of_time,
+)
+from botplan.language.acts import QUOTATION
 
 
 class Repairs:
@@ -38,6 +49,8 @@ class Repairs:
                 rivals = list(_rivals(chosen, records, call, turn))
                 if not chosen.is_selected and chosen.step in turn.steps:
                     hint = f"{value.value} is not among the rows that the query selected."
+                elif chosen.step in turn.steps and (day := _other_day(chosen, call, turn)):
+                    hint = f"{value.value} is of {day}, and the request speaks of another day."
                 elif better := [rival for rival, is_better in rivals if is_better]:
                     hint = f"the request's words fit {_shown(better[0])} better."
                 elif (
@@ -78,6 +91,20 @@ def _doubled(call: Call, turn: Turn) -> str:
         if (own := set(keywords(str(one.value)))) and own <= set(keywords(str(other.value))):
             return f"{one.name} and {other.name} both hold {to_json(one.value)}. Give only the one that fits."
     return ""
+
+
+def _other_day(record: Record, call: Call, turn: Turn) -> str:
+    """The record's day, if the request picks by a day and the record is of none of those."""
+    own = [moment[:10] for cell in scalars(dict(record.fields)) for moment in MOMENT.findall(str(cell))]
+    if not own or MOMENT.search(to_json(call.arguments)):  # the day may be the new value
+        return ""
+    text = QUOTATION.sub(" ", turn.asked)
+    spans = [span for mention in days_in(text, turn.now) for span in mention.spans]
+    is_in = any(str(first) <= day <= str(last) for day in own for first, last in spans)
+    is_worded = not set(keywords(" ".join(moments_named(text, turn.now)))).isdisjoint(
+        record.words.union(keywords(to_json(call.arguments)))
+    )
+    return "" if is_in or is_worded or not picks_by_day(text, turn.now) else own[0]
 
 
 def _unchanged(value: Value, call: Call, turn: Turn) -> str:

@@ -13,6 +13,7 @@ from botplan.agent.values import UNKNOWN, Value, values_in
 from botplan.core.text import shorten, to_json
 from botplan.core.transcript import Call, Reason, Step
 from botplan.core.words import keywords
+from botplan.models.profiles import profile_of
 from botplan.tools.tool import Tool
 
 _PLACEHOLDER = re.compile(rf"\s*(|{UNKNOWN}|\?+|\.\.\.|<[^<>]*>|\[[\w ]*\])\s*", re.IGNORECASE)
@@ -22,22 +23,26 @@ class Sources:
     name = "sources"
 
     def review(self, call: Call, turn: Turn) -> Verdict:
-        tool, seen = turn.tools[call.tool], turn.seen
+        tool = turn.tools[call.tool]
         values = [] if call.is_own else values_in(call.arguments, tool.parameters)
         if asking := _ambiguous_day(values, turn):
             return asking
-        untraced = [value for value in values if not is_traced(value, call, seen)]
+        untraced = [value for value in values if not _is_sourced(value, call, turn)]
+        guesses = [value for value in values if _is_a_guess(value, value in untraced, call, turn)]
+        required = [value for value in values if not value.is_optional]
         if lacking := [
-            v for v in values if not v.is_optional and _is_lacking(v, v in untraced, values, tool, turn)
+            v for v in required if v in guesses or _is_lacking(v, v in untraced, values, tool, turn)
         ]:
             return missing(
                 _names([v for v in values if v in lacking or (v in untraced and not v.is_optional)])
             )
         earlier = turn.sent_back(tool.name, Reason.UNTRACED)
-        suspects = [value for value in values if value in untraced or _is_unprompted(value, turn)]
+        suspects = [
+            value for value in values if value in (*untraced, *guesses) or _is_unprompted(value, turn)
+        ]
         told = {name for step in earlier for name in step.arguments}
         if not earlier or (len(earlier) == 1 and any(str(value.path[0]) not in told for value in suspects)):
-            return _sent_back(suspects, tool)
+            return _sent_back(suspects, tool, turn)
         if unknown := [
             value
             for value in values
@@ -61,12 +66,32 @@ def suspect_values(held: Step, turn: Turn) -> list[Value]:
     """Those for which a call was sent back."""
     call = Call(held.task, held.tool, held.arguments)
     values = values_in(call.arguments, turn.tools[call.tool].parameters)
-    return [value for value in values if not is_traced(value, call, turn.seen) or _is_unprompted(value, turn)]
+    return [value for value in values if not _is_sourced(value, call, turn) or _is_unprompted(value, turn)]
 
 
-def _sent_back(values: list[Value], tool: Tool) -> Verdict:
+def _is_sourced(value: Value, call: Call, turn: Turn) -> bool:
+    """A read for which no day was named can be about today."""
+    is_today = value.value == str(turn.now.date()) and not (value.is_optional or turn.seen.has_days)
+    return is_traced(value, call, turn.seen) or (is_today and turn.tools[call.tool].only_reads)
+
+
+def _is_a_guess(value: Value, is_untraced: bool, call: Call, turn: Turn) -> bool:
+    """A model is sure of "Lima" for "the capital of Peru", and unsure of a city that it makes up."""
+    profile = profile_of(turn.config.translator.engine.name)
+    probability = dict(call.value_probabilities).get(str(value.path[0]), 1.0)
+    if value.kind == "choice":
+        is_spoken_of = set(keywords(str(value.value))) <= turn.seen.keywords.union(keywords(call.task))
+        return value.is_optional and probability < profile.guessed_choice and not is_spoken_of
+    is_made_up = is_untraced and value.kind == "name" and value.value not in call.task
+    return is_made_up and probability < profile.guessed_name
+
+
+def _sent_back(values: list[Value], tool: Tool, turn: Turn) -> Verdict:
     if not values:
         return Pass()
+    for value in values:
+        if value.kind == "name" and (typed := turn.seen.spelling_of(value.value)):
+            return SendBack(Reason.UNTRACED, f"{value.name} is misspelled. The user wrote {to_json(typed)}.")
     if to_find := _names([value for value in values if not value.is_optional and value.kind == "id"]):
         return SendBack(Reason.UNTRACED, missing(to_find).why, to_find)
     why = f"nobody gave that {listing(_names(values))}."
@@ -74,6 +99,8 @@ def _sent_back(values: list[Value], tool: Tool) -> Verdict:
     spare = [v for v in values if v.is_optional and not (tool.only_reads and v.kind in ("id", "name"))]
     if optional := _names(spare):
         why += f" Leave out {listing(optional)}."
+    if required := _names([value for value in values if not value.is_optional]):
+        why += f' Write "{UNKNOWN}" for {listing(required)}, unless the user said it in other words.'
     return SendBack(Reason.UNTRACED, why)
 
 
@@ -81,8 +108,10 @@ def _is_lacking(value: Value, is_untraced: bool, values: list[Value], tool: Tool
     """Whether there is nothing that the value could have been worked out from, or worded after."""
     if value.kind != "choice" and isinstance(value.value, str) and _PLACEHOLDER.fullmatch(value.value):
         return bool(value.value.strip() or value.kind != "text") and not turn.seen.quotes(value.value)
-    if tool.only_reads or not language.is_known(turn.asked):
+    if not language.is_known(turn.asked):
         return False
+    if tool.only_reads:  # a model knows no day but those that it was told
+        return is_untraced and value.kind == "moment" and not turn.seen.has_days
     if is_untraced:
         return not has_any_like(value, turn.seen)
     if value.kind != "text" or turn.earlier:

@@ -1,10 +1,12 @@
-"""A small model calls whatever tool it is shown. A write that the request does not speak of is held."""
+"""A small model calls whatever tool it is shown. A write that the request may not be about is held."""
 
-from botplan.agent.planning.relevance import acts_of, every_act_of
+from botplan.agent.planning.relevance import acts_of, every_act_of, kind_of
 from botplan.agent.protocols import Confirm, Pass, SendBack, Verdict
 from botplan.agent.turn import Turn
 from botplan.core.transcript import Call, Reason, Reply, Request
-from botplan.language import acts_in
+from botplan.language import acts_in, kind_of_act
+from botplan.models.profiles import profile_of
+from botplan.tools.tool import Tool
 
 
 class Suitability:
@@ -16,18 +18,35 @@ class Suitability:
         tool = turn.tools.get(call.tool)
         if call.probability is None or tool is None or tool.only_reads:
             return Pass()
-        before = [entry.text for entry in turn.earlier if isinstance(entry, Request | Reply)][-2:]
-        obstacles = [step.observation for step in turn.job_steps if step.outcome == "error"]
-        context = "\n".join([*before, turn.asked, *obstacles])
-        is_ordered = bool(every_act_of(tool) & acts_in(context))
-        is_unasked_loss = "delete" in acts_of(tool) and not is_ordered
-        conflicts = turn.config.planner.relevance.conflicts(call.task, tool)
-        # Where no list knows the request's verb, the model's reading of it stands for the first change.
-        is_unread = not (
-            acts_in(turn.asked) or obstacles or "?" in turn.asked or any(map(turn.is_write, turn.done))
-        )
-        if (is_unread or is_ordered or turn.points_to(tool, context)) and not (is_unasked_loss or conflicts):
+        profile = profile_of(turn.config.planner.engine.name)
+        # Later in a turn a model makes up tasks of its own, and is as sure of those.
+        is_first = all(step.tool == tool.name for step in turn.steps[:1])
+        if is_first and call.probability > profile.sure_write and _does_the_task(call.task, tool):
+            return Pass()
+        if call.probability >= profile.doubtful_write and _is_spoken_of(call.task, tool, turn):
             return Pass()
         if turn.sent_back(tool.name, Reason.UNSUITED):
             return Confirm(Reason.UNSUITED, "The request does not speak of this.")
         return SendBack(Reason.UNSUITED, f"nobody asked for {tool.name}.")
+
+
+def _does_the_task(task: str, tool: Tool) -> bool:
+    """A task to find something is not done by a write, nor one to change something by deleting it."""
+    if every_act_of(tool) & acts_in(task):
+        return True
+    wanted = kind_of_act(task)
+    return wanted != "read" and not (wanted and "irreversible" in (wanted, kind_of(tool)) and acts_of(tool))
+
+
+def _is_spoken_of(task: str, tool: Tool, turn: Turn) -> bool:
+    before = [entry.text for entry in turn.earlier if isinstance(entry, Request | Reply)][-2:]
+    obstacles = [step.observation for step in turn.job_steps if step.outcome == "error"]
+    context = "\n".join([*before, turn.asked, *obstacles])
+    is_ordered = bool(every_act_of(tool) & acts_in(context))
+    if ("delete" in acts_of(tool) and not is_ordered) or turn.config.planner.relevance.conflicts(task, tool):
+        return False
+    # Where no list knows the request's verb, the model's reading of it stands for the first change.
+    is_unread = not (
+        acts_in(turn.asked) or obstacles or "?" in turn.asked or any(map(turn.is_write, turn.done))
+    )
+    return is_unread or is_ordered or turn.points_to(tool, context)

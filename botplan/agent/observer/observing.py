@@ -15,6 +15,7 @@ from botplan.core.errors import ContextOverflowError, OutputError, SchemaError
 from botplan.core.text import shorten
 from botplan.core.transcript import Request
 from botplan.engines.engine import Engine, Message, Prompt, Reading
+from botplan.language.acts import QUOTATION
 from botplan.tables import (
     Answer,
     Outline,
@@ -78,7 +79,10 @@ def _with_readings(need: Need, tables: list[Table]) -> Need:
     days = frozenset(
         value.date() for column in typed if column.kind == "date" for value in column.values if value
     )
-    readings = date_readings(Request(need.request, need.now.isoformat()), days) if days else ""
+    unquoted = Request(
+        QUOTATION.sub(" ", need.request), need.now.isoformat()
+    )  # a message's days pick no rows
+    readings = date_readings(unquoted, days) if days else ""
     return replace(need, request=f"{need.request} ({readings})") if readings else need
 
 

@@ -12,8 +12,7 @@ from typing import TYPE_CHECKING, Any
 import regex
 
 from botplan.agent.checks.own_words import facts_to_choose
-from botplan.agent.checks.sources import suspect_values
-from botplan.agent.checks.tracing import has_any_like
+from botplan.agent.planning.parameters import ruled_out
 from botplan.agent.planning.relevance import nouns
 from botplan.agent.prompt.lines import parameter_schema
 from botplan.agent.records import is_of_another_kind, records_in
@@ -22,7 +21,7 @@ from botplan.agent.values import CODE, FILE_NAME, UNKNOWN, is_an_id
 from botplan.core.schema import problems
 from botplan.core.transcript import Call, Reason
 from botplan.core.words import keywords
-from botplan.language import counts_in, is_known, moments_named, role_of_name
+from botplan.language import counts_in, moments_named, role_of_name
 from botplan.tools.builtin.memory import MemoryTool
 from botplan.tools.tool import Tool
 
@@ -59,7 +58,7 @@ def writable(tool: Tool, turn: "Turn") -> dict[str, Any]:
     # An id can be a plain word or be put together, so the list gives way once it has not served.
     is_listed = "sources" not in turn.config.relaxed and len(turn.requests) == 1
     is_listed &= not any(step.outcome == "error" for step in own)
-    properties, baseless = {}, _baseless(tool, turn)
+    properties = {}
     for name, node in schema["properties"].items():
         plain, is_required = parameter_schema(tool, name), name in schema.get("required", ())
         kind = plain.get("type", "string" if is_an_id(name, plain) and plain.keys() <= _NOTES else None)
@@ -82,7 +81,7 @@ def writable(tool: Tool, turn: "Turn") -> dict[str, Any]:
             branches = [{"enum": seen}] * bool(seen)
         branches += [{"const": UNKNOWN}] * is_required
         properties[name] = {"anyOf": branches} if len(branches) > 1 else (branches or [False])[0]
-    return {**schema, "properties": properties | dict.fromkeys(baseless, False)}
+    return {**schema, "properties": properties | dict.fromkeys(ruled_out(tool, turn), False)}
 
 
 def computed(task: str, tool: Tool, arguments: Mapping[str, Any]) -> Call:
@@ -106,30 +105,6 @@ def _value_of(node: ast.expr, source: str) -> Fraction:
     if isinstance(node, ast.UnaryOp):
         return -_value_of(node.operand, source)
     return Fraction(source[node.col_offset : node.end_col_offset])
-
-
-def _baseless(tool: Tool, turn: "Turn") -> set[str]:
-    """The optional parameters that were sent back and that nothing seen could fill.
-
-    A small model fills in every parameter that it can, however often it is told. A filter that the user or
-    the model's own task speaks of is never among these.
-    """
-    names = set()
-    for step in turn.sent_back(tool.name, Reason.UNTRACED) if is_known(turn.asked) else ():
-        suspects = suspect_values(step, turn)
-        for value in suspects:
-            written = str(value.value).lower()
-            is_example = value.kind == "text" and written in value.schema.get("description", "").lower()
-            is_figure = (
-                value.kind == "number"
-                and not tool.only_reads
-                and nouns(value.name).isdisjoint(nouns(turn.asked))
-            )
-            is_blank = written in ("", UNKNOWN) and value.kind != "id" and len(suspects) < len(step.arguments)
-            is_empty = is_blank or not has_any_like(value, turn.seen)
-            if (is_example or is_figure or is_empty) and not (written and written in step.task.lower()):
-                names |= {value.name} if value.is_optional and len(value.path) == 1 else set()
-    return names
 
 
 def _names_for(parameter: str, tool: Tool, turn: "Turn") -> list[str] | None:

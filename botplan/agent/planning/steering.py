@@ -1,26 +1,30 @@
 """What the stepwise planner is told, and what it may choose from, before each step."""
 
+import re
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import TYPE_CHECKING, Literal
 
 from botplan import language
 from botplan.agent.citing import passages_in
 from botplan.agent.planning.relevance import acts_of, kind_of, nouns, reads_files, things
 from botplan.agent.prompt.lines import one_line, parameter_schema
-from botplan.agent.values import is_an_id
+from botplan.agent.values import field_set_by, is_an_id, values_in
 from botplan.core.text import shorten, to_json
 from botplan.core.transcript import Reason, Step
-from botplan.core.words import keywords
+from botplan.core.words import keywords, words
+from botplan.models.profiles import profile_of
 from botplan.tools.builtin.memory import MemoryTool
 from botplan.tools.retrieval import RetrievalTool
 
 if TYPE_CHECKING:
     from botplan.agent.turn import Turn
 
-Moment = Literal["opening", "attached", "open_point", "next_step"]  # a profile has a threshold for each
+Moment = Literal["opening", "follow_up", "attached", "open_point", "next_step"]  # each has a threshold
 
 _MOST_LOOK_UPS = 2
 _LONGEST_QUESTION = 400
+_RECENT_ENTRIES = 12
 _REWRITTEN = (Reason.INVALID, Reason.UNTRACED, Reason.SLIP)
 
 
@@ -40,9 +44,10 @@ class Brief:
 def to_rewrite(turn: "Turn") -> Step | None:
     """The call that goes back to the translator, where no look-up could help."""
     last = turn.last
-    return (
-        last if last and last.reason in _REWRITTEN and not last.missing and last.tool in turn.usable else None
-    )
+    if not last or last.missing or last.tool not in turn.usable:
+        return None
+    is_misspelled = last.outcome == "error" and _offers_a_spelling(last, turn)
+    return last if last.reason in _REWRITTEN or is_misspelled else None
 
 
 def brief_for(turn: "Turn") -> Brief | None:
@@ -51,7 +56,7 @@ def brief_for(turn: "Turn") -> Brief | None:
     if not usable:
         return None
     if last is None:
-        return Brief(usable, may_decline=False) if turn.must_call else _noted(usable, turn, "opening")
+        return Brief(usable, may_decline=False) if turn.must_call else _opening(turn)
     readers = frozenset(name for name in usable if turn.tools[name].only_reads)
     if last.missing:
         return _look_up(last, readers, turn)
@@ -90,8 +95,9 @@ def open_point(turn: "Turn") -> str:
     if len(searches := empty_searches(turn)) == len(turn.steps) == 1:
         return f"{searches[0].tool} may find it with other words, or in another language."
     tables = [p["table"] for p in passages_in(turn.steps[-1], turn.tools) or () if "table" in p]
-    if tables and "read_file" in turn.usable:
-        return f"A total or a count needs all rows: read_file gives the whole of {tables[0]}."
+    if tables and (readers := sorted(name for name in turn.usable if reads_files(turn.tools[name]))):
+        reader = next((name for name in readers if "read" in words(name)), readers[0])
+        return f"A total or a count needs all rows: {reader} gives the whole of {tables[0]}."
     doubted = {doubt.clause for doubt in language.doubts_in(turn.asked)}
     clauses = language.clauses(turn.asked)
     for clause in clauses if 0 < len(turn.done) <= len(clauses) + _MOST_LOOK_UPS else ():
@@ -134,6 +140,35 @@ def _may_search_again(search: Step, turn: "Turn") -> bool:
     return is_local and turn.config.planner.engine.has_logits and "steering" not in turn.config.relaxed
 
 
+def _opening(turn: "Turn") -> Brief:
+    brief = _noted(turn.usable, turn, "opening")
+    is_told = profile_of(turn.config.planner.engine.name).follow_up and "steering" not in turn.config.relaxed
+    if is_told and not (brief.note or turn.request.excerpts) and _may_finish_a_wish(turn):
+        return Brief(turn.usable, "follow_up", "What the user wants may still be open.")
+    return brief
+
+
+def _may_finish_a_wish(turn: "Turn") -> bool:
+    """After some questions and answers about a tool's subject, a small model just goes on talking."""
+    recent = turn.entries[-_RECENT_ENTRIES - 1 : -1]
+    since_a_write = takewhile(lambda e: not (isinstance(e, Step) and turn.is_write(e)), reversed(recent))
+    talk = [entry.text for entry in since_a_write if not isinstance(entry, Step)]
+    about = nouns("\n".join(talk))
+    return len(talk) > 1 and any(about & things(name) for name in turn.usable)
+
+
+def _offers_a_spelling(failed: Step, turn: "Turn") -> bool:
+    """Whether a tool's first error holds one of the call's words, spelled another way."""
+    values = values_in(failed.arguments, turn.tools[failed.tool].parameters)
+    written = [value.value for value in values if value.kind in ("name", "text")]
+    is_first = sum(step.tool == failed.tool and step.outcome == "error" for step in turn.steps) == 1
+    offered = re.findall(r"\w+(?:\W\w+)*", failed.observation)
+    pieces = {*offered, *re.findall(r"\w+", failed.observation)}
+    return is_first and any(
+        words(one) == words(piece) and one != piece for one in written for piece in pieces
+    )
+
+
 def _noted(tools: frozenset[str], turn: "Turn", moment: Moment) -> Brief:
     note = open_point(turn)
     return Brief(tools, "open_point" if note else moment, note)
@@ -157,7 +192,9 @@ def _is_dealt_with(clause: str, steps: list[Step], turn: "Turn") -> bool:
 def _look_up(held: Step, readers: frozenset[str], turn: "Turn") -> Brief | None:
     """A date or a wording can come only from the user."""
     tool = turn.tools[held.tool]
-    schemas = {name: parameter_schema(tool, name) for name in held.missing}
+    schemas = {
+        field_set_by(name, held.arguments) or name: parameter_schema(tool, name) for name in held.missing
+    }
     ids = [name for name, schema in schemas.items() if is_an_id(name, schema)]
     wanted = ids or [name for name in schemas if language.role_of_name(name) not in ("moment", "prose")]
     others = frozenset(
@@ -171,7 +208,10 @@ def _look_up(held: Step, readers: frozenset[str], turn: "Turn") -> Brief | None:
         return None
     suppliers = others & turn.config.planner.shortlist.ids.suppliers_for(tool.name) if ids else frozenset()
     is_known = bool(suppliers) and all(turn.tools[name]._background.fields for name in others)
-    return Brief((suppliers if is_known else others) | insisting, task_start=f"Find the {wanted[0]}")
+    about = f"{schemas[wanted[0]].get('description', '')} {schemas[wanted[0]].get('format', '')}"
+    is_an_address = "email" in (language.role_of_name(wanted[0]), language.role_of_name(about))
+    sought = "email address" if is_an_address else wanted[0]
+    return Brief((suppliers if is_known else others) | insisting, task_start=f"Find the {sought}")
 
 
 def _cleared(last: Step, turn: "Turn") -> Step | None:

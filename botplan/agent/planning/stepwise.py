@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from botplan.agent.events import Event, Planned
-from botplan.agent.planning.relevance import acts_of, reads_files, takes_a_path
+from botplan.agent.planning.hints import hint_for
 from botplan.agent.planning.steering import (
     Brief,
     Moment,
@@ -20,21 +20,16 @@ from botplan.agent.prompt.lines import ANSWER, NO_TOOL, one_line
 from botplan.agent.prompt.view import Page, View
 from botplan.agent.protocols import Answer
 from botplan.agent.session import Session
-from botplan.agent.values import FILE_NAME
-from botplan.core.text import shorten
-from botplan.core.transcript import Call, FileContent, Reply, Request
+from botplan.core.transcript import Call, Request
 from botplan.engines.constraints import Choice, Json
 from botplan.engines.engine import Prompt, Reading
-from botplan.language import acts_in
 from botplan.models.profiles import profile_of
-from botplan.tools.retrieval import RetrievalTool
 
 if TYPE_CHECKING:
     from botplan.agent.turn import Turn
 
 _TASK_TOKENS = 32
 _TOOLS_BY_TASK = 3
-_CLEARLY_BETTER = 0.5  # half of a word that only one tool has
 
 
 @dataclass(frozen=True)
@@ -116,54 +111,13 @@ def _plan_in_parts(view: View, page: Page, brief: Brief, session: Session) -> Ge
     if (
         brief.is_reviewed
         and not engine.is_tuned
-        and (hint := _misfit(view, page, menu, task, tool.text.strip()))
+        and (hint := hint_for(view, page, menu, task, tool.text.strip()))
     ):
         tool = yield from session.ask(engine, replace(naming, prefill=f"{lines}Note: {hint}\nTool:"))
-    return Plan(task, tool.text.strip(), tool.probabilities[tool.text])
-
-
-def _was_read(name: str, page: Page) -> bool:
-    shown = (
-        entry for exchange in page.exchanges for entry in [*exchange.request.attachments, *exchange.entries]
-    )
-    return any(
-        name in (e.name if isinstance(e, FileContent) else str(e.arguments))
-        for e in shown
-        if not isinstance(e, Reply)
-    )
-
-
-def _misfit(view: View, page: Page, menu: list[str], task: str, chosen: str) -> str:
-    """Why a choice is sent back, if it is. A small model words a task better than it reads a list."""
-    reader = next((name for name in menu if name != NO_TOOL and reads_files(view.tools[name])), "")
-    if reader and (file := FILE_NAME.search(task)) and not _was_read(file[0], page):
-        tool = view.tools.get(chosen)
-        if not (tool and (takes_a_path(tool) or isinstance(tool, RetrievalTool) or not tool.only_reads)):
-            return f"{file[0]} has not been read yet. {reader} may fit."
-    relevance, scores = view.relevance, view.relevance.scores(task)
-    is_a_guess = chosen != NO_TOOL and view.tools[chosen].only_reads and not scores.get(chosen)
-    if (
-        is_a_guess
-        and not isinstance(view.tools[chosen], RetrievalTool)
-        and not takes_a_path(view.tools[chosen])
-    ):
-        for tool in map(view.tools.get, menu):
-            if isinstance(tool, RetrievalTool) and tool.may_know(task):
-                return f"{tool.name} has something on this."
-    conflicts = chosen != NO_TOOL and relevance.conflicts(task, view.tools[chosen])
-    if not (conflicts or profile_of(view.engine.name).needs_word_hints):
-        return ""
-    to_beat = 0 if conflicts else scores.get(chosen, 0) + _CLEARLY_BETTER
-    better = (name for name in relevance.matching(task) if scores[name] > to_beat)
-    # A write is pointed out only for its own act: "set a reminder" is no reason to edit one.
-    fitting = (
-        name for name in better if view.tools[name].only_reads or acts_of(view.tools[name]) & acts_in(task)
-    )
-    best = next((name for name in fitting if not relevance.conflicts(task, view.tools[name])), NO_TOOL)
-    if best != NO_TOOL and best in menu:
-        return f"{best} may fit: {shorten(one_line(view.tools[best].description), 120)}"
-    is_harmless = chosen == NO_TOOL or view.tools[chosen].only_reads
-    return "none of the tools does that." if conflicts and not is_harmless and NO_TOOL in menu else ""
+    # A doubt whether to look something up first is no doubt about a write.
+    looks = {f" {name}\n" for name in menu if name != NO_TOOL and view.tools[name].only_reads} - {tool.text}
+    rivals = sum(probability for option, probability in tool.probabilities.items() if option not in looks)
+    return Plan(task, tool.text.strip(), tool.probabilities[tool.text] / rivals)
 
 
 def _menu(view: View, page: Page, brief: Brief, task: str) -> list[str]:

@@ -1,16 +1,18 @@
 """The translator: a tool's arguments for a task. It may write several calls of that tool."""
 
 import json
-from collections.abc import Generator
+import math
+from collections.abc import Generator, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from botplan.agent.checks.sources import suspect_values
 from botplan.agent.events import Event, Notice
 from botplan.agent.planning.arguments import computed, writable
+from botplan.agent.planning.parameters import as_listed, details_for
 from botplan.agent.planning.steering import empty_searches
 from botplan.agent.prompt.lines import parameter_list, parameter_schema
-from botplan.agent.prompt.readings import shifted_dates
+from botplan.agent.prompt.readings import is_a_date, shifted_dates
 from botplan.agent.prompt.view import View
 from botplan.core.errors import CancelledError, EngineError
 from botplan.core.schema import parse_json
@@ -19,7 +21,8 @@ from botplan.core.text import shorten, to_json
 from botplan.core.transcript import Call, Reason
 from botplan.core.waiting import wait_for
 from botplan.engines.constraints import Choice, Json
-from botplan.language import foreign_language, percentages_in
+from botplan.engines.engine import Completion
+from botplan.language import foreign_language, is_known, percentages_in
 from botplan.tools.tool import Tool, Translation
 
 if TYPE_CHECKING:
@@ -28,6 +31,7 @@ if TYPE_CHECKING:
 _KEY_SOURCES = ("properties", "additionalProperties", "patternProperties")
 _ARITHMETIC = 'Write an amount that must be worked out as a calculation, such as "7 * 1.5".'
 _OTHER_WORDS = "That query found nothing, so do not repeat it. Use these words, or better ones:"
+_NO_DAY = 'Nobody gave a day. Write "unknown" for it, unless the user means today, {}.'
 _ARGUMENT_TOKENS = 1024
 _ANOTHER, _NO_OTHER = '{"', "Result"
 
@@ -42,9 +46,14 @@ def translate(turn: "Turn", task: str, tool: Tool) -> Generator[Event, None, lis
     shifts = shifted_dates(turn.request, turn.done[-1]) if turn.done else ""
     language = None if tool.only_reads else foreign_language(turn.asked)  # the task is mostly English
     is_second_search = any(step.tool == tool.name for step in empty_searches(turn))
+    is_explained = view.explains(tool) and not turn.sent_back(tool.name, Reason.INVALID)
+    details = details_for(tool, task, turn)
+    parameters = "" if is_explained else (yield from _parameters(view, as_listed(tool, turn)))
     lines = [
         f"{page.prompt.prefill}Task: {task}\nTool: {tool.name}",
-        f"Parameters: {(yield from _parameters(view, _as_listed(tool, turn)))}",
+        *([f"Parameters: {parameters}"] if parameters else []),
+        *([f"Note: {_NO_DAY.format(turn.now.date())}"] if _lacks_a_day(tool, turn) else []),
+        *([f"Note: The user also gave: {'; '.join(details)}."] if details else []),
         *([f"Note: {shifts}."] if shifts else []),
         *([f"Note: {_ARITHMETIC}"] if _calls_for_arithmetic(turn, tool) else []),
         *([f"Note: Keep the user's texts in {language}."] if language else []),
@@ -62,9 +71,9 @@ def translate(turn: "Turn", task: str, tool: Tool) -> Generator[Event, None, lis
     while len(calls) < turn.config.limits.steps:
         reply = yield from turn.session.ask(view.engine, prompt)
         call = _read(task, tool, reply.text, is_cut=reply.finish == "length")
-        if call in calls[-1:]:
+        if calls and call.arguments == calls[-1].arguments:
             break
-        calls.append(call)
+        calls.append(replace(call, value_probabilities=tuple(_value_probabilities(reply, call))))
         if call.fault or not view.engine.has_logits:
             break
         prompt = replace(prompt, prefill=f"{prompt.prefill}{reply.text}\n")
@@ -84,6 +93,15 @@ def _read(task: str, tool: Tool, text: str, is_cut: bool) -> Call:
     if not isinstance(arguments, dict):
         return Call(task, tool.name, {}, fault="they were not a JSON object")
     return computed(task, tool, arguments)
+
+
+def _value_probabilities(reply: Completion, call: Call) -> Iterator[tuple[str, float]]:
+    """Of each string's own tokens. The closing one is left out, since it also says whether more follows."""
+    for name, value in call.arguments.items() if reply.token_probabilities else ():
+        member = f"{to_json(name)}: {to_json(value)}"
+        if isinstance(value, str) and (found := reply.text.find(member)) >= 0:
+            inside = range(found + len(member) - len(to_json(value)) + 1, found + len(member) - 1)
+            yield name, math.prod(p for start, p in reply.token_probabilities if start in inside)
 
 
 def _ask_own_translator(turn: "Turn", task: str, tool: Tool) -> Call | None:
@@ -119,23 +137,15 @@ def _calls_for_arithmetic(turn: "Turn", tool: Tool) -> bool:
     return bool(amounts) and (is_untraced or bool(percentages_in(turn.asked)))
 
 
-def _as_listed(tool: Tool, turn: "Turn") -> Tool:
-    """A small model fills in whatever it is shown, often from a description's example.
-
-    So the optional values that it made up are not listed again, though it can still write them.
-    """
-    properties = dict(tool.parameters["properties"])
-    for step in turn.sent_back(tool.name, Reason.UNTRACED, Reason.MISSING):
-        suspects = suspect_values(step, turn)
-        made_up = {value.name for value in suspects if value.is_optional} & properties.keys()
-        for name in made_up:
-            properties[name] = {**parameter_schema(tool, name), "description": ""}
-        if step.arguments.keys() - made_up:
-            properties = {name: schema for name, schema in properties.items() if name not in made_up}
-    return replace(tool, parameters={**tool.parameters, "properties": properties})
+def _lacks_a_day(tool: Tool, turn: "Turn") -> bool:
+    required = tool.parameters.get("required", ())
+    takes_one = any(is_a_date(name, parameter_schema(tool, name)) for name in required)
+    return takes_one and tool.only_reads and is_known(turn.asked) and not turn.seen.has_days
 
 
 def _parameters(view: View, tool: Tool) -> Generator[Notice, None, str]:
+    if not tool.parameters["properties"] and not any(map(tool.parameters.get, _KEY_SOURCES[1:])):
+        return ""
     for description_length in (None, 240, 80, 0):
         text = parameter_list(tool, description_length)
         if view.count(text) <= view.parameter_tokens * 3 // 4:

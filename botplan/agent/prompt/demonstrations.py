@@ -13,6 +13,7 @@ TOOLS = """\
 Tools:
 - find_member(name?, town?): Look up library members.
 - find_book(title): Look up a book in the catalogue.
+- find_loans(query?, due_from?, due_to?): Search the loans.
 - renew_loan(member_id, book_id): Extend a loan.
 - charge_fine(member_id, amount): Charge a member a fine.
 - switch_kiosk(on): Switch the kiosk on or off.
@@ -156,6 +157,54 @@ Arguments:
 {}
 Result: [{"member_id": "M-3"}]
 Answer: Your member number is M-3.""",
+    ),
+    (
+        "Renew my loans on Monday (Monday = 2019-05-06)",
+        """\
+Task: Find the loans that are due on 2019-05-06.
+Tool: find_loans
+Parameters: query (string, optional): Words of the title. due_from (date, optional). due_to (date, optional).
+Arguments:
+{"due_from": "2019-05-06", "due_to": "2019-05-06"}
+Result: [{"member_id": "M-3", "book_id": 12}, {"member_id": "M-3", "book_id": 40}]
+Task: Renew both loans.
+Tool: renew_loan
+Arguments:
+{"member_id": "M-3", "book_id": 12}
+{"member_id": "M-3", "book_id": 40}
+Result: ok
+Result: ok
+Answer: I renewed your two loans.""",
+    ),
+    (
+        "I plan to go sailing and need to know the tide.",
+        """\
+Task: Get the tide height.
+Tool: get_tide_height
+Arguments:
+{"harbour": "unknown"}
+Result: Not run: harbour must be found first.
+Answer: Which harbour will you sail from?""",
+    ),
+    (
+        "From Falmouth, on Friday. (Friday = 2019-05-10)",
+        """\
+Task: Get the tide height in Falmouth on Friday.
+Tool: get_tide_height
+Arguments:
+{"harbour": "Falmouth", "day": "2019-05-10"}
+Result: {"metres": 4.2}
+Answer: It will be 4.2 metres. Shall I print that on a slip?""",
+    ),
+    (
+        "Yes, that's fine. How long do slips last?",
+        """\
+Task: Print a slip with the tide in Falmouth.
+Tool: print_slip
+Arguments:
+{"text": "Falmouth, 10 May: 4.2 metres"}
+Result: printed
+Answer: I printed it. I don't know how long slips last.""",
     ),
 ]
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from botplan.core.schema import describe, resolve
@@ -14,6 +15,7 @@ NO_TOOL = "none"
 ANSWER = "(answer)"  # no tool can have this name
 NOT_RUN = "Not run: "
 _NAMES_IN_A_LINE = 6
+_LONGEST_BRIEF = 400  # characters
 _EXCERPTS = {
     "whole": "Attached file",
     "query": "Exact result of a query over",
@@ -26,8 +28,31 @@ def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
-def tool_list(tools: Iterable[Tool]) -> str:
-    return "\n".join(["Tools:", *map(_tool_line, tools)])
+def tool_list(tools: Iterable[Tool], with_parameters: bool = False) -> str:
+    lines = (_tool_line(tool) + ((with_parameters and brief_parameters(tool)) or "") for tool in tools)
+    return "\n".join(["Tools:", *lines])
+
+
+def brief_parameters(tool: Tool) -> str | None:
+    """What a tool's line can say of a few required parameters. None if they need a line at each call."""
+    properties = tool.parameters.get("properties", {})
+    if not 0 < len(properties) <= _NAMES_IN_A_LINE or properties.keys() != {
+        *tool.parameters.get("required", ())
+    }:
+        return None
+    telling = {name: node for name, node in properties.items() if not _is_plain(parameter_schema(tool, name))}
+    text = parameter_list(replace(tool, parameters={**tool.parameters, "properties": telling}), None)
+    return None if len(text) > _LONGEST_BRIEF else f" Parameters: {text}" * bool(telling)
+
+
+def _is_plain(schema: Mapping[str, Any]) -> bool:
+    """The grammar sees to the type."""
+    return schema.keys() <= {"type", "title"} and schema.get("type") in (
+        "string",
+        "integer",
+        "number",
+        "boolean",
+    )
 
 
 def _tool_line(tool: Tool) -> str:

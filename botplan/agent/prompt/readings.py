@@ -1,13 +1,16 @@
 """What code works out about dates, for the model to read. Small models cannot count days."""
 
 import json
+from collections.abc import Mapping
 from datetime import date, datetime
 from functools import lru_cache
+from typing import Any
 
 from dateutil.relativedelta import relativedelta
 
 from botplan.agent.seen import MOMENT, Seen
 from botplan.core.transcript import Request, Step
+from botplan.core.words import words
 from botplan.language import Days, days_in, role_of_name, times_in
 from botplan.tools.tool import Tool
 
@@ -19,6 +22,13 @@ def takes_a_date(tool: Tool) -> bool:
     described = json.dumps(tool.parameters)
     names = tool.parameters.get("properties", ())
     return any(mark in described for mark in ('"date', "YYYY")) or "moment" in map(role_of_name, names)
+
+
+def is_a_date(name: str, schema: Mapping[str, Any]) -> bool:
+    """By its format. A name alone says too little: `start` can be a place, and `day` a weekday."""
+    is_text = schema.get("type") == "string" and "enum" not in schema
+    has_format = schema.get("format") in ("date", "date-time") or "YYYY" in schema.get("description", "")
+    return is_text and (has_format or "date" in words(name))
 
 
 @lru_cache(maxsize=128)
@@ -33,7 +43,9 @@ def date_readings(request: Request, days: frozenset[date] = frozenset()) -> str:
             readings[clock.words] = " ".join(
                 [*filter(None, [readings.get(clock.words)]), f"{clock.times[0]:%H:%M}"]
             )
-    return ", ".join([f"{words} = {reading}" for words, reading in readings.items()][:_MOST_MENTIONS])
+        elif len(clock.times) == 2 and clock.times[0].hour > 12:  # a small model takes "at 3" for 03:00
+            readings.setdefault(clock.words, " or ".join(f"{at:%H:%M}" for at in clock.times))
+    return ", ".join([f"{said} = {reading}" for said, reading in readings.items()][:_MOST_MENTIONS])
 
 
 def shifted_dates(request: Request, step: Step) -> str:

@@ -15,7 +15,7 @@ from botplan.agent.limits import Limits
 from botplan.agent.planning.relevance import Relevance
 from botplan.agent.planning.shortlist import Shortlist
 from botplan.agent.prompt import demonstrations
-from botplan.agent.prompt.lines import definition_of, excerpt_lines, step_lines, tool_list
+from botplan.agent.prompt.lines import brief_parameters, definition_of, excerpt_lines, step_lines, tool_list
 from botplan.agent.prompt.readings import date_readings, takes_a_date
 from botplan.core.errors import ContextOverflowError
 from botplan.core.text import shorten
@@ -93,7 +93,11 @@ class View:
         self.parameter_tokens = size // 8
         self._shortlists = self.count(self._listed(self._tools)) > size // (2 if is_direct else 4)
         self._examples = [] if is_direct else self._fitting_examples(size * 3 // 10)
-        listed = [] if self._shortlists else [self._listed(self._tools) if tools else "Tools: none"]
+        # The list is read once for all requests, and a line of parameters once for each call.
+        explained = tool_list(self._tools, with_parameters=True)
+        self._explains = not (is_direct or engine.is_tuned) and self.fits(explained, size // 8)
+        whole = explained if self._explains else self._listed(self._tools)
+        listed = [] if self._shortlists else [whole if tools else "Tools: none"]
         self._opening = _opening("\n\n".join(filter(None, [instructions, *listed])), engine.is_tuned)
         fixed = sum(self.count(m.content) + _MARKUP_TOKENS // 2 for m in (*self._examples, *self._opening))
         self._fact_tokens = 0 if facts is list else size // 16
@@ -109,6 +113,10 @@ class View:
     def opening(self) -> Prompt:
         """The fixed text alone."""
         return self._prompt([Message("user", "")], "")
+
+    def explains(self, tool: Tool) -> bool:
+        """Whether the list of tools says all that there is to say of this one's parameters."""
+        return self._explains and brief_parameters(tool) is not None
 
     def fits(self, text: str, budget: int) -> bool:
         return len(text) <= budget * _CHARACTERS_A_TOKEN and self.count(text) <= budget
@@ -259,7 +267,8 @@ class View:
 
     def _best_tools(self, request: str, previous: str) -> list[Tool]:
         best = self.shortlist.best(request, previous)
-        while len(best) > 1 and self.count(self._listed(best)) > self._room // 3:
+        beside_the_request = self._room - self.observation_tokens - self.count(request) - 4 * _MARKUP_TOKENS
+        while len(best) > 1 and self.count(self._listed(best)) > min(self._room // 3, beside_the_request):
             best.pop()
         return best
 

@@ -1,0 +1,73 @@
+"""What a profiled model's own probabilities decide."""
+
+import pytest
+
+from botplan import Tool
+from botplan.testing import Call
+
+PROFILED = "smollm3-3b"
+SILENCE = Call("cancel_alarm", {}, "Cancel the alarm.")
+
+
+@pytest.mark.parametrize(("name", "runs"), [(PROFILED, 1), ("scripted", 0)])
+def test_a_sure_first_write_runs_though_no_word_list_ties_it_to_the_request(desk, small_model, name, runs):
+    desk.write("cancel_alarm").run("Stoppe den Wecker", engine=small_model(SILENCE, "Fertig.", name=name))
+    assert len(desk.calls) == runs
+
+
+def test_an_unsure_write_is_sent_back_though_the_words_fit(desk, small_model):
+    engine = small_model(Call("book_service", {}, "Book a car."), "I can't.", name=PROFILED, of_tool=0.55)
+    result = desk.write("book_service", description="Book a service for the car.").run(
+        "Book a car", engine=engine
+    )
+    assert (desk.calls, [step.reason for step in result.held]) == ([], ["unsuited"])
+
+
+def test_a_sure_write_does_not_serve_a_task_to_find_something(desk, small_model):
+    engine = small_model(Call("change_pin", {}, "Find the user's PIN."), "I can't.", name=PROFILED)
+    desk.write("change_pin").run("I need to know my pin", engine=engine)
+    assert desk.calls == []
+
+
+def test_a_sure_write_that_the_model_adds_to_a_look_up_is_held(desk, small_model):
+    engine = small_model(Call("get_time", {}), SILENCE, "It is nine.", name=PROFILED)
+    desk.read("get_time").write("cancel_alarm").run("What time is it?", engine=engine)
+    assert desk.calls == [("get_time",)]
+
+
+@pytest.mark.parametrize(("probability", "status", "calls"), [(0.3, "needs_input", 0), (0.9, "answered", 1)])
+def test_a_name_that_the_model_only_guesses_is_asked_for(desk, small_model, probability, status, calls):
+    call = Call("get_weather", {"city": "Lima"}, "Get the weather.")
+    engine = small_model(call, "Mild.", name=PROFILED, of_values={"Lima": probability})
+    result = desk.read("get_weather city").run("How is the weather in the capital of Peru?", engine=engine)
+    assert (result.status, len(desk.calls)) == (status, calls)
+
+
+@pytest.mark.parametrize(
+    ("request_", "probability", "held"),
+    [("Show my finished jobs", 0.99, []), ("Show my jobs", 0.6, ["untraced"]), ("Show done jobs", 0.6, [])],
+)
+def test_a_guessed_filter_is_sent_back_once_and_never_dropped(desk, small_model, request_, probability, held):
+    schema = {"properties": {"state": {"type": "string", "enum": ["open", "done"]}}}
+    desk.tools.append(Tool.from_schema("list_jobs", "", schema, lambda state: [], effects="read"))
+    engine = small_model(
+        Call("list_jobs", {"state": "done"}), "None.", name=PROFILED, of_values={"done": probability}
+    )
+    result = desk.run(request_, engine=engine)
+    assert ([step.reason for step in result.held], result.steps[0].arguments) == (held, {"state": "done"})
+
+
+@pytest.mark.parametrize(
+    ("script", "first", "is_told"),
+    [
+        (["Where to?"], "I need a ferry.", True),
+        (["Paris."], "What is the capital of France?", False),
+        ([Call("book_ferry", {"port": "Oban"}), "I booked the ferry."], "Book a ferry to Oban.", False),
+    ],
+)
+def test_a_wish_is_pointed_out_until_a_write_has_served_it(desk, small_model, script, first, is_told):
+    engine = small_model(*script, "Fine.", name=PROFILED)
+    chat = desk.write("book_ferry port").agent(engine=engine).chat()
+    chat.send(first)
+    chat.send("Oban is good.")
+    assert any("What the user wants" in prompt.prefill for prompt in engine.prompts) == is_told

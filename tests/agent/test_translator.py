@@ -1,0 +1,116 @@
+"""What the translator is told, and what it is told again."""
+
+import pytest
+
+from botplan import Tool, ToolError
+from botplan.testing import Call, Pick
+
+DAY = {"type": "string", "format": "date"}
+VISITS = [
+    {"visit_id": "V-1", "starts": "2027-03-05 10:00"},
+    {"visit_id": "V-2", "starts": "2027-03-09 10:00"},
+]
+
+
+def reader(desk, name, properties, required=()):
+    schema = {"properties": properties, "required": list(required)}
+    desk.tools.append(Tool.from_schema(name, "", schema, lambda **_: "ok", effects="read"))
+
+
+def test_a_few_required_parameters_are_explained_once_in_the_list_of_tools(desk):
+    reader(desk, "get_rate", {"code": {"type": "string", "description": "An ISO code"}}, ["code"])
+    desk.run("Get the rate of NOK", Call("get_rate", {"code": "NOK"}), "Fine.")
+    [prompt] = desk.prompts("translator")
+    assert ("An ISO code" in str(prompt.messages), "Parameters" in prompt.prefill) == (True, False)
+
+
+@pytest.mark.parametrize(("request_", "is_offered"), [("Find my mail", False), ("Find Friday's mail", True)])
+def test_an_optional_date_can_be_written_only_after_a_day_was_named(desk, request_, is_offered):
+    reader(desk, "find_mail", {"query": {"type": "string"}, "since": DAY})
+    desk.run(request_, Call("find_mail"), "None.")
+    assert bool(desk.prompts("translator")[0].constraint.schema["properties"]["since"]) == is_offered
+
+
+@pytest.mark.parametrize(("day", "status"), [("2027-03-02", "answered"), ("2023-07-15", "needs_input")])
+def test_a_read_without_a_day_is_about_today_or_asks(desk, day, status):
+    reader(desk, "find_ferries", {"day": DAY}, ["day"])
+    assert desk.run("Find a ferry", Call("find_ferries", {"day": day}), "None.").status == status
+
+
+def test_details_that_the_task_left_out_are_pointed_out(desk):
+    kinds = {"type": "string", "enum": ["Flat", "House"]}
+    reader(desk, "find_homes", {"area": {"type": "string"}, "kind": kinds, "bathrooms": {"type": "integer"}})
+    chat = desk.agent("Where?", Call("find_homes", {}, "Find a home."), "None.").chat()
+    chat.send("I want a house with two bathrooms.")
+    chat.send("Somewhere in Leith.")
+    assert "The user also gave: House; 2 bathrooms; Leith." in desk.prompts("translator")[0].prefill
+
+
+@pytest.mark.parametrize("garbled", ["Ilsa", "Ílse"])
+def test_a_garbled_name_is_sent_back_with_the_users_spelling(desk, garbled):
+    calls = [Call("find_person", {"name": name}) for name in (garbled, "ilse")]
+    result = desk.read("find_person name").run("look up ilse for me", *calls, "Found.")
+    assert ('The user wrote "ilse"' in result.held[0].observation, desk.calls) == (
+        True,
+        [("find_person", "ilse")],
+    )
+
+
+@pytest.mark.parametrize(("error", "tries"), [("Use one of: Open, Closed.", 2), ("The board is locked.", 1)])
+def test_an_error_that_offers_another_spelling_goes_back_to_the_translator(desk, small_model, error, tries):
+    engine = small_model(Call("set_state", {"state": "closed"}), "It failed.")
+    desk.write("set_state state", ToolError(error)).run("Set the state to closed", engine=engine)
+    assert sum(prompt.prefill[-11:] == "Arguments:\n" for prompt in desk.prompts("translator")) == tries
+
+
+def test_the_new_value_of_an_address_field_is_looked_up(desk):
+    def update(value):
+        return Call("update_job", {"field": "owner_email", "new_value": value})
+
+    desk.read("find_address name", "ada@mail.example").write("update_job field new_value")
+    desk.run(
+        "Give the job to Ada",
+        update("Ada"),
+        Call("find_address", {"name": "Ada"}),
+        update("ada@mail.example"),
+        "Done.",
+    )
+    assert desk.called("update_job") == [("owner_email", "ada@mail.example")]
+
+
+@pytest.mark.parametrize(
+    ("request_", "visit", "runs"),
+    [
+        ("Cancel all visits on Friday", "V-1", True),
+        ("Cancel all visits on Friday", "V-2", False),
+        ("Cancel all visits after Friday", "V-2", True),
+    ],
+)
+def test_a_record_of_another_day_is_not_changed(desk, request_, visit, runs):
+    desk.read("list_visits", VISITS).write("cancel_visit visit_id")
+    desk.run(request_, Call("list_visits"), Call("cancel_visit", {"visit_id": visit}), "Done.")
+    assert bool(desk.called("cancel_visit")) == runs
+
+
+def test_the_row_that_a_query_ranked_first_is_not_ambiguous(desk):
+    rows = [{"visit_id": f"V-{n}", "reason": "eye test", "starts": f"2027-04-{n:02}"} for n in range(1, 29)]
+    first = Pick("* FROM result ORDER BY starts ASC LIMIT 1")
+    desk.read("list_visits", rows).write("cancel_visit visit_id")
+    desk.run(
+        "Cancel the eye test", Call("list_visits"), first, Call("cancel_visit", {"visit_id": "V-1"}), "Done."
+    )
+    assert desk.called("cancel_visit") == [("V-1",)]
+
+
+def test_the_rest_of_a_request_is_pointed_out_after_a_part_that_needs_no_tool(desk, small_model):
+    engine = small_model(Call("none", task="Write a haiku."), "Here it is.")
+    desk.write("save_note text").run("Write a haiku and save it", engine=engine)
+    assert any('"save it" may still be open' in prompt.prefill for prompt in engine.prompts)
+
+
+def test_a_long_request_shortens_the_shortlist_instead_of_being_refused(desk):
+    for number in range(40):
+        desk.read(
+            f"get_part_{number} name", description="Look up a part of the engine in the catalogue. " * 4
+        )
+    assert desk.run("Tell me about a part. " + "word " * 1050, "Fine.").text == "Fine."
