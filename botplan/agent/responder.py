@@ -127,7 +127,8 @@ def _is_stray(step: Step, turn: Turn) -> bool:
     """Whether the model made up the task along with its values. Then there is nothing to ask for."""
     if not step.missing or len(turn.requests) > 1 or not is_known(turn.asked):
         return False
-    return not (turn.points_to(turn.tools[step.tool]) or (acts_in(turn.asked) and not turn.done))
+    talk = "\n".join(entry.text for entry in turn.talk_since(turn.is_write))
+    return not (turn.points_to(turn.tools[step.tool], talk) or (acts_in(turn.asked) and not turn.done))
 
 
 def _typed(turn: Turn, page: Page) -> tuple[Reply, Any]:

@@ -150,6 +150,14 @@ class Seen:
     def has_days(self) -> bool:
         return bool(self._spans)
 
+    @property
+    def may_give_a_day(self) -> bool:
+        """Also by a figure of the user's that no reading explains."""
+        texts = [request.text for request in self._requests]
+        has_figures = any(language.numbers_in(text) or language.times_in(text, self.now) for text in texts)
+        in_results = language.days_in(self.results, self.now)
+        return bool(has_figures or self.mentions or self.durations or self.moments or in_results)
+
     def has_day(self, day: date) -> bool:
         return any(first <= day <= last for first, last in self._spans)
 

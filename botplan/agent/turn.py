@@ -1,6 +1,6 @@
 """Where a turn stands. All is derived from the transcript, so a resumed run acts like an unbroken one."""
 
-from collections.abc import Generator, Mapping
+from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from botplan.agent.config import AgentConfig
 
 _MOST_FAILURES = 3  # of one tool in a turn
+_RECENT_ENTRIES = 13
 _BLOCKING = (Reason.INVALID, Reason.MISSING, Reason.UNTRACED, Reason.SLIP, Reason.CONDITION)
 
 
@@ -133,6 +134,16 @@ class Turn:
         yield from (Notice(text) for text in page.notices if text not in self._noticed)
         self._noticed.update(page.notices)
         return page
+
+    def talk_since(self, is_a_boundary: Callable[[Step], bool] = bool) -> list[Request | Reply]:
+        """The recent requests, this one last, and the replies between them, back to a call that ran."""
+        talk: list[Request | Reply] = []
+        for entry in reversed(self.entries[: self._opens + 1][-_RECENT_ENTRIES:]):
+            if not isinstance(entry, Step):
+                talk.insert(0, entry)
+            elif entry.outcome in RAN and is_a_boundary(entry):
+                break
+        return talk
 
     def is_write(self, step: Step) -> bool:
         return step.tool not in self.tools or not self.tools[step.tool].only_reads

@@ -63,6 +63,7 @@ class Call:
     is_own: bool = False  # the tool's own translator wrote them, and answers for where they came from
     probability: float | None = None  # the planner's for this tool, where it has any
     value_probabilities: tuple[tuple[str, float], ...] = ()  # the translator's, by parameter
+    is_reminded: bool = False  # the planner meant to answer, until it was told that a wish may be open
     written_at: int = 0  # the length of the transcript that the model had seen
 
 

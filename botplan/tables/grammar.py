@@ -86,6 +86,7 @@ def _conditions(heading: Heading, strangers: list[str], today: date) -> Iterator
             yield _among(name, number)
     else:
         texts = "\n".join(filter(None, typed.values))
+        strangers = [] if all("@" in value for value in typed.values if value) else strangers
         codes = [c for c in mentions.codes if is_id or heading.is_asked or comparable(c) in texts]
         kinds = heading.kinds if heading.hint or heading.is_asked else []
         if values := [*(heading.mentioned or kinds), *codes, *strangers]:

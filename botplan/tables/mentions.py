@@ -15,6 +15,7 @@ class Mentions:
     def __init__(self, request: str) -> None:
         request = well_formed(request)
         self.text = fold(request)
+        self._words = set(words(request))
         self._roots = {_root(word) for word in words(request)}
         self._forms = {form for word in words(request) for form in _forms(word)}
         said = [word for word in re.findall(r"\w+", self.text) if _SHORTEST <= len(word) <= 40]
@@ -39,6 +40,9 @@ class Mentions:
 
     def has_any(self, text: str) -> bool:
         return any(map(self._has, words(text)))
+
+    def has_word(self, word: str = "") -> bool:
+        return word in self._words
 
     def _has(self, word: str) -> bool:
         return _root(word) in self._forms or not self._roots.isdisjoint(_forms(word))

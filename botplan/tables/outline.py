@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from botplan.core.words import fold
+from botplan.core.words import fold, words
 from botplan.tables.columns import Column, each
 from botplan.tables.mentions import Mentions
 from botplan.tables.table import Table
@@ -43,7 +43,11 @@ class Heading:
         if len(self._values) > _MOST_COMPARED:  # then only a literal mention is looked for, which is quick
             text = self.mentions.text
             near = [value for value in near if (value.lower() if value.isascii() else fold(value)) in text]
-        return sorted(filter(self.mentions.has_all, near), key=len, reverse=True)[:4]
+        return sorted(filter(self._is_mentioned, near), key=len, reverse=True)[:4]
+
+    def _is_mentioned(self, value: str) -> bool:
+        """People are spoken of by the name that their address begins with."""
+        return self.mentions.has_all(value) or ("@" in value and self.mentions.has_word(*words(value)[:1]))
 
     @cached_property
     def kinds(self) -> list[str]:

@@ -71,3 +71,25 @@ def test_a_wish_is_pointed_out_until_a_write_has_served_it(desk, small_model, sc
     chat.send(first)
     chat.send("Oban is good.")
     assert any("What the user wants" in prompt.prefill for prompt in engine.prompts) == is_told
+
+
+@pytest.mark.parametrize(
+    ("report", "runs"), [("One leaves from Oban.", 0), ("Shall I book the one from Oban?", 1)]
+)
+def test_after_a_reminder_a_write_needs_to_have_been_discussed(desk, small_model, report, runs):
+    book = Call("book_ferry", {"port": "Oban"}, "Book the ferry.")
+    engine = small_model(Call("find_ferries"), report, book, "Fine.", name=PROFILED)
+    chat = desk.read("find_ferries", "Oban").write("book_ferry port").agent(engine=engine).chat()
+    chat.send("Is there a ferry?")
+    engine.confidence = 0.66  # below the opening's threshold, and above the reminder's
+    chat.send("That sounds good.")
+    assert len(desk.called("book_ferry")) == runs
+
+
+def test_a_yes_to_an_offer_is_taken_up_though_a_question_follows_it(desk, small_model):
+    book = Call("book_ferry", {"port": "Oban"}, "Book the ferry.")
+    engine = small_model("Shall I book the ferry from Oban?", book, "Done.", name=PROFILED, confidence=0.1)
+    chat = desk.write("book_ferry port").agent(engine=engine).chat()
+    chat.send("Hello")
+    chat.send("Yes, please. Is there a cafe on board?")
+    assert desk.calls == [("book_ferry", "Oban")]

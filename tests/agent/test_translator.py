@@ -65,7 +65,7 @@ def test_an_error_that_offers_another_spelling_goes_back_to_the_translator(desk,
 
 def test_the_new_value_of_an_address_field_is_looked_up(desk):
     def update(value):
-        return Call("update_job", {"field": "owner_email", "new_value": value})
+        return Call("update_job", {"field": "email", "new_value": value})
 
     desk.read("find_address name", "ada@mail.example").write("update_job field new_value")
     desk.run(
@@ -75,7 +75,7 @@ def test_the_new_value_of_an_address_field_is_looked_up(desk):
         update("ada@mail.example"),
         "Done.",
     )
-    assert desk.called("update_job") == [("owner_email", "ada@mail.example")]
+    assert desk.called("update_job") == [("email", "ada@mail.example")]
 
 
 @pytest.mark.parametrize(
@@ -114,3 +114,9 @@ def test_a_long_request_shortens_the_shortlist_instead_of_being_refused(desk):
             f"get_part_{number} name", description="Look up a part of the engine in the catalogue. " * 4
         )
     assert desk.run("Tell me about a part. " + "word " * 1050, "Fine.").text == "Fine."
+
+
+def test_a_time_is_no_word_to_search_for(desk):
+    reader(desk, "find_visits", {"query": {"type": "string"}, "day": DAY})
+    call = Call("find_visits", {"query": "after 3", "day": "2027-03-05"})
+    assert "is a time" in desk.run("Show Friday's visits after 3", call, "None.").held[0].observation

@@ -152,3 +152,20 @@ def test_times(text, times):
 )
 def test_codes(text, codes):
     assert codes_in(text) == set(codes.split())
+
+
+@pytest.mark.parametrize(
+    ("text", "first"),
+    [
+        ("It is due in 2 weeks", [date(2027, 1, 26)]),
+        ("They haven't paid in 2 weeks", [date(2026, 12, 29)]),
+        ("Move the next year-end review", []),
+    ],
+)
+def test_the_words_around_a_day_decide_its_first_reading(text, first):
+    assert [days.spans[0][0] for days in days_in(text, NOW)] == first
+
+
+@pytest.mark.parametrize(("text", "hours"), [("on Friday after 3", [15, 3]), ("after 3 days", [])])
+def test_a_bare_hour_can_bound_a_time(text, hours):
+    assert [at.hour for mention in times_in(text, NOW) for at in mention.times] == hours

@@ -84,9 +84,13 @@ def _listed(record: Record) -> str:
 
 
 def _doubled(call: Call, turn: Turn) -> str:
-    """A name that is also given as the words to search for empties the search."""
+    """A name or a time that is also given as the words to search for empties the search."""
     values = values_in(call.arguments, turn.tools[call.tool].parameters)
     filters = [v for v in values if v.is_optional and len(v.path) == 1 and v.kind in ("name", "text")]
+    when = set(keywords(" ".join(moments_named(turn.asked, turn.now))))
+    for one in filters if any(value.kind == "moment" for value in values) and not call.is_own else ():
+        if (own := set(keywords(str(one.value)))) and own <= when:
+            return f"{to_json(one.value)} is a time, and no word to search for. Leave out {one.name}."
     for one, other in [] if call.is_own else permutations(filters, 2):
         if (own := set(keywords(str(one.value)))) and own <= set(keywords(str(other.value))):
             return f"{one.name} and {other.name} both hold {to_json(one.value)}. Give only the one that fits."

@@ -1,10 +1,10 @@
 """A small model calls whatever tool it is shown. A write that the request may not be about is held."""
 
-from botplan.agent.planning.relevance import acts_of, every_act_of, kind_of
+from botplan.agent.planning.relevance import acts_of, every_act_of, kind_of, nouns, things
 from botplan.agent.protocols import Confirm, Pass, SendBack, Verdict
 from botplan.agent.turn import Turn
 from botplan.core.transcript import Call, Reason, Reply, Request
-from botplan.language import acts_in, kind_of_act
+from botplan.language import acts_in, is_question, kind_of_act
 from botplan.models.profiles import profile_of
 from botplan.tools.tool import Tool
 
@@ -18,16 +18,29 @@ class Suitability:
         tool = turn.tools.get(call.tool)
         if call.probability is None or tool is None or tool.only_reads:
             return Pass()
-        profile = profile_of(turn.config.planner.engine.name)
-        # Later in a turn a model makes up tasks of its own, and is as sure of those.
-        is_first = all(step.tool == tool.name for step in turn.steps[:1])
-        if is_first and call.probability > profile.sure_write and _does_the_task(call.task, tool):
-            return Pass()
-        if call.probability >= profile.doubtful_write and _is_spoken_of(call.task, tool, turn):
+        if _is_suited(call, call.probability, tool, turn):
             return Pass()
         if turn.sent_back(tool.name, Reason.UNSUITED):
             return Confirm(Reason.UNSUITED, "The request does not speak of this.")
         return SendBack(Reason.UNSUITED, f"nobody asked for {tool.name}.")
+
+
+def _is_suited(call: Call, probability: float, tool: Tool, turn: Turn) -> bool:
+    profile = profile_of(turn.config.planner.engine.name)
+    if probability < profile.doubtful_write or (call.is_reminded and not _was_discussed(tool, turn)):
+        return False
+    # Later in a turn a model makes up tasks of its own, and is as sure of those.
+    is_first = all(step.tool == tool.name and step.reason != Reason.UNSUITED for step in turn.steps[:1])
+    is_sure = is_first and probability > profile.sure_write and _does_the_task(call.task, tool)
+    return is_sure or _is_spoken_of(call.task, tool, turn)
+
+
+def _was_discussed(tool: Tool, turn: Turn) -> bool:
+    """Liking what a search found is not yet a wish to book it."""
+    first, *rest = turn.talk_since()
+    is_a_report = isinstance(first, Reply) and not is_question(first.text)
+    talk = "\n".join(entry.text for entry in [first, *rest][is_a_report:])
+    return bool(every_act_of(tool) & acts_in(talk) or things(tool.name) & nouns(talk))
 
 
 def _does_the_task(task: str, tool: Tool) -> bool:

@@ -4,7 +4,6 @@ A small model fills in whatever it is shown, and forgets whatever its task left 
 """
 
 from dataclasses import replace
-from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from botplan import language
@@ -14,7 +13,7 @@ from botplan.agent.planning.relevance import nouns, roots
 from botplan.agent.prompt.lines import parameter_schema
 from botplan.agent.prompt.readings import is_a_date
 from botplan.agent.values import UNKNOWN
-from botplan.core.transcript import Reason, Request, Step
+from botplan.core.transcript import Reason, Request
 from botplan.core.words import keywords
 from botplan.tables.mentions import Mentions
 from botplan.tools.tool import Tool
@@ -22,7 +21,6 @@ from botplan.tools.tool import Tool
 if TYPE_CHECKING:
     from botplan.agent.turn import Turn
 
-_MOST_REQUESTS = 4
 _MOST_DETAILS = 6
 
 
@@ -48,7 +46,7 @@ def ruled_out(tool: Tool, turn: "Turn") -> set[str]:
     if "sources" in turn.config.relaxed or not language.is_known(turn.asked):
         return set()
     names = {name for name in _optional(tool) if is_a_date(name, parameter_schema(tool, name))}
-    if names and (turn.seen.has_days or turn.seen.numbers or turn.seen.durations):
+    if names and turn.seen.may_give_a_day:
         names = set()
     for step in turn.sent_back(tool.name, Reason.UNTRACED):
         suspects = suspect_values(step, turn)
@@ -73,10 +71,7 @@ def details_for(tool: Tool, task: str, turn: "Turn") -> list[str]:
     is_a_look_up = tool.only_reads and language.acts_in(turn.request.text)  # the details may be the write's
     if turn.steps or is_a_look_up or "steering" in turn.config.relaxed:
         return []
-    since_a_call = takewhile(lambda entry: not isinstance(entry, Step), reversed(turn.entries))
-    said = "\n".join(
-        [entry.text for entry in since_a_call if isinstance(entry, Request)][:_MOST_REQUESTS][::-1]
-    )
+    said = "\n".join(entry.text for entry in turn.talk_since() if isinstance(entry, Request))
     own, details = set(keywords(said)), []
     for name, schema in schemas.items():
         options = (option for option in schema.get("enum", ()) if isinstance(option, str) and nouns(option))

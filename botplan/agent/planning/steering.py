@@ -2,13 +2,13 @@
 
 import re
 from dataclasses import dataclass
-from itertools import takewhile
 from typing import TYPE_CHECKING, Literal
 
 from botplan import language
 from botplan.agent.citing import passages_in
 from botplan.agent.planning.relevance import acts_of, kind_of, nouns, reads_files, things
 from botplan.agent.prompt.lines import one_line, parameter_schema
+from botplan.agent.seen import answer_in
 from botplan.agent.values import field_set_by, is_an_id, values_in
 from botplan.core.text import shorten, to_json
 from botplan.core.transcript import Reason, Step
@@ -24,7 +24,6 @@ Moment = Literal["opening", "follow_up", "attached", "open_point", "next_step"] 
 
 _MOST_LOOK_UPS = 2
 _LONGEST_QUESTION = 400
-_RECENT_ENTRIES = 12
 _REWRITTEN = (Reason.INVALID, Reason.UNTRACED, Reason.SLIP)
 
 
@@ -56,7 +55,7 @@ def brief_for(turn: "Turn") -> Brief | None:
     if not usable:
         return None
     if last is None:
-        return Brief(usable, may_decline=False) if turn.must_call else _opening(turn)
+        return Brief(usable, may_decline=False) if turn.must_call else _noted(usable, turn, "opening")
     readers = frozenset(name for name in usable if turn.tools[name].only_reads)
     if last.missing:
         return _look_up(last, readers, turn)
@@ -140,21 +139,17 @@ def _may_search_again(search: Step, turn: "Turn") -> bool:
     return is_local and turn.config.planner.engine.has_logits and "steering" not in turn.config.relaxed
 
 
-def _opening(turn: "Turn") -> Brief:
-    brief = _noted(turn.usable, turn, "opening")
-    is_told = profile_of(turn.config.planner.engine.name).follow_up and "steering" not in turn.config.relaxed
-    if is_told and not (brief.note or turn.request.excerpts) and _may_finish_a_wish(turn):
-        return Brief(turn.usable, "follow_up", "What the user wants may still be open.")
-    return brief
-
-
-def _may_finish_a_wish(turn: "Turn") -> bool:
+def after_answer(turn: "Turn") -> Brief | None:
     """After some questions and answers about a tool's subject, a small model just goes on talking."""
-    recent = turn.entries[-_RECENT_ENTRIES - 1 : -1]
-    since_a_write = takewhile(lambda e: not (isinstance(e, Step) and turn.is_write(e)), reversed(recent))
-    talk = [entry.text for entry in since_a_write if not isinstance(entry, Step)]
-    about = nouns("\n".join(talk))
-    return len(talk) > 1 and any(about & things(name) for name in turn.usable)
+    if turn.steps or turn.request.excerpts or "steering" in turn.config.relaxed:
+        return None
+    talk = [entry.text for entry in turn.talk_since(turn.is_write)[:-1]]
+    is_about_a_tool = any(nouns("\n".join(talk)) & things(name) for name in turn.usable)
+    if not (profile_of(turn.config.planner.engine.name).follow_up and len(talk) > 1 and is_about_a_tool):
+        return None
+    if answer_in(turn.request) and language.is_question(talk[-1]):
+        return Brief(turn.usable, note="The user said yes, so do that first.")
+    return Brief(turn.usable, "follow_up", "What the user wants may still be open.")
 
 
 def _offers_a_spelling(failed: Step, turn: "Turn") -> bool:

@@ -10,6 +10,7 @@ from botplan.agent.planning.hints import hint_for
 from botplan.agent.planning.steering import (
     Brief,
     Moment,
+    after_answer,
     after_no_tool,
     brief_for,
     is_about_attachments,
@@ -41,6 +42,7 @@ class Plan:
 
 class StepwisePlanner:
     def next(self, turn: "Turn") -> Generator[Event, None, list[Call] | Answer]:
+        is_reminded = False
         if held := to_rewrite(turn):
             chosen = Plan(held.task, held.tool)
         elif brief := brief_for(turn):
@@ -50,12 +52,9 @@ class StepwisePlanner:
                 return Answer()
             page = yield from turn.page(view)
             chosen = yield from plan(view, page, brief, turn.session)
-            if (
-                chosen.tool == NO_TOOL
-                and view.engine.has_logits
-                and (brief := after_no_tool(chosen.task, turn))
-            ):
+            if view.engine.has_logits and (brief := _second_brief(chosen, turn)):
                 second = yield from plan(view, page, brief, turn.session)
+                is_reminded = chosen.tool == ANSWER
                 chosen = chosen if second.tool in (ANSWER, NO_TOOL) else second
         else:
             return Answer()
@@ -63,7 +62,13 @@ class StepwisePlanner:
             return Answer(chosen.task if chosen.tool == NO_TOOL else None)
         yield Planned(chosen.task, chosen.tool)
         calls = yield from translate(turn, chosen.task, turn.tools[chosen.tool])
-        return [replace(call, probability=chosen.probability) for call in calls]
+        return [replace(call, probability=chosen.probability, is_reminded=is_reminded) for call in calls]
+
+
+def _second_brief(first: Plan, turn: "Turn") -> Brief | None:
+    if first.tool == NO_TOOL:
+        return after_no_tool(first.task, turn)
+    return after_answer(turn) if first.tool == ANSWER else None
 
 
 def _gets_past_attachments(turn: "Turn", brief: Brief) -> Generator[Event, None, bool]:
