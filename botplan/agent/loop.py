@@ -89,7 +89,10 @@ class Loop:
             verdict, step = self._review(call), Step(call.task, call.tool, call.arguments, outcome="pending")
             self._waiting = following = tuple(calls[index + 1 :])
             if isinstance(verdict, SendBack | Ask):
-                yield from self._hold(step, verdict.reason, verdict.why, verdict.missing)
+                guessed = verdict.guessed if isinstance(verdict, SendBack) else ()
+                held = _held(step, verdict.reason, verdict.why)
+                self._add(replace(held, missing=verdict.missing, guessed=guessed))
+                yield Observed(self._pending)
                 yield from self._leave()
                 return account.question(turn, verdict.question) if isinstance(verdict, Ask) else None
             if isinstance(verdict, Confirm):
@@ -151,12 +154,6 @@ class Loop:
             self._amend((yield from observed(turn, self._pending)))
         yield Observed(self._pending)
         return self._pending.outcome == "ok"
-
-    def _hold(
-        self, step: Step, reason: Reason, why: str, missing: tuple[str, ...] = ()
-    ) -> Generator[Event, None, None]:
-        self._add(replace(_held(step, reason, why), missing=missing))
-        yield Observed(self._pending)
 
     def _leave(self) -> list[Event]:
         """Hold the calls whose turn never came."""

@@ -36,6 +36,7 @@ class SendBack:
     reason: Reason
     why: str
     missing: tuple[str, ...] = ()
+    guessed: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

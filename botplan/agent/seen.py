@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from difflib import get_close_matches
 from functools import cached_property
 from itertools import zip_longest
 from typing import Any
@@ -18,7 +17,6 @@ MOMENT = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?)?")
 _FIGURE = re.compile(r"\d+(?:\.\d+)?")
 _OBSERVER_LINE = re.compile(r"^(?:Query|No rows|The query failed): .*", re.MULTILINE)
 _MOST_SHIFTS = 4
-_CLOSE = 0.65
 
 
 class Seen:
@@ -68,14 +66,6 @@ class Seen:
         if re.search(r"[\d@./\\]", value):
             before, after = before + r"(?<![a-z0-9][.@\\])", after + r"(?![-.@\\/][a-z0-9])"
         return bool(wanted and re.search(before + wanted + after, self._folded))
-
-    def spelling_of(self, name: str) -> str:
-        """The user's word that a model has garbled, as it does a rare name in small letters."""
-        typed = {word for word in re.findall(r"\w{4,30}", self._requests[-1].text) if word.islower()}
-        close = get_close_matches(
-            fold(name), [word for word in typed if word[0] == fold(name)[:1]], 1, _CLOSE
-        )
-        return close[0] if close and close[0] != name.casefold() else ""
 
     def was_typed(self, word: str) -> bool:
         return word in words(self.typed)

@@ -112,6 +112,7 @@ class Step:
     missing: tuple[str, ...] = ()
     reason: Reason | None = None
     following: tuple[Call, ...] = ()
+    guessed: tuple[str, ...] = ()  # the optional choices that nobody made and the model was unsure of
 
     # No field, so that a step stays plain data to compare, copy, pickle and write as JSON.
     @property

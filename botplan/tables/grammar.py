@@ -10,7 +10,7 @@ from datetime import date, datetime, time
 from itertools import chain
 
 from botplan.engines.constraints import Regex
-from botplan.language import moments_named
+from botplan.language import moments_named, role_of_name
 from botplan.tables.columns import comparable
 from botplan.tables.outline import Heading, Outline, quoted
 
@@ -49,11 +49,17 @@ def _forms(headings: Sequence[Heading], today: date) -> Iterator[str]:
         summaries.append(rf"(?:MIN|MAX)\({_any_of(ordered)}\)")
     if dates := of_kind("date"):
         keys.append(rf"(?:MONTH|YEAR)\({_any_of(dates)}\)")
+    # Where rows have dates, "the first" is the earliest, whatever its id.
+    ranking = [h.column.name for h in headings if not (dates and _is_a_mere_id(h))]
     summary, key = _either(summaries), _either(keys)
     grouped = f" GROUP BY {key}(?: ORDER BY {summary}(?: ASC| DESC)?{_LIMIT})?"
-    yield rf"(?:\*|{listed}){source}(?: ORDER BY {column}(?: ASC| DESC)?)?{_LIMIT}"
+    yield rf"(?:\*|{listed}){source}(?: ORDER BY {_any_of(ranking)}(?: ASC| DESC)?)?{_LIMIT}"
     yield f"{summary}(?:, {summary})?{source}"
     yield f"{key}, {summary}{source}{grouped}"
+
+
+def _is_a_mere_id(heading: Heading) -> bool:
+    return role_of_name(heading.column.name) == "id" and not heading.mentions.has_word("id")
 
 
 def _strangers(headings: Sequence[Heading], today: date) -> list[str]:

@@ -6,33 +6,39 @@ from botplan import Tool
 from botplan.testing import Call
 
 PROFILED = "smollm3-3b"
-SILENCE = Call("cancel_alarm", {}, "Cancel the alarm.")
+SILENCE = Call("cancel_alarm", {"all": True}, "Cancel the alarm.")
 
 
 @pytest.mark.parametrize(("name", "runs"), [(PROFILED, 1), ("scripted", 0)])
 def test_a_sure_first_write_runs_though_no_word_list_ties_it_to_the_request(desk, small_model, name, runs):
-    desk.write("cancel_alarm").run("Stoppe den Wecker", engine=small_model(SILENCE, "Fertig.", name=name))
+    desk.write("cancel_alarm all:boolean").run(
+        "Stoppe den Wecker", engine=small_model(SILENCE, "Fertig.", name=name)
+    )
     assert len(desk.calls) == runs
 
 
 def test_an_unsure_write_is_sent_back_though_the_words_fit(desk, small_model):
-    engine = small_model(Call("book_service", {}, "Book a car."), "I can't.", name=PROFILED, of_tool=0.55)
-    result = desk.write("book_service", description="Book a service for the car.").run(
+    engine = small_model(
+        Call("book_service", {"soon": True}, "Book a car."), "I can't.", name=PROFILED, of_tool=0.55
+    )
+    result = desk.write("book_service soon:boolean", description="Book a service for the car.").run(
         "Book a car", engine=engine
     )
     assert (desk.calls, [step.reason for step in result.held]) == ([], ["unsuited"])
 
 
 def test_a_sure_write_does_not_serve_a_task_to_find_something(desk, small_model):
-    engine = small_model(Call("change_pin", {}, "Find the user's PIN."), "I can't.", name=PROFILED)
-    desk.write("change_pin").run("I need to know my pin", engine=engine)
+    engine = small_model(Call("change_pin", {"now": True}, "Find the user's PIN."), "I can't.", name=PROFILED)
+    desk.write("change_pin now:boolean").run("I need to know my pin", engine=engine)
     assert desk.calls == []
 
 
 def test_a_sure_write_that_the_model_adds_to_a_look_up_is_held(desk, small_model):
-    engine = small_model(Call("get_time", {}), SILENCE, "It is nine.", name=PROFILED)
-    desk.read("get_time").write("cancel_alarm").run("What time is it?", engine=engine)
-    assert desk.calls == [("get_time",)]
+    engine = small_model(Call("get_time", {"local": True}), SILENCE, "It is nine.", name=PROFILED)
+    desk.read("get_time local:boolean").write("cancel_alarm all:boolean").run(
+        "What time is it?", engine=engine
+    )
+    assert desk.calls == [("get_time", True)]
 
 
 @pytest.mark.parametrize(("probability", "status", "calls"), [(0.3, "needs_input", 0), (0.9, "answered", 1)])
@@ -78,8 +84,8 @@ def test_a_wish_is_pointed_out_until_a_write_has_served_it(desk, small_model, sc
 )
 def test_after_a_reminder_a_write_needs_to_have_been_discussed(desk, small_model, report, runs):
     book = Call("book_ferry", {"port": "Oban"}, "Book the ferry.")
-    engine = small_model(Call("find_ferries"), report, book, "Fine.", name=PROFILED)
-    chat = desk.read("find_ferries", "Oban").write("book_ferry port").agent(engine=engine).chat()
+    engine = small_model(Call("find_ferries", {"all": True}), report, book, "Fine.", name=PROFILED)
+    chat = desk.read("find_ferries all:boolean", "Oban").write("book_ferry port").agent(engine=engine).chat()
     chat.send("Is there a ferry?")
     engine.confidence = 0.66  # below the opening's threshold, and above the reminder's
     chat.send("That sounds good.")

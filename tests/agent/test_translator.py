@@ -46,14 +46,11 @@ def test_details_that_the_task_left_out_are_pointed_out(desk):
     assert "The user also gave: House; 2 bathrooms; Leith." in desk.prompts("translator")[0].prefill
 
 
-@pytest.mark.parametrize("garbled", ["Ilsa", "Ílse"])
-def test_a_garbled_name_is_sent_back_with_the_users_spelling(desk, garbled):
-    calls = [Call("find_person", {"name": name}) for name in (garbled, "ilse")]
-    result = desk.read("find_person name").run("look up ilse for me", *calls, "Found.")
-    assert ('The user wrote "ilse"' in result.held[0].observation, desk.calls) == (
-        True,
-        [("find_person", "ilse")],
-    )
+def test_a_garbled_name_in_a_task_is_offered_beside_the_users_spelling(desk, small_model):
+    engine = small_model(Call("find_person", {"name": "ilse"}, "Look up Ilsa for the user."), "Found.")
+    result = desk.read("find_person name").run("look up ilse for me", engine=engine)
+    assert (" Ilsa", " ilse", " Ilse") in [getattr(p.constraint, "options", ()) for p in engine.prompts]
+    assert result.steps[0].task == "Look up ilse for the user."
 
 
 @pytest.mark.parametrize(("error", "tries"), [("Use one of: Open, Closed.", 2), ("The board is locked.", 1)])
@@ -61,6 +58,7 @@ def test_an_error_that_offers_another_spelling_goes_back_to_the_translator(desk,
     engine = small_model(Call("set_state", {"state": "closed"}), "It failed.")
     desk.write("set_state state", ToolError(error)).run("Set the state to closed", engine=engine)
     assert sum(prompt.prefill[-11:] == "Arguments:\n" for prompt in desk.prompts("translator")) == tries
+    assert any("['Closed', 'unknown']" in str(p.constraint) for p in engine.prompts) == (tries == 2)
 
 
 def test_the_new_value_of_an_address_field_is_looked_up(desk):
@@ -120,3 +118,19 @@ def test_a_time_is_no_word_to_search_for(desk):
     reader(desk, "find_visits", {"query": {"type": "string"}, "day": DAY})
     call = Call("find_visits", {"query": "after 3", "day": "2027-03-05"})
     assert "is a time" in desk.run("Show Friday's visits after 3", call, "None.").held[0].observation
+
+
+def test_a_record_is_not_created_in_place_of_changing_one(desk, small_model):
+    engine = small_model(
+        Call("list_jobs", {"query": "jobs"}),
+        Call("create_job", {"title": "move jobs"}, "Create a job."),
+        "No.",
+    )
+    desk.read("list_jobs query").write("create_job title").write("update_job job_id")
+    assert [step.reason for step in desk.run("Move my jobs", engine=engine).held] == ["unsuited"]
+
+
+def test_a_length_of_time_is_given_in_the_parameters_unit(desk):
+    reader(desk, "find_slot", {"length": {"type": "integer", "description": "In minutes"}}, ["length"])
+    desk.run("Find a slot of 1.5 hours", Call("find_slot", {"length": 90}), "None.")
+    assert "1.5 hours = 90 minutes" in desk.prompts("translator")[0].prefill

@@ -42,7 +42,7 @@ class Sources:
         ]
         told = {name for step in earlier for name in step.arguments}
         if not earlier or (len(earlier) == 1 and any(str(value.path[0]) not in told for value in suspects)):
-            return _sent_back(suspects, tool, turn)
+            return _sent_back(suspects, tool)
         if unknown := [
             value
             for value in values
@@ -86,12 +86,9 @@ def _is_a_guess(value: Value, is_untraced: bool, call: Call, turn: Turn) -> bool
     return is_made_up and probability < profile.guessed_name
 
 
-def _sent_back(values: list[Value], tool: Tool, turn: Turn) -> Verdict:
+def _sent_back(values: list[Value], tool: Tool) -> Verdict:
     if not values:
         return Pass()
-    for value in values:
-        if value.kind == "name" and (typed := turn.seen.spelling_of(value.value)):
-            return SendBack(Reason.UNTRACED, f"{value.name} is misspelled. The user wrote {to_json(typed)}.")
     if to_find := _names([value for value in values if not value.is_optional and value.kind == "id"]):
         return SendBack(Reason.UNTRACED, missing(to_find).why, to_find)
     why = f"nobody gave that {listing(_names(values))}."
@@ -101,7 +98,7 @@ def _sent_back(values: list[Value], tool: Tool, turn: Turn) -> Verdict:
         why += f" Leave out {listing(optional)}."
     if required := _names([value for value in values if not value.is_optional]):
         why += f' Write "{UNKNOWN}" for {listing(required)}, unless the user said it in other words.'
-    return SendBack(Reason.UNTRACED, why)
+    return SendBack(Reason.UNTRACED, why, guessed=_names([v for v in values if v.kind == "choice"]))
 
 
 def _is_lacking(value: Value, is_untraced: bool, values: list[Value], tool: Tool, turn: Turn) -> bool:

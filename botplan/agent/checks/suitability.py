@@ -58,8 +58,16 @@ def _is_spoken_of(task: str, tool: Tool, turn: Turn) -> bool:
     is_ordered = bool(every_act_of(tool) & acts_in(context))
     if ("delete" in acts_of(tool) and not is_ordered) or turn.config.planner.relevance.conflicts(task, tool):
         return False
+    if acts_of(tool) == {"create"} and not is_ordered and _has_a_fitter_sibling(tool, turn):
+        return False
     # Where no list knows the request's verb, the model's reading of it stands for the first change.
     is_unread = not (
         acts_in(turn.asked) or obstacles or "?" in turn.asked or any(map(turn.is_write, turn.done))
     )
     return is_unread or is_ordered or turn.points_to(tool, context)
+
+
+def _has_a_fitter_sibling(tool: Tool, turn: Turn) -> bool:
+    """Stuck on changing a record, a small model creates one."""
+    siblings = (other for other in turn.tools.values() if things(other.name) & things(tool.name))
+    return any(acts_of(other) & acts_in(turn.asked) for other in siblings)

@@ -107,7 +107,7 @@ def _moment_is_traced(moment: datetime, seen: Seen) -> bool:
 
 def _name_is_traced(name: str, value: Value, seen: Seen) -> bool:
     if seen.quotes(name) or (keywords(name) and seen.keywords.issuperset(keywords(name))):
-        return name.isascii() or name.casefold() in seen.text.casefold() or not seen.spelling_of(name)
+        return True
     if len(name) > _LONGEST_ABBREVIATION:
         return False
     initials = "".join(word[0] for word in words(seen.text) if word[0].isalpha())

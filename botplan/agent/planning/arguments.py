@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import regex
 
 from botplan.agent.checks.own_words import facts_to_choose
-from botplan.agent.planning.parameters import ruled_out
+from botplan.agent.planning.parameters import offered_spellings, ruled_out
 from botplan.agent.planning.relevance import nouns
 from botplan.agent.prompt.lines import parameter_schema
 from botplan.agent.records import is_of_another_kind, records_in
@@ -81,6 +81,10 @@ def writable(tool: Tool, turn: "Turn") -> dict[str, Any]:
             branches = [{"enum": seen}] * bool(seen)
         branches += [{"const": UNKNOWN}] * is_required
         properties[name] = {"anyOf": branches} if len(branches) > 1 else (branches or [False])[0]
+    for step in own[-1:]:  # left free, a small model writes the failed call again
+        properties |= {
+            name: {"enum": [text, UNKNOWN]} for name, text in offered_spellings(step, turn).items()
+        }
     return {**schema, "properties": properties | dict.fromkeys(ruled_out(tool, turn), False)}
 
 

@@ -3,6 +3,7 @@
 A small model fills in whatever it is shown, and forgets whatever its task left out.
 """
 
+import re
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -12,9 +13,9 @@ from botplan.agent.checks.tracing import has_any_like
 from botplan.agent.planning.relevance import nouns, roots
 from botplan.agent.prompt.lines import parameter_schema
 from botplan.agent.prompt.readings import is_a_date
-from botplan.agent.values import UNKNOWN
-from botplan.core.transcript import Reason, Request
-from botplan.core.words import keywords
+from botplan.agent.values import UNKNOWN, values_in
+from botplan.core.transcript import Reason, Request, Step
+from botplan.core.words import keywords, words
 from botplan.tables.mentions import Mentions
 from botplan.tools.tool import Tool
 
@@ -29,7 +30,7 @@ def as_listed(tool: Tool, turn: "Turn") -> Tool:
     gone = ruled_out(tool, turn)
     properties = {name: schema for name, schema in tool.parameters["properties"].items() if name not in gone}
     for step in turn.sent_back(tool.name, Reason.UNTRACED, Reason.MISSING):
-        suspects = (v for v in suspect_values(step, turn) if not turn.seen.spelling_of(str(v.value)))
+        suspects = suspect_values(step, turn)
         made_up = {value.name for value in suspects if value.is_optional} & properties.keys()
         for name in made_up:  # such a value often comes from the description's example
             properties[name] = {**parameter_schema(tool, name), "description": ""}
@@ -48,6 +49,7 @@ def ruled_out(tool: Tool, turn: "Turn") -> set[str]:
     names = {name for name in _optional(tool) if is_a_date(name, parameter_schema(tool, name))}
     if names and turn.seen.may_give_a_day:
         names = set()
+    names.update(*(step.guessed for step in turn.steps if step.tool == tool.name))
     for step in turn.sent_back(tool.name, Reason.UNTRACED):
         suspects = suspect_values(step, turn)
         for value in suspects:
@@ -63,6 +65,19 @@ def ruled_out(tool: Tool, turn: "Turn") -> set[str]:
             if (is_example or is_figure or is_empty) and not (written and written in step.task.lower()):
                 names |= {value.name} if value.is_optional and len(value.path) == 1 else set()
     return names
+
+
+def offered_spellings(step: Step, turn: "Turn") -> dict[str, str]:
+    """By parameter, the call's words as its tool's first error spells them: "Closed" for "closed"."""
+    if step.outcome != "error" or sum(s.tool == step.tool and s.outcome == "error" for s in turn.steps) > 1:
+        return {}
+    offered = {}
+    for value in values_in(step.arguments, turn.tools[step.tool].parameters):
+        if value.kind in ("name", "text") and len(value.path) == 1 and (own := words(value.value)):
+            pattern = r"[\W_]?".join(map(re.escape, own))
+            found = re.findall(rf"(?<!\w){pattern}(?!\w)", step.observation, re.IGNORECASE)
+            offered |= {str(value.path[0]): text for text in found if text != value.value}
+    return offered
 
 
 def details_for(tool: Tool, task: str, turn: "Turn") -> list[str]:

@@ -1,15 +1,15 @@
 """What the stepwise planner is told, and what it may choose from, before each step."""
 
-import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from botplan import language
 from botplan.agent.citing import passages_in
+from botplan.agent.planning.parameters import offered_spellings
 from botplan.agent.planning.relevance import acts_of, kind_of, nouns, reads_files, things
 from botplan.agent.prompt.lines import one_line, parameter_schema
 from botplan.agent.seen import answer_in
-from botplan.agent.values import field_set_by, is_an_id, values_in
+from botplan.agent.values import field_set_by, is_an_id
 from botplan.core.text import shorten, to_json
 from botplan.core.transcript import Reason, Step
 from botplan.core.words import keywords, words
@@ -45,8 +45,7 @@ def to_rewrite(turn: "Turn") -> Step | None:
     last = turn.last
     if not last or last.missing or last.tool not in turn.usable:
         return None
-    is_misspelled = last.outcome == "error" and _offers_a_spelling(last, turn)
-    return last if last.reason in _REWRITTEN or is_misspelled else None
+    return last if last.reason in _REWRITTEN or offered_spellings(last, turn) else None
 
 
 def brief_for(turn: "Turn") -> Brief | None:
@@ -150,18 +149,6 @@ def after_answer(turn: "Turn") -> Brief | None:
     if answer_in(turn.request) and language.is_question(talk[-1]):
         return Brief(turn.usable, note="The user said yes, so do that first.")
     return Brief(turn.usable, "follow_up", "What the user wants may still be open.")
-
-
-def _offers_a_spelling(failed: Step, turn: "Turn") -> bool:
-    """Whether a tool's first error holds one of the call's words, spelled another way."""
-    values = values_in(failed.arguments, turn.tools[failed.tool].parameters)
-    written = [value.value for value in values if value.kind in ("name", "text")]
-    is_first = sum(step.tool == failed.tool and step.outcome == "error" for step in turn.steps) == 1
-    offered = re.findall(r"\w+(?:\W\w+)*", failed.observation)
-    pieces = {*offered, *re.findall(r"\w+", failed.observation)}
-    return is_first and any(
-        words(one) == words(piece) and one != piece for one in written for piece in pieces
-    )
 
 
 def _noted(tools: frozenset[str], turn: "Turn", moment: Moment) -> Brief:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from botplan.agent.events import Event, Planned
 from botplan.agent.planning.hints import hint_for
+from botplan.agent.planning.spelling import respelled
 from botplan.agent.planning.steering import (
     Brief,
     Moment,
@@ -109,6 +110,7 @@ def _plan_in_parts(view: View, page: Page, brief: Brief, session: Session) -> Ge
         start = f"{prompt.prefill}Task: {brief.task_start}".rstrip()
         writing = replace(prompt, prefill=start, stop=("\n",), max_tokens=_TASK_TOKENS)
         task = one_line(brief.task_start + (yield from session.ask(engine, writing)).text)
+        task = yield from respelled(task, view, page, session)
     menu = _menu(view, page, brief, task)
     naming = replace(prompt, constraint=Choice(tuple(f" {name}\n" for name in menu)))
     lines = f"{prompt.prefill}Task: {task}\n"

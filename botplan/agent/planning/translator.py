@@ -12,7 +12,7 @@ from botplan.agent.planning.arguments import computed, writable
 from botplan.agent.planning.parameters import as_listed, details_for
 from botplan.agent.planning.steering import empty_searches
 from botplan.agent.prompt.lines import parameter_list, parameter_schema
-from botplan.agent.prompt.readings import is_a_date, shifted_dates
+from botplan.agent.prompt.readings import is_a_date, lengths_in_units, shifted_dates
 from botplan.agent.prompt.view import View
 from botplan.core.errors import CancelledError, EngineError
 from botplan.core.schema import parse_json
@@ -54,6 +54,7 @@ def translate(turn: "Turn", task: str, tool: Tool) -> Generator[Event, None, lis
         *([f"Parameters: {parameters}"] if parameters else []),
         *([f"Note: {_NO_DAY.format(turn.now.date())}"] if _lacks_a_day(tool, turn) else []),
         *([f"Note: The user also gave: {'; '.join(details)}."] if details else []),
+        *([f"Note: {lengths}."] if (lengths := lengths_in_units(turn.asked, tool)) else []),
         *([f"Note: {shifts}."] if shifts else []),
         *([f"Note: {_ARITHMETIC}"] if _calls_for_arithmetic(turn, tool) else []),
         *([f"Note: Keep the user's texts in {language}."] if language else []),

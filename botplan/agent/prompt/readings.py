@@ -8,14 +8,17 @@ from typing import Any
 
 from dateutil.relativedelta import relativedelta
 
+from botplan.agent.prompt.lines import parameter_schema
 from botplan.agent.seen import MOMENT, Seen
 from botplan.core.transcript import Request, Step
 from botplan.core.words import words
-from botplan.language import Days, days_in, role_of_name, times_in
+from botplan.language import Days, days_in, durations_in, role_of_name, times_in, unit_of_time
 from botplan.tools.tool import Tool
 
 _MOST_MENTIONS = 6
 _MOST_SHIFTED = 2
+_SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400}
+_ANY_DAY = datetime(2001, 1, 1)
 
 
 def takes_a_date(tool: Tool) -> bool:
@@ -59,6 +62,21 @@ def shifted_dates(request: Request, step: Step) -> str:
             moved = at.isoformat(text[10:11] or "T")[: len(text)]
             notes.append(f"{seen.durations[0].words} {way} than {text} is {moved}")
     return "; ".join(notes)
+
+
+def lengths_in_units(text: str, tool: Tool) -> str:
+    """Such as `1.5 hours = 90 minutes`, where a parameter has a unit of time."""
+    notes = []
+    for name in tool.parameters["properties"]:
+        schema = parameter_schema(tool, name)
+        unit = unit_of_time(name) or unit_of_time(schema.get("description", ""))
+        if schema.get("type") in ("integer", "number") and unit in _SECONDS:
+            for length in durations_in(text)[:_MOST_SHIFTED]:
+                seconds = (_ANY_DAY + length.delta - _ANY_DAY).total_seconds()
+                notes += [f"{length.words} = {seconds / _SECONDS[unit]:g} {unit}s"] * (
+                    seconds < _SECONDS["day"]
+                )
+    return ", ".join(dict.fromkeys(notes))
 
 
 def _likeliest(mention: Days, days: frozenset[date]) -> tuple[date, date]:
