@@ -7,6 +7,7 @@ from typing import Any
 from botplan.agent import account
 from botplan.agent.citing import passages_in, sources_of
 from botplan.agent.events import Event, Notice
+from botplan.agent.observer.findings import findings_in
 from botplan.agent.planning.steering import empty_searches
 from botplan.agent.prompt.lines import one_line
 from botplan.agent.prompt.messages import plain_chat, with_note
@@ -68,11 +69,17 @@ def conclude(turn: Turn, answer: Answer) -> Generator[Event, None, tuple[Reply, 
 def _question(turn: Turn, held: Step) -> Generator[Event, None, str]:
     """Code's words are English. A local model puts them into the user's language."""
     view, asking = turn.config.responder, account.question_for(turn.tools[held.tool], held.missing)
+    if turn.done and _is_empty(turn.done[-1]) and not turn.is_write(turn.done[-1]):
+        asking = f"My search found nothing that fits. {asking}"
     if not (view.engine.has_logits and is_known(turn.asked) and (language := foreign_language(turn.asked))):
         return asking
     order = Message("user", f"Translate into {language}, and write nothing else:\n{asking}")
     prompt = Prompt([order], max_tokens=2 * view.count(asking) + 16, stop=("\n",), role="responder")
     return (yield from turn.session.ask(view.engine, prompt)).text.strip() or asking
+
+
+def _is_empty(step: Step) -> bool:
+    return step.result in ([], {}) or findings_in(step.observation).answer.startswith("No rows")
 
 
 def _word(turn: Turn, page: Page, answer: Answer) -> Generator[Event, None, bool]:

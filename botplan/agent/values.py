@@ -38,13 +38,17 @@ class Value(NamedTuple):
         return self.field or next((part for part in reversed(self.path) if isinstance(part, str)), "")
 
     @property
+    def role(self) -> str | None:
+        return role_of(self.name, self.schema)
+
+    @property
     def kind(self) -> Kind:
-        value, role = self.value, role_of_name(self.name)
+        value, role = self.value, self.role
         if self.is_listed or isinstance(value, bool):
             return "choice"
         if isinstance(value, str) and MOMENT.match(value) and len(value.split()) <= 2 and role != "prose":
             return "moment" if re.fullmatch(rf"{MOMENT.pattern}(\.\d+)?(Z|[-+][\d:]+)?", value) else "id"
-        if is_an_id(self.name, self.schema):
+        if role == "email" or is_an_id(self.name, self.schema):
             return "id"
         if not isinstance(value, str):
             return "number"
@@ -60,6 +64,15 @@ class Value(NamedTuple):
         is_proper = bool(parts) and parts[0][0].isupper() and not parts[-1][0].islower()
         is_short = len(parts) <= _LONGEST_NAME and not re.search(r"[.!?]$|\n", value)
         return "name" if role == "name" or (is_proper and is_short) else "text"
+
+
+def role_of(name: str, schema: Mapping[str, Any]) -> str | None:
+    """By its name, or by a description such as "The recipient's email address"."""
+    about = words(str(schema.get("description", "")))
+    is_an_address = schema.get("format") == "email" or (
+        about[-2:] == ["email", "address"] and "or" not in about
+    )
+    return role_of_name(name) or ("email" if is_an_address else None)
 
 
 def is_an_id(name: str, schema: Mapping[str, Any]) -> bool:

@@ -6,6 +6,7 @@ from botplan.language.acts import claims_in as claims_in
 from botplan.language.acts import is_a_verb as is_a_verb
 from botplan.language.acts import is_refusal as is_refusal
 from botplan.language.acts import kind_of_act as kind_of_act
+from botplan.language.acts import past_acts_in as past_acts_in
 from botplan.language.acts import speaks_of_memory as speaks_of_memory
 from botplan.language.codes import codes_in as codes_in
 from botplan.language.days import Days as Days

@@ -58,6 +58,11 @@ def acts_in(text: str) -> frozenset[str]:
     return classes_of([verb for clause in _clauses(text) for verb in verbs_of(clause)])
 
 
+def past_acts_in(text: str) -> frozenset[str]:
+    """Those that it reports, as a status "cancelled" does and a title "Cancel the order" does not."""
+    return classes_of([token for token in tokens_of(text.replace("_", " ")) if "past" in token.tags])
+
+
 @lru_cache(maxsize=128)
 def kind_of_act(name: str) -> Literal["read", "write", "irreversible"] | None:
     """By the first verb, and any that is joined to it. The "email" of email_search is none."""

@@ -29,7 +29,7 @@ class Profile:
 PROFILES: dict[str, Profile] = {
     # Chosen from its probabilities on the dev parts of the assistant's set and the public sets.
     "smollm3-3b": Profile(
-        opening=0.7,
+        opening=0.6,
         follow_up=0.65,
         attached=0.995,
         doubtful_write=0.6,

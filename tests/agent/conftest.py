@@ -78,7 +78,7 @@ class SmallModel(ScriptedEngine):
 
     def __init__(self, *script, confidence=0.95, name="scripted", of_tool=1.0, of_values=None):
         super().__init__(*script)
-        self.confidence, self._together = confidence, 0
+        self.confidence, self.when_told, self._together = confidence, confidence, 0
         self.name, self._of_tool, self._of_values = name, of_tool, of_values or {}
 
     def stream(self, prompt):
@@ -98,10 +98,8 @@ class SmallModel(ScriptedEngine):
             probabilities = dict(zip(options, [not self._together, bool(self._together)], strict=True))
             self._together = max(self._together - 1, 0)
         elif "Task" in options:
-            probabilities = {
-                "Task": self.confidence * bool(upcoming),
-                "Answer": 1 - self.confidence * bool(upcoming),
-            }
+            confidence = bool(upcoming) * (self.when_told if "Note:" in prompt.prefill else self.confidence)
+            probabilities = {"Task": confidence, "Answer": 1 - confidence}
         else:
             wanted = f" {upcoming.tool}\n" if upcoming else ""
             probabilities = {

@@ -62,7 +62,8 @@ def test_a_tool_at_odds_with_its_task_is_sent_back_and_the_model_still_decides(d
 def test_a_name_that_was_made_up_is_then_held_to_those_seen(desk):
     desk.read("find_people name?").run("Look for Ada Vale", Call("find_people", {"name": "John"}), "None.")
     first, second = (prompt.constraint.schema["properties"]["name"] for prompt in desk.prompts("translator"))
-    assert (first, second) == ({"type": "string"}, {"enum": ["Ada Vale", "Ada", "Vale"]})
+    assert first == {"type": "string"}
+    assert {"Ada Vale", "Ada", "Vale", "John"} - set(second["enum"]) == {"John"}
 
 
 def test_a_web_query_with_words_of_the_instructions_waits(desk):

@@ -87,7 +87,7 @@ def test_after_a_reminder_a_write_needs_to_have_been_discussed(desk, small_model
     engine = small_model(Call("find_ferries", {"all": True}), report, book, "Fine.", name=PROFILED)
     chat = desk.read("find_ferries all:boolean", "Oban").write("book_ferry port").agent(engine=engine).chat()
     chat.send("Is there a ferry?")
-    engine.confidence = 0.66  # below the opening's threshold, and above the reminder's
+    engine.confidence = 0.1  # until it is reminded
     chat.send("That sounds good.")
     assert len(desk.called("book_ferry")) == runs
 

@@ -125,3 +125,12 @@ def test_a_draft_that_rests_on_a_result_is_no_claim(desk):
     desk.read("read_file path", "i sent u the slides")
     script = Call("read_file", {"path": "draft.txt"}), "I sent you the slides."
     assert desk.run("Make draft.txt sound professional", *script).text == script[1]
+
+
+@pytest.mark.parametrize(("title", "stands"), [("Update the docs", False), ("reassigned to Ada", True)])
+def test_only_a_result_that_reports_an_act_vouches_for_a_claim(desk, title, stands):
+    desk.read("find_job query", {"title": title}).write("update_job job_id")
+    result = desk.run(
+        "Reassign the job to Ada", Call("find_job", {"query": "job"}), "It was reassigned to Ada."
+    )
+    assert (result.text == "It was reassigned to Ada.") == stands

@@ -134,3 +134,31 @@ def test_a_length_of_time_is_given_in_the_parameters_unit(desk):
     reader(desk, "find_slot", {"length": {"type": "integer", "description": "In minutes"}}, ["length"])
     desk.run("Find a slot of 1.5 hours", Call("find_slot", {"length": 90}), "None.")
     assert "1.5 hours = 90 minutes" in desk.prompts("translator")[0].prefill
+
+
+def test_only_the_ids_that_the_query_selected_are_offered(desk):
+    desk.read("list_visits", VISITS).write("cancel_visit visit_id")
+    last = Pick("* FROM result ORDER BY starts DESC LIMIT 1")
+    desk.run(
+        "Cancel the last visit", Call("list_visits"), last, Call("cancel_visit", {"visit_id": "V-2"}), "Done."
+    )
+    offered = desk.prompts("translator")[-1].constraint.schema["properties"]["visit_id"]
+    assert offered == {"anyOf": [{"enum": ["V-2"]}, {"const": "unknown"}]}
+
+
+def test_a_look_up_takes_only_names_that_were_seen_and_an_empty_one_is_owned_up_to(desk):
+    desk.read("find_person name", []).write("invite email")
+    invite = Call("invite", {"email": "unknown"})
+    result = desk.run("invite ilse", invite, Call("find_person", {"name": "Ilse"}), invite, "No.")
+    [names, _] = desk.prompts("translator")[1].constraint.schema["properties"]["name"]["anyOf"]
+    assert {"ilse", "Ilse"} <= set(names["enum"])
+    assert result.text.startswith("My search found nothing")
+
+
+def test_a_name_is_no_address_where_the_description_asks_for_one(desk):
+    schema = {
+        "properties": {"to": {"type": "string", "description": "Their email address"}},
+        "required": ["to"],
+    }
+    desk.tools.append(Tool.from_schema("invite", "", schema, dict, confirm=False))
+    assert desk.run("invite ilse", Call("invite", {"to": "ilse"}), "No.").steps == []

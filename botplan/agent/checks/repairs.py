@@ -44,7 +44,7 @@ class Repairs:
             hint = _misplaced(value, places, turn) if is_found else ""
             if value.kind == "number" and not call.derived:
                 hint = _unchanged(value, call, turn) or _miscounted(value, turn)
-            if is_found and not hint and not tool.only_reads:
+            if is_found and not hint and not tool.only_reads and _picks_a_row(value, places, turn):
                 chosen = places[-1][0]
                 rivals = list(_rivals(chosen, records, call, turn))
                 if not chosen.is_selected and chosen.step in turn.steps:
@@ -68,6 +68,16 @@ class Repairs:
             if hint and not tool.only_reads:
                 return Confirm(Reason.SLIP, hint[0].upper() + hint[1:])
         return Pass()
+
+
+def _picks_a_row(value: Value, places: list[tuple[Record, str]], turn: Turn) -> bool:
+    """Not so an address that many rows share, or that a later look-up gave."""
+    record, steps = places[-1][0], turn.seen.steps
+    later = steps[next(at for at, step in enumerate(steps) if step is record.step) + 1 :]
+    is_shared = any(other.rows is record.rows and other is not record for other, _ in places)
+    return not is_shared and not any(
+        str(value.value) in step.observation for step in later if not turn.is_write(step)
+    )
 
 
 def _same(cell: Any, value: Any) -> bool:

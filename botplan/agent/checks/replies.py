@@ -37,11 +37,8 @@ class ReplyCheck:
         asked = language.acts_in(turn.asked) if turn.steps else self._ordered
         claimed = language.claims_in(sentence)
         claimed &= claimed if asked and turn.done and not writes else asked
-        if (
-            claimed
-            and not writes
-            and not claimed & language.acts_in(" ".join(s.observation for s in turn.done))
-        ):
+        acts_shown = language.past_acts_in if self._ordered else language.acts_in
+        if claimed and not writes and not claimed & acts_shown(" ".join(s.observation for s in turn.done)):
             return "Nothing was changed. Do not say that it was."
         done = {act for step in writes for act in language.acts_in(self._described(step.tool))}
         undone = claimed - done

@@ -35,7 +35,7 @@ def is_traced(value: Value, call: Call, seen: Seen) -> bool:
             return bool(readings) and min(readings) in seen.times
         case "name":
             return _name_is_traced(written, value, seen)
-    if language.role_of_name(value.name) == "email" and "@" not in written:
+    if value.role == "email" and "@" not in written:
         return False
     is_phone_number = re.fullmatch(r"\+?[\d ().-]{7,}", written) and seen.has_phone_number(written)
     is_in_words = isinstance(value.value, int) and value.value in language.numbers_in(seen.typed)

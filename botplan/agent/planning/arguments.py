@@ -21,7 +21,7 @@ from botplan.agent.values import CODE, FILE_NAME, UNKNOWN, is_an_id
 from botplan.core.schema import problems
 from botplan.core.transcript import Call, Reason
 from botplan.core.words import keywords
-from botplan.language import counts_in, moments_named, role_of_name
+from botplan.language import counts_in, foreign_language, moments_named, role_of_name
 from botplan.tools.builtin.memory import MemoryTool
 from botplan.tools.tool import Tool
 
@@ -39,7 +39,8 @@ _OPERATIONS: dict[type, Callable[[Fraction, Fraction], Fraction]] = {
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
 _NOTES = {"description", "title", "default"}  # a schema with no more than these takes any value
 _MOST_CANDIDATES = 200
-_MOST_TYPED = 1000  # characters
+_MOST_TYPED, _MOST_SEARCHED = 1000, 8000  # characters
+_LONGEST_NAME = 6  # words
 _PIECE = re.compile(
     r'"([^"\n]{1,200})"|“([^”\n]{1,200})”|(?<!\w)\'([^\'\n]{1,200})\'|(\+?\(?\d[\d ().-]{5,24}\d)'
 )
@@ -66,11 +67,7 @@ def writable(tool: Tool, turn: "Turn") -> dict[str, Any]:
         if kind not in ("string", "integer", "number") or {"enum", "const"} & plain.keys():
             properties[name] = node
             continue
-        if (
-            role_of_name(name) == "name"
-            and not is_required
-            and (names := _names_for(name, tool, turn)) is not None
-        ):
+        if role_of_name(name) == "name" and (names := _names_for(name, tool, turn)) is not None:
             branches = [{"enum": names}] * bool(names)
         elif not is_an_id(name, plain):
             branches += [{"type": "string", "pattern": _EXPRESSION}] * (kind != "string")
@@ -112,19 +109,22 @@ def _value_of(node: ast.expr, source: str) -> Fraction:
 
 
 def _names_for(parameter: str, tool: Tool, turn: "Turn") -> list[str] | None:
-    """The proper names that were seen, once the model has made one up. None leaves the spelling free."""
+    """The names that were seen, where a model would make one up. None leaves the spelling free."""
     written = (step.arguments.get(parameter) for step in turn.sent_back(tool.name, Reason.UNTRACED))
-    is_made_up = any(
+    is_made_up = parameter not in tool.parameters.get("required", ()) and any(
         isinstance(name, str) and name.istitle() and not turn.seen.quotes(name) for name in written
     )
-    if not is_made_up or not any(map(str.isupper, turn.asked)):  # capitals tell nothing there
+    # Looking for somebody's address, it adds a surname of its own.
+    is_a_look_up = tool.only_reads and any(step.missing and step.tool != tool.name for step in turn.steps)
+    if not (is_made_up or is_a_look_up) or foreign_language(turn.asked) or "sources" in turn.config.relaxed:
         return None
-    # A sentence's first word has a capital whatever it is.
-    runs = regex.findall(
-        r"(?<![.!?:] |^|\w)\p{Lu}[\w-]*(?: \p{Lu}[\w-]*)*", f"{turn.asked}. {turn.seen.results}"
+    names = regex.findall(r"\p{Lu}[\w-]*(?: \p{Lu}[\w-]*)*", turn.seen.text[-_MOST_SEARCHED:])
+    typed = re.findall(r"\w[\w&.-]*\w|\w", turn.asked[:_MOST_TYPED])
+    runs = (
+        typed[start : start + size] for start in range(len(typed)) for size in range(1, _LONGEST_NAME + 1)
     )
-    names = [name for run in runs for name in (run, *run.split()) if nouns(name)]
-    return list(dict.fromkeys(names))[-_MOST_CANDIDATES:]
+    spans = (" ".join(run) for run in runs if len(run) == 1 or (nouns(run[0]) and nouns(run[-1])))
+    return list(dict.fromkeys([*names, *(form for span in spans for form in (span, span.title()))]))
 
 
 def _candidates(name: str, schema: Mapping[str, Any], siblings: Iterable[str], turn: "Turn") -> list[Any]:
@@ -149,6 +149,7 @@ def _candidates(name: str, schema: Mapping[str, Any], siblings: Iterable[str], t
         fields = [
             cell
             for record in records
+            if record.is_selected or step not in turn.steps
             for key, cell in record.fields.items()
             if key == name
             or (role_of_name(key) == role and not is_of_another_kind(name, key, record, turn.tools))

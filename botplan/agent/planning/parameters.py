@@ -1,7 +1,4 @@
-"""What the translator is told of a tool's parameters.
-
-A small model fills in whatever it is shown, and forgets whatever its task left out.
-"""
+"""Which of a tool's parameters the translator is offered. A small model fills in whatever it is shown."""
 
 import re
 from dataclasses import replace
@@ -10,19 +7,16 @@ from typing import TYPE_CHECKING
 from botplan import language
 from botplan.agent.checks.sources import suspect_values
 from botplan.agent.checks.tracing import has_any_like
-from botplan.agent.planning.relevance import nouns, roots
+from botplan.agent.planning.relevance import nouns
 from botplan.agent.prompt.lines import parameter_schema
 from botplan.agent.prompt.readings import is_a_date
 from botplan.agent.values import UNKNOWN, values_in
-from botplan.core.transcript import Reason, Request, Step
-from botplan.core.words import keywords, words
-from botplan.tables.mentions import Mentions
+from botplan.core.transcript import Reason, Step
+from botplan.core.words import words
 from botplan.tools.tool import Tool
 
 if TYPE_CHECKING:
     from botplan.agent.turn import Turn
-
-_MOST_DETAILS = 6
 
 
 def as_listed(tool: Tool, turn: "Turn") -> Tool:
@@ -46,7 +40,7 @@ def ruled_out(tool: Tool, turn: "Turn") -> set[str]:
     """
     if "sources" in turn.config.relaxed or not language.is_known(turn.asked):
         return set()
-    names = {name for name in _optional(tool) if is_a_date(name, parameter_schema(tool, name))}
+    names = {name for name in optional_names(tool) if is_a_date(name, parameter_schema(tool, name))}
     if names and turn.seen.may_give_a_day:
         names = set()
     names.update(*(step.guessed for step in turn.steps if step.tool == tool.name))
@@ -80,28 +74,5 @@ def offered_spellings(step: Step, turn: "Turn") -> dict[str, str]:
     return offered
 
 
-def details_for(tool: Tool, task: str, turn: "Turn") -> list[str]:
-    """The user's names, counts and choices that an optional parameter could take, and the task leaves out."""
-    schemas = {name: parameter_schema(tool, name) for name in _optional(tool)}
-    is_a_look_up = tool.only_reads and language.acts_in(turn.request.text)  # the details may be the write's
-    if turn.steps or is_a_look_up or "steering" in turn.config.relaxed:
-        return []
-    said = "\n".join(entry.text for entry in turn.talk_since() if isinstance(entry, Request))
-    own, details = set(keywords(said)), []
-    for name, schema in schemas.items():
-        options = (option for option in schema.get("enum", ()) if isinstance(option, str) and nouns(option))
-        details += [option for option in options if nouns(option) <= own and not option.isdecimal()]
-        about = set(roots(nouns(f"{name} {schema.get('description', '')}")))
-        counts = language.counts_in(said) if "enum" in schema or schema.get("type") != "string" else []
-        details += [
-            f"{max(n)} {label}" for n, label in counts if n and about.intersection(roots(nouns(label)))
-        ]
-    if any(s.get("type") == "string" and "enum" not in s and not is_a_date(n, s) for n, s in schemas.items()):
-        moments = " ".join(language.moments_named(said, turn.now))
-        details += [name for name in Mentions(said).names if nouns(name) and name not in moments]
-    left = (detail for detail in dict.fromkeys(details) if not nouns(detail) <= nouns(task))
-    return [*left][-_MOST_DETAILS:]
-
-
-def _optional(tool: Tool) -> list[str]:
+def optional_names(tool: Tool) -> list[str]:
     return [name for name in tool.parameters["properties"] if name not in tool.parameters.get("required", ())]

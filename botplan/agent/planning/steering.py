@@ -9,7 +9,7 @@ from botplan.agent.planning.parameters import offered_spellings
 from botplan.agent.planning.relevance import acts_of, kind_of, nouns, reads_files, things
 from botplan.agent.prompt.lines import one_line, parameter_schema
 from botplan.agent.seen import answer_in
-from botplan.agent.values import field_set_by, is_an_id
+from botplan.agent.values import field_set_by, is_an_id, role_of
 from botplan.core.text import shorten, to_json
 from botplan.core.transcript import Reason, Step
 from botplan.core.words import keywords, words
@@ -93,6 +93,7 @@ def open_point(turn: "Turn") -> str:
     if len(searches := empty_searches(turn)) == len(turn.steps) == 1:
         return f"{searches[0].tool} may find it with other words, or in another language."
     tables = [p["table"] for p in passages_in(turn.steps[-1], turn.tools) or () if "table" in p]
+    tables = tables if language.picks_among(turn.asked) else []
     if tables and (readers := sorted(name for name in turn.usable if reads_files(turn.tools[name]))):
         reader = next((name for name in readers if "read" in words(name)), readers[0])
         return f"A total or a count needs all rows: {reader} gives the whole of {tables[0]}."
@@ -108,6 +109,7 @@ def is_about_attachments(turn: "Turn") -> bool:
     """Whether the request has any, and neither orders a tool's act nor names a tool's subject."""
     named, text = nouns(turn.asked), turn.asked
     is_inquiry = any(doubt.kind == "question" for doubt in language.doubts_in(text))
+    is_inquiry |= language.is_question(text.strip().partition(" ")[0])
     acts = frozenset() if is_inquiry else language.acts_in(text)
     tools = (turn.tools[name] for name in turn.usable if not reads_files(turn.tools[name]))
     is_pointed = any(acts & acts_of(tool) or named & things(tool.name) for tool in tools)
@@ -190,9 +192,7 @@ def _look_up(held: Step, readers: frozenset[str], turn: "Turn") -> Brief | None:
         return None
     suppliers = others & turn.config.planner.shortlist.ids.suppliers_for(tool.name) if ids else frozenset()
     is_known = bool(suppliers) and all(turn.tools[name]._background.fields for name in others)
-    about = f"{schemas[wanted[0]].get('description', '')} {schemas[wanted[0]].get('format', '')}"
-    is_an_address = "email" in (language.role_of_name(wanted[0]), language.role_of_name(about))
-    sought = "email address" if is_an_address else wanted[0]
+    sought = "email address" if role_of(wanted[0], schemas[wanted[0]]) == "email" else wanted[0]
     return Brief((suppliers if is_known else others) | insisting, task_start=f"Find the {sought}")
 
 

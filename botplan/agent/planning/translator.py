@@ -6,13 +6,11 @@ from collections.abc import Generator, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from botplan.agent.checks.sources import suspect_values
 from botplan.agent.events import Event, Notice
 from botplan.agent.planning.arguments import computed, writable
-from botplan.agent.planning.parameters import as_listed, details_for
-from botplan.agent.planning.steering import empty_searches
-from botplan.agent.prompt.lines import parameter_list, parameter_schema
-from botplan.agent.prompt.readings import is_a_date, lengths_in_units, shifted_dates
+from botplan.agent.planning.notes import notes_for
+from botplan.agent.planning.parameters import as_listed
+from botplan.agent.prompt.lines import parameter_list
 from botplan.agent.prompt.view import View
 from botplan.core.errors import CancelledError, EngineError
 from botplan.core.schema import parse_json
@@ -22,16 +20,12 @@ from botplan.core.transcript import Call, Reason
 from botplan.core.waiting import wait_for
 from botplan.engines.constraints import Choice, Json
 from botplan.engines.engine import Completion
-from botplan.language import foreign_language, is_known, percentages_in
 from botplan.tools.tool import Tool, Translation
 
 if TYPE_CHECKING:
     from botplan.agent.turn import Turn
 
 _KEY_SOURCES = ("properties", "additionalProperties", "patternProperties")
-_ARITHMETIC = 'Write an amount that must be worked out as a calculation, such as "7 * 1.5".'
-_OTHER_WORDS = "That query found nothing, so do not repeat it. Use these words, or better ones:"
-_NO_DAY = 'Nobody gave a day. Write "unknown" for it, unless the user means today, {}.'
 _ARGUMENT_TOKENS = 1024
 _ANOTHER, _NO_OTHER = '{"', "Result"
 
@@ -43,22 +37,12 @@ def translate(turn: "Turn", task: str, tool: Tool) -> Generator[Event, None, lis
     if not any(map(tool.parameters.get, _KEY_SOURCES)):
         return [Call(task, tool.name, {})]
     page = yield from turn.page(view)
-    shifts = shifted_dates(turn.request, turn.done[-1]) if turn.done else ""
-    language = None if tool.only_reads else foreign_language(turn.asked)  # the task is mostly English
-    is_second_search = any(step.tool == tool.name for step in empty_searches(turn))
     is_explained = view.explains(tool) and not turn.sent_back(tool.name, Reason.INVALID)
-    details = details_for(tool, task, turn)
     parameters = "" if is_explained else (yield from _parameters(view, as_listed(tool, turn)))
     lines = [
         f"{page.prompt.prefill}Task: {task}\nTool: {tool.name}",
         *([f"Parameters: {parameters}"] if parameters else []),
-        *([f"Note: {_NO_DAY.format(turn.now.date())}"] if _lacks_a_day(tool, turn) else []),
-        *([f"Note: The user also gave: {'; '.join(details)}."] if details else []),
-        *([f"Note: {lengths}."] if (lengths := lengths_in_units(turn.asked, tool)) else []),
-        *([f"Note: {shifts}."] if shifts else []),
-        *([f"Note: {_ARITHMETIC}"] if _calls_for_arithmetic(turn, tool) else []),
-        *([f"Note: Keep the user's texts in {language}."] if language else []),
-        *([f"Note: {_OTHER_WORDS} {task}"] if is_second_search else []),
+        *(f"Note: {note}" for note in notes_for(tool, task, turn)),
         "Arguments:\n",
     ]
     prompt = replace(
@@ -125,23 +109,6 @@ def _ask_own_translator(turn: "Turn", task: str, tool: Tool) -> Call | None:
     except Exception as error:
         cause = shorten(without_secrets(str(error)) or type(error).__name__, 200)
         return Call(task, tool.name, {}, fault=f"the tool's translator failed: {cause}")
-
-
-def _calls_for_arithmetic(turn: "Turn", tool: Tool) -> bool:
-    amounts = {
-        name
-        for name in tool.parameters.get("required", ())
-        if parameter_schema(tool, name).get("type") in ("number", "integer")
-    }
-    held = turn.sent_back(tool.name, Reason.UNTRACED)
-    is_untraced = any(value.name in amounts for step in held for value in suspect_values(step, turn))
-    return bool(amounts) and (is_untraced or bool(percentages_in(turn.asked)))
-
-
-def _lacks_a_day(tool: Tool, turn: "Turn") -> bool:
-    required = tool.parameters.get("required", ())
-    takes_one = any(is_a_date(name, parameter_schema(tool, name)) for name in required)
-    return takes_one and tool.only_reads and is_known(turn.asked) and not turn.seen.has_days
 
 
 def _parameters(view: View, tool: Tool) -> Generator[Notice, None, str]:
