@@ -31,3 +31,13 @@ def picks_by_day(text: str, now: datetime) -> bool:
     start = text.find(mentions[0].words)
     before = [token for token in tokens if token.end <= start and not has([token], "the")]
     return bool(verbs_of(before)) and not has(before[-1:], "from", "until", "at", "after", "before")
+
+
+def picks_by_value(text: str, value: str) -> bool:
+    """As "my open jobs" does by "Open". "Move it to open" gives a new value instead."""
+    tokens, own = tokens_of(text), [stem(word) for word in words(value)]
+    said = [stem(token.key) for token in tokens]
+    starts = [at for at in range(len(said)) if own and said[at : at + len(own)] == own]
+    is_new = any(has(tokens[max(at - 2, 0) : at], "becoming") for at in starts)
+    is_a_verb = starts[:1] == [0] or any(has(tokens[at - 1 : at], "request") for at in starts)
+    return bool(starts) and not (is_new or is_a_verb or has(tokens, "negation", "condition"))

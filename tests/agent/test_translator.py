@@ -162,3 +162,28 @@ def test_a_name_is_no_address_where_the_description_asks_for_one(desk):
     }
     desk.tools.append(Tool.from_schema("invite", "", schema, dict, confirm=False))
     assert desk.run("invite ilse", Call("invite", {"to": "ilse"}), "No.").steps == []
+
+
+JOBS = [{"job_id": f"J-{n}", "state": state} for n, state in enumerate(["Draft", "Draft", "Paid"])]
+
+
+@pytest.mark.parametrize(
+    ("request_", "job", "runs"),
+    [
+        ("Archive all drafts", "J-1", True),
+        ("Archive all drafts", "J-2", False),
+        ("Archive all jobs that are not drafts", "J-2", True),
+        ("Archive all jobs as drafts", "J-2", True),
+    ],
+)
+def test_a_record_of_another_kind_than_was_named_is_not_changed(desk, request_, job, runs):
+    desk.read("list_jobs", JOBS).write("archive_job job_id")
+    desk.run(request_, Call("list_jobs"), Call("archive_job", {"job_id": job}), "Done.")
+    assert bool(desk.called("archive_job")) == runs
+
+
+def test_a_query_that_leaves_a_named_kind_out_is_sent_back_once(desk):
+    queries = [Pick("COUNT(*) FROM result"), Pick("COUNT(*) FROM result WHERE state = 'Draft'")]
+    result = desk.read("list_jobs", JOBS).run("How many drafts are there?", Call("list_jobs"), *queries, "2.")
+    assert "also says state = 'Draft'" in desk.prompts("observer")[1].messages[-1].content
+    assert result.steps[0].observation.endswith('[{"COUNT(*)": 2}]')

@@ -25,9 +25,12 @@ from botplan.language import (
     percentages_in,
     picks_among,
     picks_by_day,
+    picks_by_value,
     unit_of_time,
 )
 from botplan.language.acts import QUOTATION
+
+_MOST_KINDS = 12
 
 
 class Repairs:
@@ -51,6 +54,8 @@ class Repairs:
                     hint = f"{value.value} is not among the rows that the query selected."
                 elif chosen.step in turn.steps and (day := _other_day(chosen, call, turn)):
                     hint = f"{value.value} is of {day}, and the request speaks of another day."
+                elif chosen.step in turn.steps and (kind := _other_kind(chosen, records, call, turn)):
+                    hint = f"{value.value} has the {kind}."
                 elif better := [rival for rival, is_better in rivals if is_better]:
                     hint = f"the request's words fit {_shown(better[0])} better."
                 elif (
@@ -119,6 +124,20 @@ def _other_day(record: Record, call: Call, turn: Turn) -> str:
         record.words.union(keywords(to_json(call.arguments)))
     )
     return "" if is_in or is_worded or not picks_by_day(text, turn.now) else own[0]
+
+
+def _other_kind(record: Record, records: list[Record], call: Call, turn: Turn) -> str:
+    """Where the request picks by a value that other rows of the list have, and this one has not."""
+    rows = [other for other in records if other.rows is record.rows]
+    for key, cell in record.fields.items():
+        kinds = {other.fields[key] for other in rows if isinstance(other.fields.get(key), str)}
+        if not isinstance(cell, str) or not 1 < len(kinds) <= min(_MOST_KINDS, len(rows) - 1):
+            continue
+        named = [kind for kind in sorted(kinds) if picks_by_value(turn.asked, kind)]
+        is_own = set(keywords(" ".join(named))) <= record.words.union(keywords(to_json(call.arguments)))
+        if named and cell not in named and not is_own:
+            return f"{key} {to_json(cell)}, and the request says {to_json(named[0])}"
+    return ""
 
 
 def _unchanged(value: Value, call: Call, turn: Turn) -> str:

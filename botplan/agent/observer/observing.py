@@ -15,6 +15,7 @@ from botplan.core.errors import ContextOverflowError, OutputError, SchemaError
 from botplan.core.text import shorten
 from botplan.core.transcript import Request
 from botplan.engines.engine import Engine, Message, Prompt, Reading
+from botplan.language import picks_by_value
 from botplan.language.acts import QUOTATION
 from botplan.tables import (
     Answer,
@@ -27,6 +28,7 @@ from botplan.tables import (
     query_grammar,
     tables_of,
 )
+from botplan.tables.outline import quoted
 
 _OUTLINE_TOKENS = 140
 _QUERY_TOKENS = 100
@@ -98,7 +100,8 @@ def _query(
     checkpoints, grammar = ((len(messages) - 1, 0),), query_grammar(outline, need.now.date())
     findings: dict[str, None] = {}
     failure: list[str] = []
-    for _ in range(2 if outline.shown else 0):
+    answered: tuple[Query, Answer] | None = None
+    for is_first in (True, False) if outline.shown else ():
         prompt = Prompt(messages, "SELECT", grammar, _QUERY_TOKENS, checkpoints=checkpoints, role="observer")
         try:
             written = yield from session.ask(engine, prompt)
@@ -112,13 +115,27 @@ def _query(
             if query.table not in outline.tables:
                 raise QueryError(f"the tables are {', '.join(outline.shown)}")
             found = answer(query, outline.tables[query.table])
-            if not found.why_empty:
+            if found.why_empty:
+                findings[f"Query: {query.text}\nNo rows: {found.why_empty}."] = None
+                reason = f"No rows: {found.why_empty}. Correct the query, or repeat it if it is right."
+            elif is_first and (left_out := _left_out(query, outline, need)):
+                answered = query, found
+                reason = f"The request also says {left_out}. Write the query with that too."
+            else:
                 return list(findings), query, found
-            findings[f"Query: {query.text}\nNo rows: {found.why_empty}."] = None
-            reason = f"No rows: {found.why_empty}. Correct the query, or repeat it if it is right."
         except QueryError as error:
             failure = [f"The query failed: {error}."]
             reason = f"That failed: {error}. Correct the query."
         said = written.text.strip().removeprefix("SELECT ")
         messages = [*messages, Message("assistant", f"SELECT {said}"), Message("user", reason)]
-    return list(findings) or failure, None, None
+    return ([], *answered) if answered and not findings else (list(findings) or failure, None, None)
+
+
+def _left_out(query: Query, outline: Outline, need: Need) -> str:
+    """A kind of row that the request picks by, of a column that the query does not speak of."""
+    for heading in outline.shown.get(query.table, ()):
+        for value in heading.mentioned if len(heading.kinds) > 1 else ():
+            is_used = heading.column.name in query.text or value.lower() in query.text.lower()
+            if not is_used and picks_by_value(need.request, value):
+                return f"{heading.column.name} = {quoted([value])}"
+    return ""

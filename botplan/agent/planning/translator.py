@@ -12,6 +12,7 @@ from botplan.agent.planning.notes import notes_for
 from botplan.agent.planning.parameters import as_listed
 from botplan.agent.prompt.lines import parameter_list
 from botplan.agent.prompt.view import View
+from botplan.agent.protocols import SendBack
 from botplan.core.errors import CancelledError, EngineError
 from botplan.core.schema import parse_json
 from botplan.core.secrets import without_secrets
@@ -59,13 +60,21 @@ def translate(turn: "Turn", task: str, tool: Tool) -> Generator[Event, None, lis
         if calls and call.arguments == calls[-1].arguments:
             break
         calls.append(replace(call, value_probabilities=tuple(_value_probabilities(reply, call))))
-        if call.fault or not view.engine.has_logits:
+        if call.fault or not view.engine.has_logits or _lacks_a_value(calls[-1], turn):
             break
         prompt = replace(prompt, prefill=f"{prompt.prefill}{reply.text}\n")
         asking_for_more = replace(prompt, constraint=Choice((_NO_OTHER, _ANOTHER)))
         if (yield from turn.session.ask(view.engine, asking_for_more)).text != _ANOTHER:
             break
     return calls
+
+
+def _lacks_a_value(call: Call, turn: "Turn") -> bool:
+    """Then the step ends at this call, and further ones would be written in vain."""
+    verdicts = (
+        check.review(call, turn) for check in turn.config.checks if check.name in ("schema", "sources")
+    )
+    return any(isinstance(verdict, SendBack) and verdict.missing for verdict in verdicts)
 
 
 def _read(task: str, tool: Tool, text: str, is_cut: bool) -> Call:
