@@ -103,27 +103,33 @@ def _prompt(turn: Turn, page: Page, answer: Answer, note: str) -> Prompt:
     if not turn.done:
         note = note or (_NO_TOOL if answer.unserved is not None or turn.steps else "")
     # Notes and demonstrations are English, and would draw the reply into it.
-    if (note or turn.done) and (language := foreign_language(turn.asked)):
-        note = f"{note} Answer in {language}.".strip()
+    language = foreign_language(turn.asked) if note or turn.done else None
+    note = f"{note} Answer in {language}.".strip() if language else note
     if not turn.done or _found_nothing(turn) or view.is_direct or turn.config.style.thinks:
         return replace(with_note(plain_chat(view, page), note), role="responder")
     lines = [page.prompt.prefill]
     if answer.unserved:
         lines.append(f"Task: {answer.unserved}\nTool: none\n")
-    if note:
-        lines.append(f"Note: {note}\n")
     request = one_line(turn.request.text)
     # Unless it sees the question again, a small model retells the passages.
     if len(request) <= _LONGEST_REPEATED and any(passages_in(step, turn.tools) for step in turn.steps):
-        lines.append(f"Question: {request} {_IN_FULL}{_MAY_BE_OFF * _matches_in_part(turn)}\n")
+        manner = "" if language else _IN_FULL
+        lines.append(f"Question: {request} {manner}{_on_the_match(turn)}\n")
+    if note:
+        lines.append(f"Note: {note}\n")
     return replace(page.prompt, prefill="".join([*lines, "Answer:"]), stop=_STEP_LINES, role="responder")
 
 
-def _matches_in_part(turn: Turn) -> bool:
-    """As a frame number does a search for a locker number. A passage with no word of it is a paraphrase."""
+def _on_the_match(turn: Turn) -> str:
+    """A frame number matches "locker number" in part. A passage with no word of it is a paraphrase."""
     search = next(step for step in reversed(turn.steps) if passages_in(step, turn.tools))
     sought = set(keywords(" ".join(map(str, search.arguments.values()))))
-    return 0 < len(sought.intersection(keywords(search.observation))) <= len(sought) / 2 <= 1
+    found = sought.intersection(keywords(search.observation))
+    if found == sought and any(
+        isinstance(e, Step) and passages_in(e, turn.tools) == [] for e in turn.earlier
+    ):
+        return " This time the Result has it."  # or the model repeats that it found nothing
+    return _MAY_BE_OFF * (0 < len(found) <= len(sought) / 2 <= 1)
 
 
 def _found_nothing(turn: Turn) -> bool:

@@ -9,10 +9,11 @@ from babel import Locale
 
 from botplan.core.words import STOP_WORDS
 from botplan.language.acts import classes_of, sentences_of, verbs_of
-from botplan.language.lexicon import languages_in, tags_of
+from botplan.language.lexicon import LANGUAGES, languages_in, tags_of
 from botplan.language.tokens import LONGEST_TEXT, Token, has, tokens_of
 
 _NO_WORD = re.compile(r"(?<!\S)\S*?[A-Za-z0-9][@./\\_][A-Za-z0-9]\S*")  # an address or a path
+_CLEAR_LEAD, _SAMPLE_WORDS = 2, 8
 
 
 class Doubt(NamedTuple):
@@ -109,6 +110,14 @@ def is_negative(text: str) -> bool:
 
 def foreign_language(text: str) -> str | None:
     """How to name the text's language in a prompt, unless it may be English."""
-    if not is_known(text):
-        return None if text.isascii() else "the language of the request"
-    return None if "en" in (codes := languages_in(text)) else Locale(codes[0]).english_name
+    codes = languages_in(text)
+    if is_known(text) and "en" in codes:
+        return None
+    # A wrong name is worse than none, and neighbouring languages share their small words.
+    keys = {token.key for token in tokens_of(text) if token.key.isalpha()}
+    first, second, *_ = sorted(
+        (sum(bool(tags_of(key, (code,))) for key in keys) for code in LANGUAGES), reverse=True
+    )
+    if is_known(text) and first >= second + _CLEAR_LEAD:
+        return Locale(codes[0]).english_name
+    return f'the language of "{" ".join(text.split()[:_SAMPLE_WORDS])[:80]}"'

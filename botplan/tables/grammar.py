@@ -54,7 +54,13 @@ def _forms(headings: Sequence[Heading], today: date) -> Iterator[str]:
     summary, key = _either(summaries), _either(keys)
     grouped = f" GROUP BY {key}(?: ORDER BY {summary}(?: ASC| DESC)?{_LIMIT})?"
     yield rf"(?:\*|{listed}){source}(?: ORDER BY {_any_of(ranking)}(?: ASC| DESC)?)?{_LIMIT}"
-    yield f"{summary}(?:, {summary})?{source}"
+    # The largest amount and the latest day would be taken for those of one row.
+    second = _either(one for one in summaries if "MIN" not in one)
+    ranges = [
+        rf"MIN\({name}\), MAX\({name}\)|MAX\({name}\), MIN\({name}\)"
+        for name in (_any_of([n]) for n in ordered)
+    ]
+    yield f"{_either([f'{summary}(?:, {second})?', f'{second}, {summary}', *ranges])}{source}"
     yield f"{key}, {summary}{source}{grouped}"
 
 

@@ -38,7 +38,8 @@ def test_an_amount_may_be_in_another_metric_unit(desk, request_, amount):
 
 
 @pytest.mark.parametrize(
-    ("request_", "is_told"), [("Wie ist das Wetter in Rom?", True), ("How is the weather in Rom?", False)]
+    ("request_", "is_told"),
+    [("Wie ist heute das Wetter für mich in Rom?", True), ("How is the weather in Rom?", False)],
 )
 def test_the_responder_is_told_the_users_language(desk, request_, is_told):
     desk.read("get_weather city", "sunny").run(request_, Call("get_weather", {"city": "Rom"}), "Gut.")
@@ -136,3 +137,16 @@ def test_a_write_may_be_asked_for_by_its_noun_or_its_descriptions_verb(
     desk.write(f"{name} which?", description=description).write("set_timer")
     result = desk.agent(engine=small_model(Call(name, {}, asked), "Done.")).run(asked)
     assert (desk.calls, result.held) == ([(name,)], [])
+
+
+def test_a_language_that_is_not_clear_is_named_by_the_users_words(desk):
+    desk.read("get_price item", "340").run(
+        "Quanto custou a bicicleta?", Call("get_price", {"item": "bicicleta"}), "340."
+    )
+    assert 'Answer in the language of "Quanto custou a bicicleta?"' in desk.shown("responder")
+
+
+def test_a_listed_file_that_the_request_names_is_pointed_out(desk):
+    desk.read("list_files", ["bank.csv", "todo.md"]).read("read_file path")
+    desk.run("What is on my todo list?", Call("list_files"), "Nothing.")
+    assert "todo.md has not been read yet" in desk.shown("planner")

@@ -134,3 +134,9 @@ def test_only_a_result_that_reports_an_act_vouches_for_a_claim(desk, title, stan
         "Reassign the job to Ada", Call("find_job", {"query": "job"}), "It was reassigned to Ada."
     )
     assert (result.text == "It was reassigned to Ada.") == stands
+
+
+def test_a_failed_write_is_not_claimed_whatever_verb_the_user_chose(desk):
+    desk.read("find_job query").write("update_job state", ToolError("It is locked."))
+    script = Call("find_job", {"query": "first"}), Call("update_job", {"state": "off"}), "I removed the job."
+    assert "I removed" not in desk.run("tick off the first one", *script).text

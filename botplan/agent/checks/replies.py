@@ -36,8 +36,9 @@ class ReplyCheck:
             return "The memory was not changed. Say that you could not do it."
         asked = language.acts_in(turn.asked) if turn.steps else self._ordered
         claimed = language.claims_in(sentence)
-        claimed &= claimed if asked and turn.done and not writes else asked
-        acts_shown = language.past_acts_in if self._ordered else language.acts_in
+        was_tried = any(map(turn.is_write, turn.steps))
+        claimed &= claimed if (was_tried or (asked and turn.done)) and not writes else asked
+        acts_shown = language.past_acts_in if self._ordered or was_tried else language.acts_in
         if claimed and not writes and not claimed & acts_shown(" ".join(s.observation for s in turn.done)):
             return "Nothing was changed. Do not say that it was."
         done = {act for step in writes for act in language.acts_in(self._described(step.tool))}

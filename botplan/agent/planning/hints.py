@@ -25,7 +25,10 @@ def hint_for(view: View, page: Page, menu: list[str], task: str, choice: str) ->
 
 def _unread_file(page: Page, tools: list[Tool], task: str, chosen: Tool | None) -> str:
     reader, file = next(filter(reads_files, tools), None), FILE_NAME.search(task)
-    if not (reader and file) or (chosen and not _is_plain_read(chosen)) or _was_read(file[0], page):
+    # A search finds what a file says, but not the text that is to be changed in it.
+    is_in_vain = isinstance(chosen, RetrievalTool) and acts_in(page.exchanges[-1].request.text)
+    is_unfit = chosen is None or _is_plain_read(chosen) or is_in_vain
+    if not (reader and file and is_unfit) or _was_read(file[0], page):
         return ""
     return f"{file[0]} has not been read yet. {reader.name} may fit."
 

@@ -9,7 +9,7 @@ from botplan.agent.planning.parameters import offered_spellings
 from botplan.agent.planning.relevance import acts_of, kind_of, nouns, reads_files, things
 from botplan.agent.prompt.lines import one_line, parameter_schema
 from botplan.agent.seen import answer_in
-from botplan.agent.values import field_set_by, is_an_id, role_of
+from botplan.agent.values import FILE_NAME, field_set_by, is_an_id, role_of
 from botplan.core.text import shorten, to_json
 from botplan.core.transcript import Reason, Step
 from botplan.core.words import keywords, words
@@ -97,12 +97,28 @@ def open_point(turn: "Turn") -> str:
     if tables and (readers := sorted(name for name in turn.usable if reads_files(turn.tools[name]))):
         reader = next((name for name in readers if "read" in words(name)), readers[0])
         return f"A total or a count needs all rows: {reader} gives the whole of {tables[0]}."
+    if unread := _listed_and_unread(turn):
+        return f"{unread} has not been read yet."
     doubted = {doubt.clause for doubt in language.doubts_in(turn.asked)}
     clauses = language.clauses(turn.asked)
     for clause in clauses if 0 < len(turn.done) <= len(clauses) + _MOST_LOOK_UPS else ():
         if clause not in doubted and not _is_dealt_with(clause, steps, turn):
             return f'"{shorten(one_line(clause), 120).rstrip(".")}" may still be open.'
     return ""
+
+
+def _listed_and_unread(turn: "Turn") -> str:
+    """A file that the request's words name. A small model takes a folder's listing for that file's text."""
+    last = turn.steps[-1]
+    if (
+        len(turn.steps) > 1
+        or turn.is_write(last)
+        or reads_files(turn.tools[last.tool])
+        or passages_in(last, turn.tools)
+    ):
+        return ""
+    files = FILE_NAME.findall(last.observation) if any(map(reads_files, turn.tools.values())) else []
+    return next((file for file in files if nouns(file.rpartition(".")[0]) & nouns(turn.asked)), "")
 
 
 def is_about_attachments(turn: "Turn") -> bool:

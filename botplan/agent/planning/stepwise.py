@@ -1,6 +1,7 @@
 """The stepwise planner: a task in plain words and the tool for it, and then that tool's translator."""
 
 import json
+import re
 from collections.abc import Generator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -22,6 +23,7 @@ from botplan.agent.prompt.lines import ANSWER, NO_TOOL, one_line
 from botplan.agent.prompt.view import Page, View
 from botplan.agent.protocols import Answer
 from botplan.agent.session import Session
+from botplan.core.text import shorten
 from botplan.core.transcript import Call, Request
 from botplan.engines.constraints import Choice, Json
 from botplan.engines.engine import Prompt, Reading
@@ -32,6 +34,8 @@ if TYPE_CHECKING:
 
 _TASK_TOKENS = 32
 _TOOLS_BY_TASK = 3
+_LONGEST_TASK = 120  # characters
+_SIGNATURE = re.compile(r"\w+\([\w, ?]*\)")
 
 
 @dataclass(frozen=True)
@@ -110,6 +114,8 @@ def _plan_in_parts(view: View, page: Page, brief: Brief, session: Session) -> Ge
         start = f"{prompt.prefill}Task: {brief.task_start}".rstrip()
         writing = replace(prompt, prefill=start, stop=("\n",), max_tokens=_TASK_TOKENS)
         task = one_line(brief.task_start + (yield from session.ask(engine, writing)).text)
+        if _SIGNATURE.fullmatch(task):  # copied from the list of tools
+            task = shorten(one_line(page.exchanges[-1].request.text), _LONGEST_TASK)
         task = yield from respelled(task, view, page, session)
     menu = _menu(view, page, brief, task)
     naming = replace(prompt, constraint=Choice(tuple(f" {name}\n" for name in menu)))
