@@ -60,7 +60,9 @@ class PlainLoop:
         for _ in range(STEPS):
             text = "".join(self.stream(messages, with_tools=True))
             messages.append({"role": "assistant", "content": text})
-            if not (calls := parse_output(text, self._functions).calls):
+            # After a result, JSON without the template's marker is that result, quoted in the reply.
+            is_reply = messages[-2]["role"] == "tool" and "tool_call" not in text
+            if is_reply or not (calls := parse_output(text, self._functions).calls):
                 break
             for call in calls:
                 try:

@@ -11,7 +11,7 @@ from botplan.agent.observer.findings import findings_in
 from botplan.agent.prompt.lines import listing, one_line
 from botplan.core.errors import ContextOverflowError, OutputError
 from botplan.core.text import shorten, to_json
-from botplan.core.transcript import Excerpt, FileContent, Request
+from botplan.core.transcript import Excerpt, FileContent, Reply, Request
 from botplan.core.words import Ranker, keywords
 from botplan.engines.constraints import Regex
 from botplan.engines.engine import Message, Prompt, Reading
@@ -145,9 +145,18 @@ def _asked(turn: "Turn") -> str:
     return shorten(before[0], 120) if before and not turn.request.attachments else ""
 
 
+def _said_before(turn: "Turn") -> str:
+    """With the reply, which "there" or "that one" points to."""
+    replies = [entry.text for entry in turn.earlier if isinstance(entry, Reply)][-1:]
+    asked, first = _asked(turn), "".join(replies).partition("\n")[0]
+    return f"{asked} Answered: {shorten(first, 100)}" if asked and first else asked
+
+
 def _queried(file: FileContent, budget: int, turn: "Turn") -> Generator[Reading, None, Excerpt]:
     config = turn.config
-    need = Need(_asked(turn), turn.asked, frozenset(), min(budget, 2 * config.observation_tokens), turn.now)
+    need = Need(
+        _said_before(turn), turn.asked, frozenset(), min(budget, 2 * config.observation_tokens), turn.now
+    )
     data = as_data(file.content)
     text = yield from observe(data, need, config.observer.engine, turn.session)
     query, _, start = findings_in(text)

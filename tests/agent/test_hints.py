@@ -149,4 +149,4 @@ def test_a_language_that_is_not_clear_is_named_by_the_users_words(desk):
 def test_a_listed_file_that_the_request_names_is_pointed_out(desk):
     desk.read("list_files", ["bank.csv", "todo.md"]).read("read_file path")
     desk.run("What is on my todo list?", Call("list_files"), "Nothing.")
-    assert "todo.md has not been read yet" in desk.shown("planner")
+    assert 'The task starts with "Read todo.md."' in desk.prompts("planner")[1].prefill

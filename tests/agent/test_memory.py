@@ -112,3 +112,12 @@ def test_a_web_query_that_may_reword_a_fact_is_confirmed(memory):
     engine = ScriptedEngine(Call("search_web", {"query": "cake recipes low insulin"}))
     result = Agent(engine, [web], memory=memory).run("Search the web for cake recipes.")
     assert result.pending.reason == Reason.PRIVATE
+
+
+def test_a_fact_cannot_begin_after_its_own_subject(memory):
+    fact = "my sister's birthday is 4 June"
+    _, engine = run(memory, f"Note that {fact}", Call("remember", {"fact": fact}), "Noted.")
+    [offered] = [
+        p.constraint.schema["properties"]["fact"]["enum"] for p in engine.prompts if p.role == "translator"
+    ]
+    assert (fact in offered, "4 June" in offered) == (True, False)

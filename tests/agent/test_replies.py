@@ -140,3 +140,9 @@ def test_a_failed_write_is_not_claimed_whatever_verb_the_user_chose(desk):
     desk.read("find_job query").write("update_job state", ToolError("It is locked."))
     script = Call("find_job", {"query": "first"}), Call("update_job", {"state": "off"}), "I removed the job."
     assert "I removed" not in desk.run("tick off the first one", *script).text
+
+
+def test_a_removal_is_not_claimed_after_a_mere_look_up(desk):
+    desk.read("find_job query").write("update_job state")
+    result = desk.run("tick off the first one", Call("find_job", {"query": "first"}), "I removed the job.")
+    assert result.text.endswith("I changed nothing.")

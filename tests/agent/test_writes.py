@@ -2,8 +2,10 @@
 
 import pytest
 
+from botplan import Agent
 from botplan.core.errors import UnfinishedError
-from botplan.testing import Call
+from botplan.testing import Call, ScriptedEngine
+from botplan.tools.builtin import builtin_tools
 
 DELETE = Call("delete_note", {"title": "taxes"})
 PAY = Call("pay", {"account": "NL-4471"})
@@ -190,3 +192,13 @@ def test_a_write_that_is_asked_for_twice_can_be_repeated_once_confirmed(desk, pl
     agent = desk.write("ring_bell").agent(ring, ring, "Rung.", planning=planning, approve=lambda step: True)
     assert agent.run("Ring the bell twice.").status == "answered"
     assert len(desk.calls) == 2
+
+
+def test_an_edit_that_would_fail_goes_back_to_the_model_before_the_user_is_asked(tmp_path):
+    (tmp_path / "todo.md").write_text("milk\n")
+    script = [
+        Call("replace_in_file", {"path": "todo.md", "old_text": "tea", "new_text": "milk"}),
+        "I could not.",
+    ]
+    result = Agent(ScriptedEngine(*script), builtin_tools([tmp_path])).run("In todo.md, change tea to milk.")
+    assert (result.pending, "does not hold" in result.held[0].observation) == (None, True)

@@ -3,6 +3,7 @@
 import re
 
 from botplan import language
+from botplan.agent.planning.relevance import nouns
 from botplan.agent.protocols import Ask, Pass, SendBack, Verdict
 from botplan.agent.turn import Turn
 from botplan.core.transcript import Call, Reason, Request
@@ -62,10 +63,16 @@ def _runs(turn: Turn) -> list[str]:
             left_out = text[opens:start]
             if language.speaks_of_memory(" ".join(left_out.split()[-1:])):
                 opens = start  # the "don't" of "don't forget" is no part of the fact
-            elif has(tokens_of(left_out), "negation", "negated", "no", "refusal"):
+            elif has(tokens_of(left_out), "negation", "negated", "no", "refusal") or _is_torn(left_out):
                 continue
             runs += [text[start:end].rstrip(" .,!") for end in ends]
     return [run for run in dict.fromkeys(runs) if keywords(run)]
+
+
+def _is_torn(left_out: str) -> bool:
+    """A fact does not begin after its own subject, as "4 June" would after "her birthday is"."""
+    is_opened = has(tokens_of(left_out)[-1:], "that", "colon", "comma", "and", "dash")
+    return len(nouns(left_out)) > 1 and not is_opened
 
 
 def _typed(turn: Turn) -> list[str]:

@@ -37,7 +37,10 @@ class ReplyCheck:
         asked = language.acts_in(turn.asked) if turn.steps else self._ordered
         claimed = language.claims_in(sentence)
         was_tried = any(map(turn.is_write, turn.steps))
-        claimed &= claimed if (was_tried or (asked and turn.done)) and not writes else asked
+        if writes or not (was_tried or turn.done):
+            claimed &= asked
+        elif not (was_tried or asked):  # "I made a list of them" may be the reply itself
+            claimed -= {"create", "run"}
         acts_shown = language.past_acts_in if self._ordered or was_tried else language.acts_in
         if claimed and not writes and not claimed & acts_shown(" ".join(s.observation for s in turn.done)):
             return "Nothing was changed. Do not say that it was."

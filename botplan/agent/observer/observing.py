@@ -93,7 +93,7 @@ def _query(
 ) -> Generator[Reading, None, tuple[list[str], Query | None, Answer | None]]:
     """What was empty or failed, and the query that gave something with its answer."""
     today = f"Today: {need.now.date()}\n" * outline.has_dates
-    task = f"Task: {shorten(' '.join(need.task.split()), 120)}\n" * bool(need.task)
+    task = f"Task: {shorten(' '.join(need.task.split()), 240)}\n" * bool(need.task)
     request = " ".join(need.request.split())
     request = request if len(request) <= 400 else f"{request[:200]}…{request[-200:]}"
     messages = [*fixed_messages(engine.context_size), question(today + task + outline.text, request)]

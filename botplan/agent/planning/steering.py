@@ -68,6 +68,8 @@ def brief_for(turn: "Turn") -> Brief | None:
         return Brief(frozenset([last.tool]), task=last.task)
     if last.outcome == "ok" and (cleared := _cleared(last, turn)):
         return Brief(usable, task=cleared.task)
+    if brief := _other_source(last, turn):
+        return brief
     if last.outcome == "ok":
         return _noted(usable, turn, "next_step")
     return Brief(usable, "open_point" if last.outcome == "error" else "next_step")
@@ -92,13 +94,12 @@ def open_point(turn: "Turn") -> str:
         return next((f"{tool.name} may know." for tool in indexes if tool.may_know(text)), "")
     if len(searches := empty_searches(turn)) == len(turn.steps) == 1:
         return f"{searches[0].tool} may find it with other words, or in another language."
-    tables = [p["table"] for p in passages_in(turn.steps[-1], turn.tools) or () if "table" in p]
+    passages = passages_in(turn.steps[-1], turn.tools) or ()
+    tables = [p["table"] for p in passages if "table" in p and nouns(to_json(p)) & nouns(turn.asked)]
     tables = tables if language.picks_among(turn.asked) else []
     if tables and (readers := sorted(name for name in turn.usable if reads_files(turn.tools[name]))):
         reader = next((name for name in readers if "read" in words(name)), readers[0])
         return f"A total or a count needs all rows: {reader} gives the whole of {tables[0]}."
-    if unread := _listed_and_unread(turn):
-        return f"{unread} has not been read yet."
     doubted = {doubt.clause for doubt in language.doubts_in(turn.asked)}
     clauses = language.clauses(turn.asked)
     for clause in clauses if 0 < len(turn.done) <= len(clauses) + _MOST_LOOK_UPS else ():
@@ -107,18 +108,24 @@ def open_point(turn: "Turn") -> str:
     return ""
 
 
-def _listed_and_unread(turn: "Turn") -> str:
-    """A file that the request's words name. A small model takes a folder's listing for that file's text."""
-    last = turn.steps[-1]
-    if (
-        len(turn.steps) > 1
-        or turn.is_write(last)
-        or reads_files(turn.tools[last.tool])
-        or passages_in(last, turn.tools)
-    ):
-        return ""
-    files = FILE_NAME.findall(last.observation) if any(map(reads_files, turn.tools.values())) else []
-    return next((file for file in files if nouns(file.rpartition(".")[0]) & nouns(turn.asked)), "")
+def _other_source(last: Step, turn: "Turn") -> Brief | None:
+    """After one look, a small model gives up, or takes a folder's listing for a file's text."""
+    if turn.steps != [last] or turn.is_write(last) or "steering" in turn.config.relaxed:
+        return None
+    tools, tool = [turn.tools[name] for name in turn.usable], turn.tools[last.tool]
+    if last.outcome == "error" and reads_files(tool) and not FILE_NAME.search(turn.asked):
+        indexes = (one for one in tools if isinstance(one, RetrievalTool) and not one.goes_out({}))
+        names = frozenset(index.name for index in indexes)
+        return Brief(names, task=last.task) if names else None
+    if last.outcome != "ok" or reads_files(tool) or isinstance(tool, RetrievalTool):
+        return None
+    readers = frozenset(one.name for one in tools if reads_files(one))
+    named = (
+        file
+        for file in FILE_NAME.findall(last.observation)
+        if nouns(file.rpartition(".")[0]) & nouns(turn.asked)
+    )
+    return Brief(readers, task=f"Read {file}.") if readers and (file := next(named, "")) else None
 
 
 def is_about_attachments(turn: "Turn") -> bool:
@@ -153,7 +160,15 @@ def _may_search_again(search: Step, turn: "Turn") -> bool:
     """A small model gives up at once, so it is given its task again. It can still find no tool for it."""
     tool = turn.tools[search.tool]
     is_local = isinstance(tool, RetrievalTool) and not tool.goes_out(search.arguments)
-    return is_local and turn.config.planner.engine.has_logits and "steering" not in turn.config.relaxed
+    has_other_words = bool(
+        nouns(f"{search.task} {turn.asked}") - nouns(f"{tool.name} {to_json(search.arguments)}")
+    )
+    return (
+        is_local
+        and has_other_words
+        and turn.config.planner.engine.has_logits
+        and "steering" not in turn.config.relaxed
+    )
 
 
 def after_answer(turn: "Turn") -> Brief | None:

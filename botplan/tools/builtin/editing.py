@@ -51,6 +51,16 @@ def editing_tools(
     ]
 
 
+def why_it_would_fail(tool: Tool, arguments: Mapping[str, Any]) -> str:
+    """Empty for an edit that can be made, and for other tools."""
+    try:
+        if isinstance(tool.function, _Writer):
+            tool.function.planned(arguments)
+    except ToolError as error:
+        return str(error)
+    return ""
+
+
 def diff_for(tool: Tool, arguments: Mapping[str, Any]) -> str | None:
     """A unified diff of what the call would do, or why it would fail. None for other tools."""
     if not isinstance(writer := tool.function, _Writer):
