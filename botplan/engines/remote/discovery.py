@@ -29,6 +29,7 @@ class Served:
     weights: str = ""  # whatever it tells of the model's file
     offered: str = ""  # its models, listed for a message
     takes_tools: bool | None = None  # None: the server does not say
+    reads_calls: bool = True  # otherwise it leaves the model's calls in the text
     ollama: Ollama | None = None
 
 
@@ -104,8 +105,9 @@ def _from_llama_server(served: Served, connection: ServerConnection) -> Served:
         properties = connection.ask(path)
         size = _context_size(properties.get("default_generation_settings")) or served.context_size
         abilities = properties.get("chat_template_caps")
-        takes_tools = abilities.get("supports_tools") if isinstance(abilities, dict) else None
-        return replace(served, context_size=size, takes_tools=takes_tools)
+        supports = (abilities if isinstance(abilities, dict) else {}).get
+        takes_tools, reads_calls = supports("supports_tools"), supports("supports_tool_calls") is not False
+        return replace(served, context_size=size, takes_tools=takes_tools, reads_calls=reads_calls)
     return served
 
 

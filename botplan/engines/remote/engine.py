@@ -66,7 +66,7 @@ class RemoteEngine(Engine):
             self.close()
             raise
         self.name = self._connection.clean(str(self.served.address))
-        self.can_call = self.served.takes_tools is not False
+        self.can_call = self.served.takes_tools is not False and self.served.reads_calls
         sizes = [size for size in (asked, self.served.context_size) if size]
         self.context_size = min(sizes, default=settings.context_size or _ASSUMED_CONTEXT)
         self.native_seconds = 0.0  # spent waiting for the server

@@ -66,3 +66,11 @@ def test_a_routers_model_has_the_context_of_a_slot_and_its_templates_abilities(s
     server.pages["/props?model=a%2Fb"] = Raw(facts)
     engine = connect()
     assert (engine.context_size, engine.can_call, engine.has_native_tools) == (512, False, False)
+
+
+def test_a_server_that_leaves_calls_in_the_text_is_not_used_for_direct_planning(server, connect):
+    server.serve_models({"id": "a", "owned_by": "llamacpp"})
+    abilities = {"supports_tools": True, "supports_tool_calls": False}
+    server.pages["/props?model=a"] = Raw({"chat_template_caps": abilities})
+    engine = connect()
+    assert (engine.can_call, engine.has_native_tools) == (False, True)
