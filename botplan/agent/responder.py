@@ -30,9 +30,8 @@ _IN_FULL = 'Answer in full sentences, with the words of the Result. Call the use
 _MAY_BE_OFF = " If the Result is about something else, say that it was not found."
 _FROM_QUERY = "Answer briefly with the figures above. Do not describe the query."
 _NO_TOOL = "You have no tool for this. If it takes an action or live data, say that you cannot do it."
-_NOTHING_FOUND = (
-    'Begin with "I found nothing about", in my language. Be brief, and add only general knowledge.'
-)
+_NOTHING_FOUND = 'Begin with "I found nothing about". Be brief, and add only general knowledge.'
+_NOTHING_FOUND_ABROAD = "Say briefly that you found nothing."  # English words to begin with would be copied
 _OWN_KNOWLEDGE = "Source: none. The search found nothing, so any answer above is the model's own knowledge."
 
 
@@ -97,7 +96,7 @@ def _word(turn: Turn, page: Page, answer: Answer) -> Generator[Event, None, bool
 def _prompt(turn: Turn, page: Page, answer: Answer, note: str) -> Prompt:
     view = turn.config.responder
     if _found_nothing(turn):
-        note = note or _NOTHING_FOUND
+        note = note or (_NOTHING_FOUND_ABROAD if foreign_language(turn.asked) else _NOTHING_FOUND)
     if not turn.steps and any(excerpt.method == "query" for excerpt in turn.request.excerpts):
         note = note or _FROM_QUERY
     if not turn.done:

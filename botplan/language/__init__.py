@@ -32,6 +32,7 @@ from botplan.language.numbers import percentages_in as percentages_in
 from botplan.language.picking import picks_among as picks_among
 from botplan.language.picking import picks_by_day as picks_by_day
 from botplan.language.picking import picks_by_value as picks_by_value
+from botplan.language.picking import words_for_a_total as words_for_a_total
 from botplan.language.times import Times as Times
 from botplan.language.times import moments_named as moments_named
 from botplan.language.times import times_in as times_in

@@ -41,3 +41,7 @@ def picks_by_value(text: str, value: str) -> bool:
     is_new = any(has(tokens[max(at - 2, 0) : at], "becoming") for at in starts)
     is_a_verb = starts[:1] == [0] or any(has(tokens[at - 1 : at], "request") for at in starts)
     return bool(starts) and not (is_new or is_a_verb or has(tokens, "negation", "condition"))
+
+
+def words_for_a_total(text: str) -> list[str]:
+    return [token.key for token in tokens_of(text) if "totalling" in token.tags]

@@ -187,3 +187,10 @@ def test_a_query_that_leaves_a_named_kind_out_is_sent_back_once(desk):
     result = desk.read("list_jobs", JOBS).run("How many drafts are there?", Call("list_jobs"), *queries, "2.")
     assert "also says state = 'Draft'" in desk.prompts("observer")[1].messages[-1].content
     assert result.steps[0].observation.endswith('[{"COUNT(*)": 2}]')
+
+
+def test_a_query_without_the_total_that_was_asked_for_is_sent_back_once(desk):
+    desk.read("list_bills", [{"shop": "A", "amount": 2}, {"shop": "B", "amount": 3}])
+    queries = [Pick("* FROM result ORDER BY amount DESC LIMIT 1"), Pick("SUM(amount) FROM result")]
+    result = desk.run("How much in total?", Call("list_bills"), *queries, "5.")
+    assert result.steps[0].observation.endswith('[{"SUM(amount)": 5}]')

@@ -15,7 +15,7 @@ from botplan.core.errors import ContextOverflowError, OutputError, SchemaError
 from botplan.core.text import shorten
 from botplan.core.transcript import Request
 from botplan.engines.engine import Engine, Message, Prompt, Reading
-from botplan.language import picks_by_value
+from botplan.language import acts_in, picks_by_value, words_for_a_total
 from botplan.language.acts import QUOTATION
 from botplan.tables import (
     Answer,
@@ -132,7 +132,10 @@ def _query(
 
 
 def _left_out(query: Query, outline: Outline, need: Need) -> str:
-    """A kind of row that the request picks by, of a column that the query does not speak of."""
+    """A total, or a kind of row that the request picks by, of which the query does not speak."""
+    for word in [] if query.summaries else words_for_a_total(need.request):
+        if word not in outline.text.lower() and not acts_in(need.request):  # it can be a column's name
+            return f'"{word}", which takes SUM'
     for heading in outline.shown.get(query.table, ()):
         for value in heading.mentioned if len(heading.kinds) > 1 else ():
             is_used = heading.column.name in query.text or value.lower() in query.text.lower()

@@ -64,7 +64,7 @@ def brief_for(turn: "Turn") -> Brief | None:
         is_first = sum(step.reason == Reason.REPEATED for step in turn.steps) == 1
         is_stuck = bool(turn.blocked or open_point(turn)) or not turn.config.planner.engine.has_logits
         return Brief(usable - {last.tool}, "next_step", open_point(turn)) if is_first and is_stuck else None
-    if empty_searches(turn) == turn.steps == [last] and _may_search_again(last, turn):
+    if empty_searches(turn) == turn.done == [last] and _may_search_again(last, turn):
         return Brief(frozenset([last.tool]), task=last.task)
     if last.outcome == "ok" and (cleared := _cleared(last, turn)):
         return Brief(usable, task=cleared.task)
