@@ -98,7 +98,7 @@ def _planning(chosen: str | None, engines: Sequence[Engine]) -> str:
         raise BotplanError(f"There is no planning {chosen!r}. Choose from: {', '.join(PLANNERS)}.")
     if chosen == "direct" and not planner.can_call:
         raise BotplanError(
-            f"{planner.name} has no tool format that botplan or its server can follow. Use stepwise planning, "
-            "or a model that was trained for tools."
+            f"{planner.name} has no tool format that botplan or its server can follow. Use stepwise "
+            "planning, or a model that was trained for tools."
         )
     return chosen

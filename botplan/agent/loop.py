@@ -90,8 +90,8 @@ class Loop:
             self._waiting = following = tuple(calls[index + 1 :])
             if isinstance(verdict, SendBack | Ask):
                 guessed = verdict.guessed if isinstance(verdict, SendBack) else ()
-                held = _held(step, verdict.reason, verdict.why)
-                self._add(replace(held, missing=verdict.missing, guessed=guessed))
+                step = _held(step, verdict.reason, verdict.why)
+                self._add(replace(step, missing=verdict.missing, guessed=guessed))
                 yield Observed(self._pending)
                 yield from self._leave()
                 return account.question(turn, verdict.question) if isinstance(verdict, Ask) else None

@@ -19,8 +19,9 @@ _decimal_mark = cache(get_decimal_symbol)
 
 
 def digit_tags(key: str, languages: tuple[str, ...]) -> Tags:
-    if not key[:1].isdecimal() or len(key) > 40:
+    if not (figure := re.match(r"\d(?:[\d\W]*\d)?", key)) or len(key) > 40:
         return {}
+    key = figure[0].replace("⁄", "/")  # "½" is folded to digits around a fraction slash
     parts = re.findall(r"\d+", key)
     each = [Decimal(part) for part in parts]
     if re.fullmatch(r"\d+[:/].+|\d+([.-])\d\d?\1\d+", key):

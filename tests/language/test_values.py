@@ -28,6 +28,7 @@ QUICK = settings(max_examples=60, derandomize=True, deadline=None, database=None
         ("yirmi beş", "25"),
         ("三百二十", "320"),
         ("2k", "2000"),
+        ("¼A", "1 4 0.25"),
         ("two dozen", "24"),
         ("a couple", "2"),
         ("17.5%", "17.5 0.175"),

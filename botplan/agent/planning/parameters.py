@@ -65,7 +65,7 @@ def offered_spellings(step: Step, turn: "Turn") -> dict[str, str]:
     """By parameter, the call's words as its tool's first error spells them: "Closed" for "closed"."""
     if step.outcome != "error" or sum(s.tool == step.tool and s.outcome == "error" for s in turn.steps) > 1:
         return {}
-    offered = {}
+    offered: dict[str, str] = {}
     for value in values_in(step.arguments, turn.tools[step.tool].parameters):
         if value.kind in ("name", "text") and len(value.path) == 1 and (own := words(value.value)):
             pattern = r"[\W_]?".join(map(re.escape, own))
