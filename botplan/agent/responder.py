@@ -8,6 +8,7 @@ from botplan.agent import account
 from botplan.agent.citing import passages_in, sources_of
 from botplan.agent.events import Event, Notice
 from botplan.agent.observer.findings import findings_in
+from botplan.agent.planning.relevance import nouns
 from botplan.agent.planning.steering import empty_searches
 from botplan.agent.prompt.lines import one_line
 from botplan.agent.prompt.messages import plain_chat, with_note
@@ -31,7 +32,8 @@ _MAY_BE_OFF = " If the Result is about something else, say that it was not found
 _FROM_QUERY = "Answer briefly with the figures above. Do not describe the query."
 _NO_TOOL = "You have no tool for this. If it takes an action or live data, say that you cannot do it."
 _NOTHING_FOUND = 'Begin with "I found nothing about". Be brief, and add only general knowledge.'
-_NOTHING_FOUND_ABROAD = "Say briefly that you found nothing."  # English words to begin with would be copied
+_NOTHING_OR_A_FACT = "Unless I told you before, say briefly that you found nothing."
+_FROM_MEMORY = "Answer briefly. What I told you before counts as much as the search."
 _OWN_KNOWLEDGE = "Source: none. The search found nothing, so any answer above is the model's own knowledge."
 
 
@@ -56,7 +58,7 @@ def conclude(turn: Turn, answer: Answer) -> Generator[Event, None, tuple[Reply, 
     if is_sound and was_unsuited and turn.done and not (changes or is_refusal(said)):
         plain = ["I changed nothing."]  # whatever its words, the model may believe otherwise
     sources = sources_of(said, turn.request.text, turn.steps, turn.tools) if is_sound else ""
-    sources = sources or _OWN_KNOWLEDGE * (is_sound and _found_nothing(turn))
+    sources = sources or _OWN_KNOWLEDGE * (is_sound and _found_nothing(turn) and not _is_remembered(turn))
     text = "\n".join(
         filter(None, [*plain, account.failures(failed), sources, how_read(turn.request.excerpts)])
     )
@@ -95,8 +97,11 @@ def _word(turn: Turn, page: Page, answer: Answer) -> Generator[Event, None, bool
 
 def _prompt(turn: Turn, page: Page, answer: Answer, note: str) -> Prompt:
     view = turn.config.responder
-    if _found_nothing(turn):
-        note = note or (_NOTHING_FOUND_ABROAD if foreign_language(turn.asked) else _NOTHING_FOUND)
+    if is_remembered := _is_remembered(turn):
+        note = note or _FROM_MEMORY
+    elif _found_nothing(turn):
+        is_plain = not (foreign_language(turn.asked) or view.facts())
+        note = note or (_NOTHING_FOUND if is_plain else _NOTHING_OR_A_FACT)
     if not turn.steps and any(excerpt.method == "query" for excerpt in turn.request.excerpts):
         note = note or _FROM_QUERY
     if not turn.done:
@@ -104,7 +109,7 @@ def _prompt(turn: Turn, page: Page, answer: Answer, note: str) -> Prompt:
     # Notes and demonstrations are English, and would draw the reply into it.
     language = foreign_language(turn.asked) if note or turn.done else None
     note = f"{note} Answer in {language}.".strip() if language else note
-    if not turn.done or _found_nothing(turn) or view.is_direct or turn.config.style.thinks:
+    if not turn.done or is_remembered or _found_nothing(turn) or view.is_direct or turn.config.style.thinks:
         return replace(with_note(plain_chat(view, page), note), role="responder")
     lines = [page.prompt.prefill]
     if answer.unserved:
@@ -133,6 +138,14 @@ def _on_the_match(turn: Turn) -> str:
 
 def _found_nothing(turn: Turn) -> bool:
     return bool(turn.done) and empty_searches(turn) == turn.done
+
+
+def _is_remembered(turn: Turn) -> bool:
+    """Whether the turn only searched, and for something that a remembered fact speaks of."""
+    if not turn.done or any(passages_in(step, turn.tools) is None for step in turn.done):
+        return False
+    sought = nouns(" ".join([turn.asked, *(str(v) for step in turn.done for v in step.arguments.values())]))
+    return any(sought & nouns(fact) for fact in turn.config.responder.facts())
 
 
 def _is_stray(step: Step, turn: Turn) -> bool:

@@ -121,3 +121,12 @@ def test_a_fact_cannot_begin_after_its_own_subject(memory):
         p.constraint.schema["properties"]["fact"]["enum"] for p in engine.prompts if p.role == "translator"
     ]
     assert (fact in offered, "4 June" in offered) == (True, False)
+
+
+def test_a_remembered_fact_is_not_drowned_by_a_search_that_found_nothing(memory):
+    memory.path.write_text("- my dog is called Bruno\n")
+    schema = {"type": "object", "properties": {"query": {"type": "string"}}, "required": ["query"]}
+    search = RetrievalTool("search_notes", "Search the notes.", schema, lambda query: [], "read")
+    engine = ScriptedEngine(Call("search_notes", {"query": "dog"}), "Bruno.")
+    assert Agent(engine, [search], memory=memory).run("What is my dog called?").text == "Bruno."
+    assert "found nothing" not in engine.prompts[-1].messages[-1].content

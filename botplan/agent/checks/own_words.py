@@ -34,7 +34,13 @@ class OwnWords:
 
 def facts_to_choose(tool: MemoryTool, turn: Turn) -> list[str]:
     """The stored facts, or else each run of typed words that ends with a clause and drops no negation."""
-    return tool.stored() if tool.stored else _runs(turn)[:_MOST_QUOTATIONS]
+    if tool.stored:
+        return tool.stored()
+    runs = _runs(turn)
+    orders = [
+        run for run in runs if turn.request.text.startswith(run) and language.speaks_of_memory(run[:20])
+    ]
+    return [run for run in runs if run not in orders][:_MOST_QUOTATIONS]
 
 
 def _is_said(fact: str, run: str) -> bool:

@@ -81,7 +81,7 @@ class View:
         is_direct: bool = False,
         facts: Callable[[], list[str]] = list,
     ) -> None:
-        self.engine, self._facts = engine, facts
+        self.engine, self.facts = engine, facts
         self.instructions, self.is_direct = instructions, is_direct
         self._listed = _definitions if is_direct else tool_list
         self.count = lru_cache(maxsize=1024)(engine.count_tokens)
@@ -123,7 +123,7 @@ class View:
 
     def remembered(self, request: Request) -> str:
         """Of more facts than fit, those that share words with the request, and then the newest."""
-        if not (facts := self._facts()):
+        if not (facts := self.facts()):
             return ""
         wanted = set(keywords(request.text))
         worth = {fact: (len(wanted.intersection(keywords(fact))), at) for at, fact in enumerate(facts)}
