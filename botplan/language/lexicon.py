@@ -57,8 +57,9 @@ def _entries(language: str) -> Iterator[tuple[str, Any, str]]:
 
 def tags_of(key: str, languages: tuple[str, ...]) -> Tags:
     """The classes of a word or phrase, in the first of the languages that has it."""
-    has_digits = any(map(str.isdigit, key))  # such keys seldom recur, and would crowd out the words
-    return (_look_up.__wrapped__ if has_digits else _look_up)(key, languages)
+    if any(map(str.isdigit, key)):  # such keys seldom recur, and would crowd the words out of the caches
+        return next((entries[key] for entries in map(lexicon, languages) if key in entries), {})
+    return _look_up(key, languages)
 
 
 @lru_cache(maxsize=8192)
