@@ -58,7 +58,7 @@ CHATS = [
     "Make this friendlier: your report is late.",
 ]
 _NEW_PROCESS = """
-import json, resource, sys, time
+import json, pathlib, re, resource, sys, time
 folder, path, home, threads, planning, request = sys.argv[1:]
 sys.path.append(folder)
 from everyday import TOOLS
@@ -66,7 +66,9 @@ from botplan import Agent, load_model
 agent = Agent(load_model(path, home=home, threads=int(threads)), TOOLS, home=home, planning=planning or None)
 started = time.perf_counter()
 read = agent.run(request).usage.tokens_read
-peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+if sys.platform == "linux":  # there, that figure starts at the parent's
+    peak = int(re.search(r"VmHWM:(.*)kB", pathlib.Path("/proc/self/status").read_text())[1]) * 1024
 print(json.dumps({"read": read, "request": time.perf_counter() - started, "peak": peak}))
 """
 
