@@ -124,7 +124,7 @@ def summarize(records: Sequence[Record], also: Sequence[str]) -> None:
         return
     print(f"\n{records[0]['setup']}, with 95% intervals")
     for kind in sorted({record["kind"] for record in records}):
-        print(f"  {kind:<16}{rate([record for record in records if record['kind'] == kind], 'right')}")
+        print(f"  {kind:<15} {rate([record for record in records if record['kind'] == kind], 'right')}")
     for field in ("right", *also):
         print(f"{field.replace('_', ' '):<18}{rate(records, field)}")
     seconds, read, written = (

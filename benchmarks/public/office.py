@@ -1,6 +1,6 @@
 """WorkBench's databases, and the tools over them.
 
-The searches have the original's filters, and return every row that matches where the original's stop at five.
+A search returns every row that matches, where the original's stop at five.
 """
 
 import csv
