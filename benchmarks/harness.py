@@ -15,6 +15,7 @@ from botplan import load_model
 from botplan.bench.statistics import estimate_rate
 from botplan.core.usage import Usage
 from botplan.engines.engine import Completion, Engine, Prompt, Reading
+from botplan.engines.recorded import RecordedEngine
 
 Record = dict[str, Any]
 T = TypeVar("T")
@@ -30,6 +31,7 @@ def parser(description: str | None, has_splits: bool = True) -> argparse.Argumen
     add("--model")
     add("--threads", type=int)
     add("--context-size", type=int)
+    add("--recording", type=Path, help="Keeps the outputs, so that only prompts that changed cost time.")
     add("--limit", type=int, help="Only the first cases of the order.")
     add("--only", type=lambda text: text.split(","), metavar="IDS", help="Ids or kinds, between commas.")
     add("--again", action="store_true", help="Also play the cases that have a result.")
@@ -62,6 +64,7 @@ def run(
     if waiting and not options.report:
         options.out.parent.mkdir(parents=True, exist_ok=True)
         engine = load_model(options.model, threads=options.threads, context_size=options.context_size)
+        engine = RecordedEngine(options.recording, engine) if options.recording else engine
         with closing(engine):
             for case in waiting:
                 with _metered(engine) as cost:
@@ -99,7 +102,11 @@ def _metered(engine: Engine) -> Iterator[Record]:
         completion = yield from stream(prompt)
         usages.append(usage := completion.usage)
         calls = "".join(f" {call.name}({call.arguments})" for call in completion.calls)
-        sureness = f" ({max(completion.probabilities.values()):.2f})" if completion.probabilities else ""
+        doubts = [
+            f"{completion.text[at : at + 8]!r} {p:.2f}" for at, p in completion.token_probabilities if p < 0.9
+        ]
+        doubts += [f"{max(completion.probabilities.values()):.2f}"] if completion.probabilities else []
+        sureness = f" ({', '.join(doubts)})" * bool(doubts)
         outputs.append(f"{prompt.role}, read {usage.tokens_read}: {completion.text}{calls}{sureness}")
         return completion
 
