@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from typing import Any
 
 from botplan.agent.observer.findings import findings_in
-from botplan.agent.seen import scalars
+from botplan.agent.seen import MOMENT, Seen, scalars
 from botplan.agent.values import is_an_id
 from botplan.core.text import to_json
 from botplan.core.transcript import Step
@@ -37,7 +38,7 @@ class Record:
             return True
         answer = findings.answer
         keys = [key for key in self.fields if is_an_id(key, {})]
-        lists_rows = answer.startswith("No rows") or any(f'"{key}"' in answer for key in keys)
+        lists_rows = findings.is_empty or any(f'"{key}"' in answer for key in keys)
         return not lists_rows or to_json(self.ids[0]) in re.findall(r'"[^"]*"|[\d.]+', answer)
 
     @cached_property
@@ -48,6 +49,30 @@ class Record:
 def records_in(steps: Iterable[Step]) -> Iterator[Record]:
     for step in steps:
         yield from _records(step, step.result, "", None, 0)
+
+
+def filters_in_vain(tool: str, steps: Iterable[Step]) -> dict[str, str]:
+    """The names and words, by parameter, with which this tool found nothing."""
+    empty = (step for step in steps if step.tool == tool and step.outcome == "ok" and step.result == [])
+    given = ((name, value) for step in empty for name, value in step.arguments.items())
+    return {name: v for name, v in given if isinstance(v, str) and keywords(v) and not MOMENT.match(v)}
+
+
+def lacking_words(record: Record, steps: list[Step]) -> str:
+    """What an earlier search of the same tool looked for in vain, if this row has no word of it either."""
+    earlier = takewhile(lambda step: step is not record.step, steps)
+    sought = filters_in_vain(record.step.tool, earlier).values() if record.step in steps else ()
+    return next((text for text in sought if record.words.isdisjoint(keywords(text))), "")
+
+
+def unchanged_fields(arguments: Mapping[str, Any], seen: Seen) -> list[str]:
+    """The new values of a write, if the model copied them all from the very record that it is to change."""
+    ids = {name: value for name, value in arguments.items() if is_an_id(name, {})}
+    new = {name: value for name, value in arguments.items() if name not in ids}
+    records = [r for r in records_in(seen.steps) if ids and r.ids[:1] == [*ids.values()][:1]]
+    is_copy = bool(records) and all(records[-1].fields.get(name) == value for name, value in new.items())
+    is_own = all(set(keywords(str(value))).isdisjoint(keywords(seen.typed)) for value in new.values())
+    return [*new] if is_copy and is_own else []
 
 
 def is_of_another_kind(parameter: str, key: str, record: Record, tools: Mapping[str, Tool]) -> bool:

@@ -80,7 +80,7 @@ def _question(turn: Turn, held: Step) -> Generator[Event, None, str]:
 
 
 def _is_empty(step: Step) -> bool:
-    return step.result in ([], {}) or findings_in(step.observation).answer.startswith("No rows")
+    return step.result in ([], {}) or findings_in(step.observation).is_empty
 
 
 def _word(turn: Turn, page: Page, answer: Answer) -> Generator[Event, None, bool]:

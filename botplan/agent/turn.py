@@ -11,7 +11,7 @@ from botplan.agent.prompt.view import Page, View
 from botplan.agent.seen import Seen, scalars
 from botplan.agent.session import Session
 from botplan.agent.values import CODE
-from botplan.core.transcript import RAN, Entry, Excerpt, Reason, Reply, Request, Step
+from botplan.core.transcript import NEEDS_A_READ, RAN, Entry, Excerpt, Reason, Reply, Request, Step
 from botplan.language import acts_in
 from botplan.tools.tool import Tool
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 _MOST_FAILURES = 3  # of one tool in a turn
 _RECENT_ENTRIES = 13
-_BLOCKING = (Reason.INVALID, Reason.MISSING, Reason.UNTRACED, Reason.SLIP, Reason.CONDITION)
+_BLOCKING = (Reason.INVALID, Reason.MISSING, Reason.UNTRACED, Reason.SLIP, *NEEDS_A_READ)
 
 
 @dataclass
@@ -99,7 +99,7 @@ class Turn:
             if step.outcome == "error" or step.reason in _BLOCKING:
                 latest[step.tool] = step
             elif step.outcome == "ok" and not self.is_write(step):
-                latest = {name: held for name, held in latest.items() if held.reason != Reason.CONDITION}
+                latest = {name: held for name, held in latest.items() if held.reason not in NEEDS_A_READ}
             if (
                 step.outcome == "ok"
                 and step.tool in latest
@@ -129,8 +129,8 @@ class Turn:
             )
         return self._seen[2]
 
-    def page(self, view: View, shows_files: bool = True) -> Generator[Notice, None, Page]:
-        page = view.page(self.entries, shows_files)
+    def page(self, view: View, is_abridged: bool = False) -> Generator[Notice, None, Page]:
+        page = view.page(self.entries, is_abridged)
         yield from (Notice(text) for text in page.notices if text not in self._noticed)
         self._noticed.update(page.notices)
         return page

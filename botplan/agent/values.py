@@ -9,6 +9,7 @@ from botplan.core.schema import resolve
 from botplan.core.words import words
 from botplan.language import role_of_name
 
+LONGEST_NAME = 6  # words
 UNKNOWN = "unknown"  # what a model writes for a value that it does not have
 ADDRESS = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+|https?://[^\s\"']*[^\s\"'.,)]")
 # One word that is no word of a language: it has a digit, or a mark inside it.
@@ -22,7 +23,6 @@ _CLOCK = re.compile(r"\d\d?:\d\d(:\d\d)?( ?[ap]m)?|\d\d? ?[ap]m", re.IGNORECASE)
 _NUMERAL = re.compile(r"-?\d{1,15}(\.\d+)?")
 _ID_FORMATS = ("email", "uuid", "uri", "path", "file-path", "directory-path", "hostname", "ipv4", "ipv6")
 _FIELD_NAMES = ("field", "field_name", "column", "attribute", "property")
-_LONGEST_NAME = 6  # words
 
 
 class Value(NamedTuple):
@@ -62,7 +62,7 @@ class Value(NamedTuple):
             return "id"
         parts = value.split()
         is_proper = bool(parts) and parts[0][0].isupper() and not parts[-1][0].islower()
-        is_short = len(parts) <= _LONGEST_NAME and not re.search(r"[.!?]$|\n", value)
+        is_short = len(parts) <= LONGEST_NAME and not re.search(r"[.!?]$|\n", value)
         return "name" if role == "name" or (is_proper and is_short) else "text"
 
 

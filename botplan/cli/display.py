@@ -19,6 +19,7 @@ from botplan.agent.events import Calling, Event, Finished, Notice, Observed, Pla
 from botplan.agent.result import Result
 from botplan.cli.markdown import MarkdownReply, PlainReply
 from botplan.cli.wording import UNFINISHED, what_is_left
+from botplan.core.errors import ToolError
 from botplan.core.text import printable, short_line, to_json
 from botplan.core.transcript import RAN, Step
 from botplan.core.usage import Usage
@@ -132,7 +133,10 @@ class Display:
         if step.observation:
             self._hanging("! ", _visible(step.observation), "yellow")
         tool = next((tool for tool in tools if tool.name == step.tool), None)
-        diff = diff_for(tool, step.arguments) if tool else None
+        try:
+            diff = diff_for(tool, step.arguments) if tool else None
+        except ToolError as error:
+            diff = f"This would change nothing: {error}"
         for line in diff.split("\n") if diff else ():
             self._hanging("  │ ", _visible(line.expandtabs(4)), _DIFF_STYLES.get(line[:1], ""))
         for name, value in () if diff and diff.startswith("---") else step.arguments.items():

@@ -13,6 +13,8 @@ _HELD = {
     Reason.SLIP: "the model seems to have mixed up two values. Say which one goes where.",
     Reason.UNSUITED: "your request did not seem to call for it. Ask for it directly if you want it.",
     Reason.CONDITION: "your condition was not checked. Ask whether it holds, then ask again.",
+    Reason.UNMET: "your condition does not seem to hold. Ask without it if you want it anyway.",
+    Reason.WOULD_FAIL: "that edit does not fit the file. Say which words to change.",
     Reason.STOPPED: "the turn ended first. Ask again if you still want it.",
 }
 _OTHERWISE = "a check held it back. Ask for it directly if you want it."

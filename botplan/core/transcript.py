@@ -30,9 +30,11 @@ class Reason(StrEnum):
     REPEATED = "repeated"
     UNSUITED = "unsuited"  # nothing in the request points to the tool
     CONDITION = "condition"  # the request has a condition that no result has shown to hold
+    UNMET = "unmet"  # by the model's own second look, the condition does not hold
     DOUBTED = "doubted"  # the request negates the act, or only asks about it
     FOUND_TEXT = "found_text"  # the act or its target comes only from a file or a page
     PRIVATE = "private"  # it would take local content to the web
+    WOULD_FAIL = "would_fail"  # a dry run of the edit failed
     ASKS_FIRST = "asks_first"  # the tool always waits for approval
     DENIED = "denied"
     STOPPED = "stopped"  # the step or the turn ended before the call's turn came
@@ -43,6 +45,7 @@ class Reason(StrEnum):
         return _OUTCOMES.get(self, "unsourced")
 
 
+NEEDS_A_READ = (Reason.CONDITION, Reason.WOULD_FAIL)
 _OUTCOMES: dict[Reason, Outcome] = {
     Reason.INVALID: "invalid",
     Reason.REPEATED: "repeated",
@@ -64,6 +67,7 @@ class Call:
     probability: float | None = None  # the planner's for this tool, where it has any
     value_probabilities: tuple[tuple[str, float], ...] = ()  # the translator's, by parameter
     is_reminded: bool = False  # the planner meant to answer, until it was told that a wish may be open
+    verdict: tuple[str, str] = ("", "")  # on the request's condition, and the finding that it rests on
     written_at: int = 0  # the length of the transcript that the model had seen
 
 
@@ -112,7 +116,7 @@ class Step:
     missing: tuple[str, ...] = ()
     reason: Reason | None = None
     following: tuple[Call, ...] = ()
-    guessed: tuple[str, ...] = ()  # the optional choices that nobody made and the model was unsure of
+    guessed: tuple[str, ...] = ()  # the optional values that nobody gave and the model was unsure of
 
     # No field, so that a step stays plain data to compare, copy, pickle and write as JSON.
     @property

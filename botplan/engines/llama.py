@@ -2,6 +2,7 @@
 
 import time
 import warnings
+from collections import Counter
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -275,7 +276,7 @@ class LlamaEngine(Engine):
         """Find the likeliest option as a whole, exploring the best beginning first.
 
         Going by the first token alone would turn a model that means "set_light" into a vote for
-        "set_timer". An option that was not followed to its end gets the probabilities of its beginning.
+        "set_timer". Options that were not followed to their end share the probability of their beginning.
         """
         end, start = self._vocabulary.eos, list(job.tokens)
         spelled = {option: tuple(self._vocabulary.continuation(option)) for option in options}
@@ -299,6 +300,9 @@ class LlamaEngine(Engine):
             best = max(options, key=likelihood.__getitem__)
         job.tokens = [*start, *spelled[best]]
         yield best
+        reached = {option: spelled[option][: depth[option]] for option in options}
+        sharing = Counter(reached.values())
+        likelihood = {option: likelihood[option] / sharing[reached[option]] for option in options}
         total = sum(likelihood.values())
         return Completion(best, probabilities={option: value / total for option, value in likelihood.items()})
 

@@ -15,6 +15,7 @@ from botplan.language.doubts import Doubt as Doubt
 from botplan.language.doubts import clauses as clauses
 from botplan.language.doubts import doubts_in as doubts_in
 from botplan.language.doubts import foreign_language as foreign_language
+from botplan.language.doubts import has_an_alternative as has_an_alternative
 from botplan.language.doubts import is_known as is_known
 from botplan.language.doubts import is_negative as is_negative
 from botplan.language.doubts import is_question as is_question
@@ -29,9 +30,11 @@ from botplan.language.numbers import durations_in as durations_in
 from botplan.language.numbers import is_one_by_article as is_one_by_article
 from botplan.language.numbers import numbers_in as numbers_in
 from botplan.language.numbers import percentages_in as percentages_in
+from botplan.language.picking import may_pick_by_time as may_pick_by_time
 from botplan.language.picking import picks_among as picks_among
 from botplan.language.picking import picks_by_day as picks_by_day
 from botplan.language.picking import picks_by_value as picks_by_value
+from botplan.language.picking import picks_the_next as picks_the_next
 from botplan.language.picking import words_for_a_total as words_for_a_total
 from botplan.language.times import Times as Times
 from botplan.language.times import moments_named as moments_named

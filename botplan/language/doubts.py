@@ -104,20 +104,25 @@ def is_question(text: str) -> bool:
     return has(tokens, "asks") or has(tokens[:1], "question")
 
 
+def has_an_alternative(text: str) -> bool:
+    """Whether it says what to do when its condition fails."""
+    return has(tokens_of(text), "otherwise") or sum(d.kind == "condition" for d in doubts_in(text)) > 1
+
+
 def is_negative(text: str) -> bool:
     return has(tokens_of(text), "negation")
 
 
 def foreign_language(text: str) -> str | None:
     """How to name the text's language in a prompt, unless it may be English."""
-    codes = languages_in(text)
-    if is_known(text) and "en" in codes:
+    codes, is_read = languages_in(text), is_known(text)
+    if is_read and "en" in codes:
         return None
     # A wrong name is worse than none, and neighbouring languages share their small words.
     keys = {token.key for token in tokens_of(text) if token.key.isalpha()}
     first, second, *_ = sorted(
         (sum(bool(tags_of(key, (code,))) for key in keys) for code in LANGUAGES), reverse=True
     )
-    if is_known(text) and first >= second + _CLEAR_LEAD:
+    if is_read and first >= second + _CLEAR_LEAD:
         return Locale(codes[0]).english_name
     return f'the language of "{" ".join(text.split()[:_SAMPLE_WORDS])[:80]}"'

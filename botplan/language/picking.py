@@ -1,15 +1,18 @@
 """Whether a request picks among records by rank, by a figure or by a day, rather than by name."""
 
+import re
 from collections.abc import Container
 from datetime import datetime
 
 from botplan.core.words import stem, words
 from botplan.language.acts import verbs_of
 from botplan.language.days import days_in
+from botplan.language.doubts import is_known
 from botplan.language.lexicon import languages_in, lexicon
 from botplan.language.tokens import has, tokens_of
 
 _SHORTEST_STEM = 3
+_SHIFTS = ("shift", "shift_after")
 
 
 def picks_among(text: str, things: Container[str] = ()) -> bool:
@@ -31,6 +34,18 @@ def picks_by_day(text: str, now: datetime) -> bool:
     start = text.find(mentions[0].words)
     before = [token for token in tokens if token.end <= start and not has([token], "the")]
     return bool(verbs_of(before)) and not has(before[-1:], "from", "until", "at", "after", "before")
+
+
+def picks_the_next(text: str, now: datetime) -> bool:
+    """As "my next meeting" does, and "next week" does not."""
+    for mention in days_in(text, now):
+        text = text.replace(mention.words, " ")
+    return {token.tags[tag] for token in tokens_of(text) for tag in _SHIFTS if tag in token.tags} == {1}
+
+
+def may_pick_by_time(text: str) -> bool:
+    """By a time on the clock or a part of the day."""
+    return bool(re.search(r"\d:\d\d", text)) or has(tokens_of(text), "period", "noon") or not is_known(text)
 
 
 def picks_by_value(text: str, value: str) -> bool:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from botplan.agent.events import Event
+from botplan.agent.planning.planner import plan
 from botplan.agent.planning.steering import Brief
-from botplan.agent.planning.stepwise import plan
 from botplan.agent.prompt.lines import parameter_list
 from botplan.agent.prompt.messages import plain_chat, with_note
 from botplan.agent.protocols import Answer, Pass, Planner, SendBack, Verdict

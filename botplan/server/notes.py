@@ -18,8 +18,7 @@ _PREFIX_1 = "call_bp1"  # has no following calls, and a held step's outcome in p
 _NONCE_LENGTH = 12
 _MOST_UNPACKED = 20_000
 _Held = tuple[str, str, dict[str, Any], str, str, tuple[str, ...]]
-_Following = tuple[str, str, dict[str, Any], tuple[tuple[float, str], ...], str, float | None]
-_PAYLOAD = TypeAdapter(tuple[str, str, list[_Held], list[_Following]])
+_PAYLOAD = TypeAdapter(tuple[str, str, list[_Held], list[Call]])
 _PAYLOAD_1 = TypeAdapter(tuple[str, str, list[_Held]])
 
 
@@ -38,7 +37,10 @@ class Note:
 def id_for(note: Note) -> str:
     """A new id that holds as much of the note as fits."""
     start = _PREFIX + secrets.token_hex(_NONCE_LENGTH // 2)
-    calls = [[c.task, c.tool, c.arguments, c.derived, c.fault, c.probability] for c in note.following]
+    calls = [
+        {name: value for name, value in vars(call).items() if value != getattr(Call, name, ...)}
+        for call in note.following
+    ]
     without_values = tuple(replace(step, arguments={}) for step in note.held)
     for held, following in ((note.held, calls), (note.held, []), (without_values, []), ((), [])):
         rows = [[s.task, s.tool, s.arguments, s.observation, s.reason, s.missing] for s in held]
@@ -64,7 +66,7 @@ def note_in(call_id: str) -> Note | None:
         is_sound = unpacker.eof and 1900 < datetime.fromisoformat(sent_at).year < 3000
     except (ValueError, zlib.error):
         return None
-    following = tuple(Call(*row[:5], probability=row[5]) for row in calls)
+    following = tuple(replace(call, is_own=False, written_at=0) for call in calls)
     return Note(sent_at, task, held, following) if is_sound else None
 
 

@@ -7,17 +7,17 @@ holds only a value that its column has, or that the request gives.
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime, time
-from itertools import chain
 
 from botplan.engines.constraints import Regex
-from botplan.language import moments_named, role_of_name
+from botplan.language import moments_named, role_of_name, unit_of_time
 from botplan.tables.columns import comparable
 from botplan.tables.outline import Heading, Outline, quoted
 
 _MOST_COLUMNS = 5
 _MOST_TESTS = 4
 _NUMBER = r"-?[0-9]{1,15}(?:\.[0-9]{1,6})?"
-_DATE = "'[0-9]{4}(?:-[0-9]{2}(?:-[0-9]{2}(?:[ T][0-9]{2}:[0-9]{2}(?::[0-9]{2})?)?)?)?'"
+_DAY = "'[0-9]{4}(?:-[0-9]{2}(?:-[0-9]{2})?)?'"
+_MOMENT = "'[0-9]{4}(?:-[0-9]{2}(?:-[0-9]{2}(?:[ T][0-9]{2}:[0-9]{2}(?::[0-9]{2})?)?)?)?'"
 _LIMIT = "(?: LIMIT [1-9][0-9]?(?: OFFSET [0-9]{1,2})?)?"
 
 
@@ -70,12 +70,17 @@ def _is_a_mere_id(heading: Heading) -> bool:
 
 def _strangers(headings: Sequence[Heading], today: date) -> list[str]:
     """The request's names that the table lacks. They can be asked for, so that "there is none" is found."""
-    texts = (heading.column.typed.values for heading in headings if heading.column.typed.kind == "text")
-    known = "\n".join(filter(None, chain(*texts)))
-    known += comparable(" ".join(value for heading in headings for value in heading.mentioned))
     now = datetime.combine(today, time())
+
+    def is_known(name: str) -> bool:
+        word = re.compile(rf"\b{re.escape(comparable(name))}\b")
+        return any(
+            word.search(comparable(" ".join(heading.mentioned))) or word.search(heading.text)
+            for heading in headings
+        )
+
     names = (name for name in headings[0].mentions.names if name not in moments_named(name, now))
-    return [name for name in names if not re.search(rf"\b{re.escape(comparable(name))}\b", known)]
+    return [name for name in names if not is_known(name)]
 
 
 def _conditions(heading: Heading, strangers: list[str], today: date) -> Iterator[str]:
@@ -86,18 +91,19 @@ def _conditions(heading: Heading, strangers: list[str], today: date) -> Iterator
     if typed.kind == "boolean":
         yield f"{name} = (?:true|false)"
     elif typed.kind == "date":
-        day = _DATE if mentions.has_year else f"'{today.isoformat()}'"
+        day = (_MOMENT if mentions.has_time else _DAY) if mentions.has_year else f"'{today.isoformat()}'"
         yield f"{name} (?:(?:=|[<>]=?) {day}|BETWEEN {day} AND {day})"
     elif typed.kind == "number":
         # A number in words or in other units is the model's to bring, for a column that is asked about.
-        is_free = heading.is_asked and not is_id
+        is_a_length = bool(mentions.lengths and unit_of_time(heading.column.name))
+        is_free = (heading.is_asked or is_a_length) and not is_id
         given = mentions.numbers + ["0"] * any(value is not None and value <= 0 for value in typed.values)
         if is_free or given:
             number = _NUMBER if is_free else f"-?{_any_of(given)}"
             yield f"{name} (?:[<>]=? {number}|BETWEEN {number} AND {number})"
             yield _among(name, number)
     else:
-        texts = "\n".join(filter(None, typed.values))
+        texts = heading.text
         strangers = [] if all("@" in value for value in typed.values if value) else strangers
         codes = [c for c in mentions.codes if is_id or heading.is_asked or comparable(c) in texts]
         kinds = heading.kinds if heading.hint or heading.is_asked else []

@@ -5,10 +5,12 @@ from collections.abc import Iterable
 
 from botplan.core.text import well_formed
 from botplan.core.words import fold, words
+from botplan.language import durations_in, may_pick_by_time
 
 _ROOT = 5  # words that begin alike, as "directed" and "Director" do, count as related
 _SHORTEST = 3
 _MOST = 24
+_ISO_DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 
 
 class Mentions:
@@ -25,10 +27,12 @@ class Mentions:
         )
         self.numbers = _distinct(
             reading
-            for figure in re.findall(r"[0-9]+(?:[.,][0-9]+)*", request)
+            for figure in re.findall(r"[0-9]+(?:[.,][0-9]+)*", _ISO_DAY.sub(" ", request))
             for reading in (figure.replace(",", ""), figure.replace(".", "").replace(",", "."))
             if re.fullmatch(r"[0-9]{1,15}(?:\.[0-9]{1,6})?", reading)
         )
+        self.has_time = may_pick_by_time(request)
+        self.lengths = durations_in(request)
         self.has_year = bool(re.search(r"(?<![0-9])(?:19|20)[0-9]{2}(?![0-9])", request))
         # What is quoted, or has a capital within a sentence.
         runs = re.findall(r"(?<=[^\s.!?] )[^\W\da-z]\w*(?: [^\W\da-z]\w*)*", request)

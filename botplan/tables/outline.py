@@ -33,6 +33,12 @@ class Heading:
         )
 
     @cached_property
+    def text(self) -> str:
+        """All its cells as they are compared, a line each. Empty unless it holds text."""
+        typed = self.column.typed
+        return "\n".join(filter(None, typed.values)) if typed.kind == "text" else ""
+
+    @cached_property
     def is_asked(self) -> bool:
         return self.mentions.has_any(self.column.name)
 

@@ -3,8 +3,8 @@
 from collections.abc import Generator, Iterator
 
 from botplan.agent.limits import Limits
+from botplan.agent.planning.planner import Plan, plan
 from botplan.agent.planning.steering import Brief
-from botplan.agent.planning.stepwise import Plan, plan
 from botplan.agent.prompt.lines import ANSWER
 from botplan.agent.prompt.view import View
 from botplan.agent.session import Session

@@ -22,7 +22,7 @@ def test_an_unsure_write_is_sent_back_though_the_words_fit(desk, small_model):
         Call("book_service", {"soon": True}, "Book a car."), "I can't.", name=PROFILED, of_tool=0.55
     )
     result = desk.write("book_service soon:boolean", description="Book a service for the car.").run(
-        "Book a car", engine=engine
+        "I am off to Rome. Book a car", engine=engine
     )
     assert (desk.calls, [step.reason for step in result.held]) == ([], ["unsuited"])
 

@@ -201,4 +201,5 @@ def test_an_edit_that_would_fail_goes_back_to_the_model_before_the_user_is_asked
         "I could not.",
     ]
     result = Agent(ScriptedEngine(*script), builtin_tools([tmp_path])).run("In todo.md, change tea to milk.")
-    assert (result.pending, "does not hold" in result.held[0].observation) == (None, True)
+    assert (result.pending, result.held[0].reason) == (None, "would_fail")
+    assert "does not hold" in result.held[0].observation

@@ -118,7 +118,8 @@ def test_a_write_that_would_spoil_a_file_is_refused(notes, tools, name, data, te
     (notes / name).write_bytes(data)
     with pytest.raises(ToolError, match=cause):
         tools[0](name, text)
-    assert cause in diff_for(tools[0], {"path": name, "text": text})
+    with pytest.raises(ToolError, match=cause):
+        diff_for(tools[0], {"path": name, "text": text})
     assert (notes / name).read_bytes() == data
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from botplan.agent.checks.conditions import Conditions
 from botplan.agent.checks.consent import Consent
+from botplan.agent.checks.dry_run import DryRun
 from botplan.agent.checks.found_text import FoundText
 from botplan.agent.checks.own_words import OwnWords
 from botplan.agent.checks.privacy import Privacy
@@ -26,6 +27,7 @@ CHECKS: tuple[Check, ...] = (
     Conditions(),
     FoundText(),
     Privacy(),
+    DryRun(),
     Consent(),
 )
 RELAXABLE = ("sources", "suitability", "conditions", "repairs", "replies", "steering")

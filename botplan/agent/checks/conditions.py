@@ -1,11 +1,14 @@
-"""A write under a condition waits until a result could show whether the condition holds."""
+"""A write under a condition waits until a result could show that the condition holds."""
 
+from botplan.agent.account import sentence
 from botplan.agent.checks.consent import doubts_about
+from botplan.agent.planning.relevance import nouns, things
 from botplan.agent.protocols import Confirm, Pass, SendBack, Verdict
 from botplan.agent.turn import Turn
 from botplan.core.text import shorten, to_json
 from botplan.core.transcript import Call, Reason, Step
 from botplan.core.words import keywords
+from botplan.language import Doubt
 
 
 class Conditions:
@@ -14,21 +17,41 @@ class Conditions:
     def review(self, call: Call, turn: Turn) -> Verdict:
         tool = turn.tools[call.tool]
         conditions = [] if tool.only_reads else doubts_about(call, turn, "condition")
-        clauses = " ".join(condition.clause for condition in conditions)
-        later = turn.entries[call.written_at :]
-        # Another write's error tells too: "Print it. If the kiosk is off, switch it on."
-        telling = (
-            step.outcome == ("error" if turn.is_write(step) else "ok") and step.tool != tool.name
-            for step in turn.job_steps
-            if not any(step is unseen for unseen in later) and not _only_finds_a_value(step, clauses, turn)
-        )
-        if not conditions or any(telling):
+        verdict, finding = call.verdict
+        if verdict == "no":
+            why = sentence(f"the condition does not hold: {finding}")
+            is_insisting = bool(turn.sent_back(tool.name, Reason.UNMET))
+            return (
+                Confirm(Reason.UNMET, why[0].upper() + why[1:])
+                if is_insisting
+                else SendBack(Reason.UNMET, why)
+            )
+        if not conditions or (verdict != "unknown" and is_looked_into(call, conditions, turn)):
             return Pass()
         condition = shorten(conditions[0].clause, 200)
         can_look = any(turn.tools[name].only_reads for name in turn.usable)
         if can_look and not turn.sent_back(tool.name, Reason.CONDITION):
             return SendBack(Reason.CONDITION, f'check the condition first: "{condition}".')
         return Confirm(Reason.CONDITION, f'I could not check the condition: "{condition}".')
+
+
+def is_looked_into(call: Call, conditions: list[Doubt], turn: Turn) -> bool:
+    """Whether a result that the model had seen could show that they hold."""
+    clauses = " ".join(condition.clause for condition in conditions)
+    later = turn.entries[call.written_at :] if call.written_at else []
+    # Another write's error tells too: "Print it. If the kiosk is off, switch it on."
+    telling = [
+        step
+        for step in turn.job_steps
+        if step.outcome == ("error" if turn.is_write(step) else "ok") and step.tool != call.tool
+        if not any(step is unseen for unseen in later) and not _only_finds_a_value(step, clauses, turn)
+    ]
+    # A pupil's record says nothing of "if he has no lesson", where another tool finds lessons.
+    shown = keywords(" ".join([call.tool, *(f"{step.tool} {step.observation}" for step in telling)]))
+    unread = nouns(clauses).difference(shown)
+    readers = (name for name in turn.usable if turn.tools[name].only_reads)
+    is_elsewhere = any(things(name) and things(name) <= unread for name in readers)
+    return bool(telling) and not (is_elsewhere and not turn.sent_back(call.tool, Reason.CONDITION))
 
 
 def _only_finds_a_value(step: Step, condition: str, turn: Turn) -> bool:

@@ -2,13 +2,12 @@
 
 from botplan import language
 from botplan.agent.planning.relevance import acts_of, kind_of, things
-from botplan.agent.protocols import Confirm, Pass, SendBack, Verdict
+from botplan.agent.protocols import Confirm, Pass, Verdict
 from botplan.agent.seen import scalars
 from botplan.agent.turn import Turn
 from botplan.core.text import shorten
 from botplan.core.transcript import Call, Reason
 from botplan.core.words import keywords
-from botplan.tools.builtin.editing import why_it_would_fail
 from botplan.tools.builtin.memory import MemoryTool
 
 
@@ -17,10 +16,6 @@ class Consent:
 
     def review(self, call: Call, turn: Turn) -> Verdict:
         tool = turn.tools[call.tool]
-        if (fault := why_it_would_fail(tool, call.arguments)) and not turn.sent_back(
-            tool.name, Reason.CONDITION
-        ):
-            return SendBack(Reason.CONDITION, fault)  # rather than ask the user to approve it
         if not tool.only_reads:
             for doubt in doubts_about(call, turn, "negation", "question"):
                 return Confirm(Reason.DOUBTED, f'You wrote "{shorten(doubt.clause, 200)}".')

@@ -6,10 +6,11 @@ from itertools import permutations
 from typing import Any
 
 from botplan.agent.checks.tracing import is_among
-from botplan.agent.planning.relevance import things
-from botplan.agent.prompt.lines import in_words, one_line
+from botplan.agent.observer.findings import findings_in
+from botplan.agent.planning.relevance import kind_of, things
+from botplan.agent.prompt.lines import in_words, listing, one_line
 from botplan.agent.protocols import Ask, Confirm, Pass, SendBack, Verdict
-from botplan.agent.records import Record, is_of_another_kind, records_in
+from botplan.agent.records import Record, is_of_another_kind, lacking_words, records_in, unchanged_fields
 from botplan.agent.seen import MOMENT, scalars
 from botplan.agent.turn import Turn
 from botplan.agent.values import Value, values_in
@@ -29,6 +30,8 @@ from botplan.language import (
     unit_of_time,
 )
 from botplan.language.acts import QUOTATION
+from botplan.tables import parse_query
+from botplan.tables.mentions import Mentions
 
 _MOST_KINDS = 12
 
@@ -52,6 +55,8 @@ class Repairs:
                 rivals = list(_rivals(chosen, records, call, turn))
                 if not chosen.is_selected and chosen.step in turn.steps:
                     hint = f"{value.value} is not among the rows that the query selected."
+                elif sought := lacking_words(chosen, turn.steps):
+                    hint = f"{value.value} has nothing to do with {to_json(sought)}."
                 elif chosen.step in turn.steps and (day := _other_day(chosen, call, turn)):
                     hint = f"{value.value} is of {day}, and the request speaks of another day."
                 elif chosen.step in turn.steps and (kind := _other_kind(chosen, records, call, turn)):
@@ -68,6 +73,11 @@ class Repairs:
                     more = f"and {len(rivals) - 4} more\n" * (len(rivals) > 4)
                     asking = f"I found more than one:\n{found}{more}Which one do you mean?"
                     return Ask(Reason.AMBIGUOUS, "several records fit.", (str(value.path[0]),), asking)
+            if is_found and not hint and not tool.only_reads:
+                if asking := _unspoken_filter(places[-1][0], turn):
+                    return Confirm(Reason.SLIP, asking)
+                if kind_of(tool) == "write" and (same := unchanged_fields(call.arguments, turn.seen)):
+                    hint = f"{value.value} already has that {listing(same)}."
             if hint and not turn.sent_back(tool.name, Reason.SLIP):
                 return SendBack(Reason.SLIP, hint)
             if hint and not tool.only_reads:
@@ -137,6 +147,20 @@ def _other_kind(record: Record, records: list[Record], call: Call, turn: Turn) -
         is_own = set(keywords(" ".join(named))) <= record.words.union(keywords(to_json(call.arguments)))
         if named and cell not in named and not is_own:
             return f"{key} {to_json(cell)}, and the request says {to_json(named[0])}"
+    return ""
+
+
+def _unspoken_filter(record: Record, turn: Turn) -> str:
+    """Where the model's query picked the row by a value of its own. No retry could mend that query."""
+    step, findings = record.step, findings_in(record.step.observation)
+    if not (findings.query and step in turn.steps) or findings.is_empty:
+        return ""
+    said = Mentions(f"{turn.seen.spoken} {step.task}")
+    others = " ".join(other.observation for other in turn.done if other is not step)
+    for test in parse_query(findings.query).where.conditions:
+        for text in (value.strip("%") for value in test.values if test.operator in ("=", "!=", "IN")):
+            if any(map(str.isalpha, text)) and not (said.has_any(text) or text in f"{others} true false"):
+                return f"I picked the rows with {test.text}, which you did not say."
     return ""
 
 

@@ -45,7 +45,8 @@ class ReplyCheck:
         if claimed and not writes and not claimed & acts_shown(" ".join(s.observation for s in turn.done)):
             return "Nothing was changed. Do not say that it was."
         done = {act for step in writes for act in language.acts_in(self._described(step.tool))}
-        undone = claimed - done
+        # "I paused it" tells of a status that was set to "paused".
+        undone = claimed - done - language.past_acts_in(to_json([step.arguments for step in writes]))
         if done and any(undone & language.acts_in(step.tool) for step in turn.steps if step.outcome != "ok"):
             return "One of the calls did not succeed. Say which."
         distinct = undone - {"create", "change"}  # "I added" can well stand for an update

@@ -42,7 +42,7 @@ class Sources:
         ]
         told = {name for step in earlier for name in step.arguments}
         if not earlier or (len(earlier) == 1 and any(str(value.path[0]) not in told for value in suspects)):
-            return _sent_back(suspects, tool)
+            return _sent_back(suspects, guesses, tool)
         if unknown := [
             value
             for value in values
@@ -82,23 +82,26 @@ def _is_a_guess(value: Value, is_untraced: bool, call: Call, turn: Turn) -> bool
     if value.kind == "choice":
         is_spoken_of = set(keywords(str(value.value))) <= turn.seen.keywords.union(keywords(call.task))
         return value.is_optional and probability < profile.guessed_choice and not is_spoken_of
-    is_made_up = is_untraced and value.kind == "name" and value.value not in call.task
-    return is_made_up and probability < profile.guessed_name
+    is_made_up = (is_untraced and value.kind == "name") or _is_unprompted(value, turn)
+    return is_made_up and value.value not in call.task and probability < profile.guessed_name
 
 
-def _sent_back(values: list[Value], tool: Tool) -> Verdict:
+def _sent_back(values: list[Value], guesses: list[Value], tool: Tool) -> Verdict:
     if not values:
         return Pass()
     if to_find := _names([value for value in values if not value.is_optional and value.kind == "id"]):
         return SendBack(Reason.UNTRACED, missing(to_find).why, to_find)
     why = f"nobody gave that {listing(_names(values))}."
     # Without the name that it was to be filtered by, a read gives somebody else's rows.
-    spare = [v for v in values if v.is_optional and not (tool.only_reads and v.kind in ("id", "name"))]
+    needed = [v for v in values if tool.only_reads and v.kind in ("id", "name") and v not in guesses]
+    spare = [value for value in values if value.is_optional and value not in needed]
     if optional := _names(spare):
         why += f" Leave out {listing(optional)}."
     if required := _names([value for value in values if not value.is_optional]):
         why += f' Write "{UNKNOWN}" for {listing(required)}, unless the user said it in other words.'
-    return SendBack(Reason.UNTRACED, why, guessed=_names([v for v in values if v.kind == "choice"]))
+    return SendBack(
+        Reason.UNTRACED, why, guessed=_names([v for v in guesses if len(v.path) == 1 or v.kind == "choice"])
+    )
 
 
 def _is_lacking(value: Value, is_untraced: bool, values: list[Value], tool: Tool, turn: Turn) -> bool:

@@ -4,9 +4,11 @@ from botplan.agent.planning.relevance import acts_of, every_act_of, kind_of, nou
 from botplan.agent.protocols import Confirm, Pass, SendBack, Verdict
 from botplan.agent.turn import Turn
 from botplan.core.transcript import Call, Reason, Reply, Request
-from botplan.language import acts_in, is_question, kind_of_act
+from botplan.language import acts_in, clauses, is_question, kind_of_act
 from botplan.models.profiles import profile_of
 from botplan.tools.tool import Tool
+
+_LEAD = 4  # words, among which a request's own verb stands
 
 
 class Suitability:
@@ -31,8 +33,18 @@ def _is_suited(call: Call, probability: float, tool: Tool, turn: Turn) -> bool:
         return False
     # Later in a turn a model makes up tasks of its own, and is as sure of those.
     is_first = all(step.tool == tool.name and step.reason != Reason.UNSUITED for step in turn.steps[:1])
-    is_sure = is_first and probability > profile.sure_write and _does_the_task(call.task, tool)
+    is_due = is_first or (
+        _is_an_open_order(turn) and _does_the_task(" ".join(turn.asked.split()[:_LEAD]), tool)
+    )
+    is_sure = is_due and probability > profile.sure_write and _does_the_task(call.task, tool)
     return is_sure or _is_spoken_of(call.task, tool, turn)
+
+
+def _is_an_open_order(turn: Turn) -> bool:
+    """The request ends in no question, and nothing was changed or turned down for it yet."""
+    is_untouched = not any(step.reason == Reason.UNSUITED for step in turn.steps)
+    last = "".join(clauses(turn.asked)[-1:])
+    return is_untouched and not (is_question(last) or any(map(turn.is_write, turn.done)))
 
 
 def _was_discussed(tool: Tool, turn: Turn) -> bool:

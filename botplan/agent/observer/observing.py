@@ -15,7 +15,7 @@ from botplan.core.errors import ContextOverflowError, OutputError, SchemaError
 from botplan.core.text import shorten
 from botplan.core.transcript import Request
 from botplan.engines.engine import Engine, Message, Prompt, Reading
-from botplan.language import acts_in, picks_by_value, words_for_a_total
+from botplan.language import acts_in, picks_by_value, picks_the_next, words_for_a_total
 from botplan.language.acts import QUOTATION
 from botplan.tables import (
     Answer,
@@ -132,7 +132,16 @@ def _query(
 
 
 def _left_out(query: Query, outline: Outline, need: Need) -> str:
-    """A total, or a kind of row that the request picks by, of which the query does not speak."""
+    """A total, a kind of row or "the next" that the request picks by, of which the query does not speak."""
+    for term, descends in query.order[:1] if query.limit and picks_the_next(need.request, need.now) else ():
+        is_bounded = any(test.column == term.column for test in query.where.conditions)
+        table = outline.tables[query.table]
+        if (
+            not term.function
+            and table.column(term.column).typed.kind == "date"
+            and (descends or not is_bounded)
+        ):
+            return f"{term.column} >= '{need.now.date()}' ORDER BY {term.column} ASC"
     for word in [] if query.summaries else words_for_a_total(need.request):
         if word not in outline.text.lower() and not acts_in(need.request):  # it can be a column's name
             return f'"{word}", which takes SUM'

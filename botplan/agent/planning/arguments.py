@@ -15,9 +15,9 @@ from botplan.agent.checks.own_words import facts_to_choose
 from botplan.agent.planning.parameters import offered_spellings, ruled_out
 from botplan.agent.planning.relevance import nouns
 from botplan.agent.prompt.lines import parameter_schema
-from botplan.agent.records import is_of_another_kind, records_in
+from botplan.agent.records import is_of_another_kind, lacking_words, records_in, unchanged_fields
 from botplan.agent.seen import MOMENT
-from botplan.agent.values import CODE, FILE_NAME, UNKNOWN, is_an_id
+from botplan.agent.values import CODE, FILE_NAME, LONGEST_NAME, UNKNOWN, is_an_id
 from botplan.core.schema import problems
 from botplan.core.transcript import Call, Reason
 from botplan.core.words import keywords
@@ -38,9 +38,8 @@ _OPERATIONS: dict[type, Callable[[Fraction, Fraction], Fraction]] = {
 }
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
 _NOTES = {"description", "title", "default"}  # a schema with no more than these takes any value
-_MOST_CANDIDATES = 200
+_MOST_CANDIDATES, _MOST_NAMES = 200, 600
 _MOST_TYPED, _MOST_SEARCHED = 1000, 8000  # characters
-_LONGEST_NAME = 6  # words
 _PIECE = re.compile(
     r'"([^"\n]{1,200})"|“([^”\n]{1,200})”|(?<!\w)\'([^\'\n]{1,200})\'|(\+?\(?\d[\d ().-]{5,24}\d)'
 )
@@ -59,6 +58,9 @@ def writable(tool: Tool, turn: "Turn") -> dict[str, Any]:
     # An id can be a plain word or be put together, so the list gives way once it has not served.
     is_listed = "sources" not in turn.config.relaxed and len(turn.requests) == 1
     is_listed &= not any(step.outcome == "error" for step in own)
+    copied = [
+        n for s in turn.sent_back(tool.name, Reason.SLIP) for n in unchanged_fields(s.arguments, turn.seen)
+    ]
     properties = {}
     for name, node in schema["properties"].items():
         plain, is_required = parameter_schema(tool, name), name in schema.get("required", ())
@@ -69,6 +71,8 @@ def writable(tool: Tool, turn: "Turn") -> dict[str, Any]:
             continue
         if role_of_name(name) == "name" and (names := _names_for(name, tool, turn)) is not None:
             branches = [{"enum": names}] * bool(names)
+        elif kind != "string" and name in copied:
+            branches = [{"type": "string", "pattern": _EXPRESSION.replace("{0,7}", "{1,7}")}]
         elif not is_an_id(name, plain):
             branches += [{"type": "string", "pattern": _EXPRESSION}] * (kind != "string")
         elif (
@@ -120,11 +124,10 @@ def _names_for(parameter: str, tool: Tool, turn: "Turn") -> list[str] | None:
         return None
     names = regex.findall(r"\p{Lu}[\w-]*(?: \p{Lu}[\w-]*)*", turn.seen.text[-_MOST_SEARCHED:])
     typed = re.findall(r"\w[\w&.-]*\w|\w", turn.asked[:_MOST_TYPED])
-    runs = (
-        typed[start : start + size] for start in range(len(typed)) for size in range(1, _LONGEST_NAME + 1)
-    )
+    runs = (typed[start : start + size] for start in range(len(typed)) for size in range(1, LONGEST_NAME + 1))
     spans = (" ".join(run) for run in runs if len(run) == 1 or (nouns(run[0]) and nouns(run[-1])))
-    return list(dict.fromkeys([*names, *(form for span in spans for form in (span, span.title()))]))
+    found = list(dict.fromkeys([*names, *(form for span in spans for form in (span, span.title()))]))
+    return found if len(found) <= _MOST_NAMES else None
 
 
 def _candidates(name: str, schema: Mapping[str, Any], siblings: Iterable[str], turn: "Turn") -> list[Any]:
@@ -149,7 +152,7 @@ def _candidates(name: str, schema: Mapping[str, Any], siblings: Iterable[str], t
         fields = [
             cell
             for record in records
-            if record.is_selected or step not in turn.steps
+            if step not in turn.steps or (record.is_selected and not lacking_words(record, turn.steps))
             for key, cell in record.fields.items()
             if key == name
             or (role_of_name(key) == role and not is_of_another_kind(name, key, record, turn.tools))

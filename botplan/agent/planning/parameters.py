@@ -10,6 +10,7 @@ from botplan.agent.checks.tracing import has_any_like
 from botplan.agent.planning.relevance import nouns
 from botplan.agent.prompt.lines import parameter_schema
 from botplan.agent.prompt.readings import is_a_date
+from botplan.agent.records import filters_in_vain
 from botplan.agent.values import UNKNOWN, values_in
 from botplan.core.transcript import Reason, Step
 from botplan.core.words import words
@@ -36,7 +37,7 @@ def as_listed(tool: Tool, turn: "Turn") -> Tool:
 def ruled_out(tool: Tool, turn: "Turn") -> set[str]:
     """The optional parameters that nothing seen could fill: a date where no day was named, or one sent back.
 
-    A filter that the user or the model's own task speaks of is never among these.
+    A filter that the user or the model's own task speaks of is among these only once it has found nothing.
     """
     if "sources" in turn.config.relaxed or not language.is_known(turn.asked):
         return set()
@@ -44,6 +45,7 @@ def ruled_out(tool: Tool, turn: "Turn") -> set[str]:
     if names and turn.seen.may_give_a_day:
         names = set()
     names.update(*(step.guessed for step in turn.steps if step.tool == tool.name))
+    names |= _tried_in_vain(tool, turn)
     for step in turn.sent_back(tool.name, Reason.UNTRACED):
         suspects = suspect_values(step, turn)
         for value in suspects:
@@ -59,6 +61,18 @@ def ruled_out(tool: Tool, turn: "Turn") -> set[str]:
             if (is_example or is_figure or is_empty) and not (written and written in step.task.lower()):
                 names |= {value.name} if value.is_optional and len(value.path) == 1 else set()
     return names
+
+
+def _tried_in_vain(tool: Tool, turn: "Turn") -> set[str]:
+    """Looking for a write's id, a model that put a name into the wrong filter would do so again.
+
+    The write can then only take a row that has that name.
+    """
+    is_for_a_write = any(step.missing and turn.is_write(step) for step in turn.blocked)
+    tried = filters_in_vain(tool.name, turn.steps) if is_for_a_write else {}
+    return {
+        name for name in optional_names(tool) if name in tried and "enum" not in parameter_schema(tool, name)
+    }
 
 
 def offered_spellings(step: Step, turn: "Turn") -> dict[str, str]:

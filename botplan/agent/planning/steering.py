@@ -11,7 +11,7 @@ from botplan.agent.prompt.lines import one_line, parameter_schema
 from botplan.agent.seen import answer_in
 from botplan.agent.values import FILE_NAME, field_set_by, is_an_id, role_of
 from botplan.core.text import shorten, to_json
-from botplan.core.transcript import Reason, Step
+from botplan.core.transcript import NEEDS_A_READ, Reason, Step
 from botplan.core.words import keywords, words
 from botplan.models.profiles import profile_of
 from botplan.tools.builtin.memory import MemoryTool
@@ -37,6 +37,7 @@ class Brief:
     task_start: str = ""
     task: str = ""  # one of the planner's own that is taken up again
     may_decline: bool = True
+    declines_at: float = 1.0  # the probability of "none" from which it is the choice
     is_reviewed: bool = False  # whether a tool that does not fit the task is sent back
 
 
@@ -58,8 +59,10 @@ def brief_for(turn: "Turn") -> Brief | None:
     readers = frozenset(name for name in usable if turn.tools[name].only_reads)
     if last.missing:
         return _look_up(last, readers, turn)
-    if last.reason == Reason.CONDITION:
+    if last.reason in NEEDS_A_READ:
         return Brief(readers | {last.tool}, task_start="Check whether")
+    if last.reason == Reason.UNMET:
+        return None
     if last.reason == Reason.REPEATED:  # from a small model, a repeat mostly means "done"
         is_first = sum(step.reason == Reason.REPEATED for step in turn.steps) == 1
         is_stuck = bool(turn.blocked or open_point(turn)) or not turn.config.planner.engine.has_logits

@@ -10,7 +10,7 @@ from botplan.agent.events import Event, Notice
 from botplan.agent.planning.arguments import computed, writable
 from botplan.agent.planning.notes import notes_for
 from botplan.agent.planning.parameters import as_listed
-from botplan.agent.prompt.lines import parameter_list
+from botplan.agent.prompt.lines import parameter_list, task_line
 from botplan.agent.prompt.view import View
 from botplan.agent.protocols import SendBack
 from botplan.core.errors import CancelledError, EngineError
@@ -41,7 +41,7 @@ def translate(turn: "Turn", task: str, tool: Tool) -> Generator[Event, None, lis
     is_explained = view.explains(tool) and not turn.sent_back(tool.name, Reason.INVALID)
     parameters = "" if is_explained else (yield from _parameters(view, as_listed(tool, turn)))
     lines = [
-        f"{page.prompt.prefill}Task: {task}\nTool: {tool.name}",
+        f"{page.prompt.prefill}{task_line(task, turn.request.text)}Tool: {tool.name}",
         *([f"Parameters: {parameters}"] if parameters else []),
         *(f"Note: {note}" for note in notes_for(tool, task, turn)),
         "Arguments:\n",

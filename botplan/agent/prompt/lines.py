@@ -83,14 +83,19 @@ def parameter_schema(tool: Tool, name: str) -> dict[str, Any]:
     return resolve(schema, tool.parameters) if isinstance(schema, Mapping) else {}
 
 
-def step_lines(step: Step) -> str:
+def task_line(task: str, request: str) -> str:
+    """Empty where the request itself is the task."""
+    return "" if task == request else f"Task: {one_line(task)}\n"
+
+
+def step_lines(step: Step, request: str = "") -> str:
     """One line a field, so that nothing in a result can pose as a step.
 
     A held call's values are not shown, since a model copies what it sees. An invalid one's are the point.
     """
     is_hidden = step.outcome == "unsourced" and step.reason != Reason.SLIP
     call = "" if is_hidden else f"Arguments:\n{to_json(step.arguments)}\n"
-    return f"Task: {one_line(step.task)}\nTool: {step.tool}\n{call}Result: {one_line(step.observation)}\n"
+    return f"{task_line(step.task, request)}Tool: {step.tool}\n{call}Result: {one_line(step.observation)}\n"
 
 
 def excerpt_lines(request: Request, shows_text: bool = True) -> str:

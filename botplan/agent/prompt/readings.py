@@ -21,7 +21,8 @@ _SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400}
 _ANY_DAY = datetime(2001, 1, 1)
 
 
-def takes_a_date(tool: Tool) -> bool:
+def may_take_a_date(tool: Tool) -> bool:
+    """At any depth, or by a name. A reading too many costs only a few tokens."""
     described = json.dumps(tool.parameters)
     names = tool.parameters.get("properties", ())
     return any(mark in described for mark in ('"date', "YYYY")) or "moment" in map(role_of_name, names)

@@ -8,7 +8,7 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, takewhile
 
 from botplan.agent.citing import as_recalled, passages_in, search_lines
 from botplan.agent.limits import Limits
@@ -16,7 +16,7 @@ from botplan.agent.planning.relevance import Relevance
 from botplan.agent.planning.shortlist import Shortlist
 from botplan.agent.prompt import demonstrations
 from botplan.agent.prompt.lines import brief_parameters, definition_of, excerpt_lines, step_lines, tool_list
-from botplan.agent.prompt.readings import date_readings, takes_a_date
+from botplan.agent.prompt.readings import date_readings, may_take_a_date
 from botplan.core.errors import ContextOverflowError
 from botplan.core.text import shorten
 from botplan.core.transcript import Entry, Reason, Reply, Request, Step
@@ -29,6 +29,7 @@ _MARKUP_TOKENS = 16  # an allowance for the template's text around one exchange
 _MOST_KNOWN_STARTS = 256
 _FACT_MARKUP_TOKENS = 7
 _CHARACTERS_A_TOKEN = 16  # at the very most; a longer text is not worth counting
+_ABRIDGED_LENGTH = 200  # characters
 _CUT = "(cut to fit)"
 _REMEMBERED = "You remember these facts about the user. Use one only where it matters."
 
@@ -107,7 +108,7 @@ class View:
         self._window_starts: dict[tuple[int, int], tuple[Request, int]] = {}
         self.relevance = Relevance(tools)
         self.shortlist = Shortlist(tools, self.relevance)
-        self._reads_dates = any(map(takes_a_date, self._tools))
+        self._reads_dates = any(map(may_take_a_date, self._tools))
         self._shortlisted = lru_cache(maxsize=256)(self._best_tools)
 
     def opening(self) -> Prompt:
@@ -135,14 +136,17 @@ class View:
         said = [f'The user said: "{fact}"' for fact in facts if fact in kept]
         return "\n".join([_REMEMBERED, *said]) if said else ""
 
-    def page(self, entries: Sequence[Entry], shows_files: bool = True) -> Page:
+    def page(self, entries: Sequence[Entry], is_abridged: bool = False) -> Page:
+        """An abridged page only names the files, and has little of the replies since the last call."""
         exchanges, notices = self._fit(entries)
+        for exchange in takewhile(_is_talk, reversed(exchanges)) if is_abridged else ():
+            exchange.entries = [_abridged(entry) for entry in exchange.entries if isinstance(entry, Reply)]
         messages: list[Message] = []
         facts = self.remembered(exchanges[-1].request)
         for exchange in exchanges:
             opening = f"{facts}\n\n" if facts and not messages else ""
             messages += [
-                Message("user", opening + self._asked(exchange, shows_files)),
+                Message("user", opening + self._asked(exchange, not is_abridged)),
                 Message("assistant", "".join(self._parts(exchange))),
             ]
         prefill = messages.pop().content
@@ -273,14 +277,31 @@ class View:
         return best
 
     def _parts(self, exchange: Exchange) -> list[str]:
-        return [self._part(entry) for entry in exchange.shown()]
+        return [self._part(entry, exchange.request) for entry in exchange.shown()]
 
-    def _part(self, entry: Step | Reply) -> str:
+    def _part(self, entry: Step | Reply, request: Request) -> str:
         if isinstance(entry, Reply):
             return "Answer: " + "\n ".join(
                 entry.text.splitlines()
             )  # so that no line of it can pose as a step
-        return step_lines(entry) if passages_in(entry, self.tools) is None else search_lines(entry)
+        return (
+            step_lines(entry, request.text) if passages_in(entry, self.tools) is None else search_lines(entry)
+        )
+
+
+def _is_talk(exchange: Exchange) -> bool:
+    return all(isinstance(entry, Reply) for entry in exchange.entries)
+
+
+def _abridged(reply: Reply) -> Reply:
+    """Its end can hold a question or an offer."""
+    text, end = as_recalled(reply.text), _ABRIDGED_LENGTH // 2
+    is_long = len(text) > 2 * _ABRIDGED_LENGTH
+    return (
+        replace(reply, text=f"{text[:end].rpartition(' ')[0]} … {text[-end:].partition(' ')[2]}")
+        if is_long
+        else reply
+    )
 
 
 def _definitions(tools: Sequence[Tool]) -> str:

@@ -51,24 +51,11 @@ def editing_tools(
     ]
 
 
-def why_it_would_fail(tool: Tool, arguments: Mapping[str, Any]) -> str:
-    """Empty for an edit that can be made, and for other tools."""
-    try:
-        if isinstance(tool.function, _Writer):
-            tool.function.planned(arguments)
-    except ToolError as error:
-        return str(error)
-    return ""
-
-
 def diff_for(tool: Tool, arguments: Mapping[str, Any]) -> str | None:
-    """A unified diff of what the call would do, or why it would fail. None for other tools."""
+    """A unified diff of what the call would do, or the ToolError that it would raise. None for others."""
     if not isinstance(writer := tool.function, _Writer):
         return None
-    try:
-        file, text, _ = writer.planned(arguments)
-    except ToolError as error:
-        return printable(f"This would change nothing: {error}")
+    file, text, _ = writer.planned(arguments)
     name = writer.folders.label(file.path)
     before = os.devnull if file.data is None else name
     return printable(
