@@ -4,7 +4,7 @@
 
 errand      seconds for a request that needs tools, against the plain loop with the same tools
 first_word  seconds until a plain reply's first word, against the bare model without tools
-start       a new process, with an empty and then a warm cache on disk
+start       a new process, with the cache that `botplan models pull` leaves, and then a warm one
 """
 
 import json
@@ -14,7 +14,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from statistics import median
@@ -27,6 +27,7 @@ from plain_loop import PlainLoop
 from botplan import Agent
 from botplan.agent.events import TextDelta
 from botplan.bench.strategies import plain_home
+from botplan.cli.reading_ahead import cache_demonstrations
 from botplan.core.home import Home
 from botplan.core.settings import PLANNINGS
 from botplan.engines.engine import Engine
@@ -135,7 +136,8 @@ def first_word(case: Case, agent: Agent, peer: PlainLoop) -> harness.Record:
 def start(path: Path, threads: int, planning: str | None) -> harness.Record:
     lines = []
     with tempfile.TemporaryDirectory() as home:
-        for state, request in (("empty", WARM_UP), ("warm", "Is it snowing in Oslo?")):
+        cache_demonstrations(path, replace(Home.locate(home), overrides=(("threads", threads),)))
+        for state, request in (("new", WARM_UP), ("warm", "Is it snowing in Oslo?")):
             arguments = [Path(__file__).parent, path, home, str(threads), planning or "", request]
             output, seconds = timed(subprocess.check_output, [sys.executable, "-c", _NEW_PROCESS, *arguments])
             figures = json.loads(output)

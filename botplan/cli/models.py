@@ -1,5 +1,7 @@
 """`botplan models`: list, fetch and remove models."""
 
+from contextlib import suppress
+
 import click
 
 from botplan.cli.options import home_option
@@ -66,8 +68,16 @@ def pull(home: Home, names: tuple[str, ...]) -> None:
     """
     for name in names:
         find_model(name, home)  # a misspelt last name should show before the first download
+    before = {model.path for model in ModelStore(home).installed()}
+    new = []
     for spec in names or (None,):
-        click.echo(printable(str(resolve_model(spec, home).path)))
+        click.echo(printable(str(path := resolve_model(spec, home).path)))
+        new += [path] * (path not in before)
+    with suppress(BotplanError):  # the model is installed, and a request will report why it cannot run
+        if new and (default := find_model(default_model(home), home)) and default.path in new:
+            from botplan.cli.reading_ahead import cache_demonstrations
+
+            cache_demonstrations(default.path, home)
 
 
 @models.command()

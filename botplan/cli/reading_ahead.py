@@ -1,11 +1,26 @@
-"""Puts the time in which the user types to use."""
+"""Reads the fixed prompt before a request needs it: while the user types, or as a model is installed."""
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 
 from botplan.agent.agent import Agent
 from botplan.core.errors import BotplanError
+from botplan.core.home import Home
+from botplan.engines.loading import load_model
+from botplan.models.progress import StderrProgress
+from botplan.tools.builtin.calculator import calculate
+
+
+def cache_demonstrations(model: str | Path, home: Home) -> None:
+    """They open every agent's prompt, whatever its tools, and are most of a first request's wait."""
+    with (
+        closing(load_model(model, home=home)) as engine,
+        StderrProgress().task("Reading the planner's examples, so that the first request need not") as update,
+    ):
+        for reading in Agent(engine, [calculate], home=home).warm():
+            update(reading.done / reading.total)
 
 
 @contextmanager

@@ -21,13 +21,16 @@ _MOMENT = "'[0-9]{4}(?:-[0-9]{2}(?:-[0-9]{2}(?:[ T][0-9]{2}:[0-9]{2}(?::[0-9]{2}
 _LIMIT = "(?: LIMIT [1-9][0-9]?(?: OFFSET [0-9]{1,2})?)?"
 
 
-def query_grammar(outline: Outline, today: date) -> Regex:
-    """What follows the word SELECT. A bare `*` asks for the result as it is."""
-    forms = [form for headings in outline.shown.values() for form in _forms(headings, today)]
+def query_grammar(outline: Outline, today: date, is_of_a_day: bool = False) -> Regex:
+    """What follows the word SELECT. A bare `*` asks for the result as it is.
+
+    Where the request is about the rows of a day, only today can be a bound.
+    """
+    forms = [form for headings in outline.shown.values() for form in _forms(headings, today, is_of_a_day)]
     return Regex(f" {_either([_any_of(['*']), *forms])};")
 
 
-def _forms(headings: Sequence[Heading], today: date) -> Iterator[str]:
+def _forms(headings: Sequence[Heading], today: date, is_of_a_day: bool) -> Iterator[str]:
     def of_kind(*kinds: str) -> list[str]:
         # A column in doubt is offered too, so that the model learns why it cannot be used.
         return [h.column.name for h in headings if h.column.typed.kind in kinds or h.column.typed.doubt]
@@ -40,7 +43,9 @@ def _forms(headings: Sequence[Heading], today: date) -> Iterator[str]:
         yield listed + source
         return
     strangers = _strangers(headings, today)
-    if tests := [test for heading in headings for test in _conditions(heading, strangers, today)]:
+    if tests := [
+        test for heading in headings for test in _conditions(heading, strangers, today, is_of_a_day)
+    ]:
         source += f"(?: WHERE {_either(tests)}(?: (?:AND|OR) {_either(tests)}){{0,{_MOST_TESTS - 1}}})?"
     summaries, keys = [rf"COUNT\((?:\*|DISTINCT {column})\)"], [column]
     if numbers := of_kind("number"):
@@ -83,7 +88,7 @@ def _strangers(headings: Sequence[Heading], today: date) -> list[str]:
     return [name for name in names if not is_known(name)]
 
 
-def _conditions(heading: Heading, strangers: list[str], today: date) -> Iterator[str]:
+def _conditions(heading: Heading, strangers: list[str], today: date, is_of_a_day: bool) -> Iterator[str]:
     name, typed, mentions = _any_of([heading.column.name]), heading.column.typed, heading.mentions
     is_id = heading.column.name in heading.table.naming[:1]
     if None in typed.values:
@@ -92,7 +97,8 @@ def _conditions(heading: Heading, strangers: list[str], today: date) -> Iterator
         yield f"{name} = (?:true|false)"
     elif typed.kind == "date":
         day = (_MOMENT if mentions.has_time else _DAY) if mentions.has_year else f"'{today.isoformat()}'"
-        yield f"{name} (?:(?:=|[<>]=?) {day}|BETWEEN {day} AND {day})"
+        bound = f"'{today.isoformat()}'" if is_of_a_day else day
+        yield f"{name} (?:= {day}|[<>]=? {bound}|BETWEEN {day} AND {day})"
     elif typed.kind == "number":
         # A number in words or in other units is the model's to bring, for a column that is asked about.
         is_a_length = bool(mentions.lengths and unit_of_time(heading.column.name))

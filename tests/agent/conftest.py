@@ -72,16 +72,21 @@ class SmallModel(ScriptedEngine):
 
     `confidence` is its probability of a task while the script has a call left. A list of Calls of one tool
     is what its translator writes in one go. `of_tool` and `of_values` are its probabilities of what it chose.
+    `verdicts` are its answers on conditions.
     """
 
     has_logits = True
 
-    def __init__(self, *script, confidence=0.95, name="scripted", of_tool=1.0, of_values=None):
+    def __init__(self, *script, confidence=0.95, name="scripted", of_tool=1.0, of_values=None, verdicts=()):
         super().__init__(*script)
         self.confidence, self.when_told, self._together = confidence, confidence, 0
         self.name, self._of_tool, self._of_values = name, of_tool, of_values or {}
+        self._verdicts = list(verdicts)
 
     def stream(self, prompt):
+        if prompt.prefill == "Needed:":
+            self.prompts.append(prompt)
+            return Completion(f" it.\nShown: the price is 4.\nTrue: {self._verdicts.pop(0)}")
         options = prompt.constraint.options if isinstance(prompt.constraint, Choice) else ()
         if not options and (prompt.role != "planner" or prompt.constraint):
             written = yield from super().stream(prompt)

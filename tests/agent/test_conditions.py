@@ -96,3 +96,36 @@ def test_finding_an_address_does_not_check_a_condition(desk):
     script = unknown, Call("find_address", {"name": "Ada"}), known, known, "Invited."
     result = desk.run("If Ada missed the last meeting, invite her.", *script)
     assert (result.pending.reason, desk.called("invite")) == ("condition", [])
+
+
+@pytest.mark.parametrize(
+    ("verdicts", "changes", "held"),
+    [(["yes"], 1, []), (["no"], 0, ["unmet"]), (["unknown"], 0, ["condition"])],
+)
+def test_a_profiled_model_is_asked_about_the_condition_alone(garden, small_model, verdicts, changes, held):
+    engine = small_model(LOOK, REMOVE, "Its price is 4.", name="smollm3-3b", verdicts=verdicts)
+    result = garden.agent(engine).run("Remove P-1 if its price is over 10.")
+    assert (len(garden.changes), [step.reason for step in result.held]) == (changes, held)
+    (asking,) = (prompt.messages[-1].content for prompt in engine.prompts if prompt.prefill == "Needed:")
+    assert '"price": 4' in asking and "over 10" in asking
+
+
+@pytest.mark.parametrize(
+    ("request_", "options"),
+    [
+        ("Water P-1 if its price is over 10, otherwise remove it.", {}),
+        ("Remove P-1 if its price is under 10.", {"relax": ["conditions"]}),
+    ],
+)
+def test_no_verdict_is_asked_for_with_an_otherwise_or_when_relaxed(garden, small_model, request_, options):
+    garden.agent(small_model(LOOK, REMOVE, "I removed it.", name="smollm3-3b"), **options).run(request_)
+    assert garden.changes == [("remove", "P-1")]
+
+
+def test_a_result_about_another_thing_does_not_settle_a_condition(desk):
+    desk.read("find_pupil name", {"pupil_id": "P-1"}).read("find_lessons pupil", [])
+    pause = Call("pause_pupil", {"pupil_id": "P-1"})
+    script = [Call("find_pupil", {"name": "Ben"}), pause, Call("find_lessons", {"pupil": "Ben"}), pause]
+    result = desk.write("pause_pupil pupil_id").run("If Ben has no lesson, pause him.", *script, "Done.")
+    assert [step.reason for step in result.held] == ["condition"]
+    assert [call[0] for call in desk.calls] == ["find_pupil", "find_lessons", "pause_pupil"]

@@ -73,9 +73,9 @@ def test_any_result_can_be_read(text):
 )
 def test_an_id_carries_its_note_or_nothing(task, arguments, cut):
     held = Step("Do it.", "book", arguments, "Not run.", "unsourced", missing=("a",), reason=Reason.MISSING)
-    note = Note(
-        SENT_AT, task, (held,), (Call("Pay.", "pay", {"sum": 6}, ((6.0, "2 * 3"),), probability=0.5),)
-    )
+    evidence = {"probability": 0.5, "value_probabilities": (("to", 0.25),), "verdict": ("no", "3 left")}
+    following = Call("Pay.", "pay", {"sum": 6}, ((6.0, "2 * 3"),), is_reminded=True, **evidence)
+    note = Note(SENT_AT, task, (held,), (following,))
     assert note_in(id_for(note)) == note
     assert note_in(id_for(note)[:-cut]) is None
 

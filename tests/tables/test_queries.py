@@ -144,6 +144,9 @@ def accepts(request, text):
         ("Last month (2024-02)", "placed BETWEEN '2024-02-01' AND '2024-02-29'", True),
         ("The overdue ones", "placed < '2024-03-01'", True),
         ("The overdue ones", "placed < '2021-01-01'", False),
+        ("That day (2024-02-15)", "total > 15", False),
+        ("That day (2024-02-15)", "placed < '2024-02-15 14:00'", False),
+        ("That afternoon (2024-02-15)", "placed >= '2024-02-15 12:00'", True),
         ("The gifts", "tags LIKE '%gift%'", True),
     ],
 )

@@ -77,7 +77,7 @@ class Repairs:
                 if asking := _unspoken_filter(places[-1][0], turn):
                     return Confirm(Reason.SLIP, asking)
                 if kind_of(tool) == "write" and (same := unchanged_fields(call.arguments, turn.seen)):
-                    hint = f"{value.value} already has that {listing(same)}."
+                    hint = f"that is the old {listing(same)} of {value.value}, so nothing would change."
             if hint and not turn.sent_back(tool.name, Reason.SLIP):
                 return SendBack(Reason.SLIP, hint)
             if hint and not tool.only_reads:

@@ -76,7 +76,7 @@ def _is_spoken_of(task: str, tool: Tool, turn: Turn) -> bool:
     is_unread = not (
         acts_in(turn.asked) or obstacles or "?" in turn.asked or any(map(turn.is_write, turn.done))
     )
-    return is_unread or is_ordered or turn.points_to(tool, context)
+    return (is_unread and kind_of_act(turn.asked) != "read") or is_ordered or turn.points_to(tool, context)
 
 
 def _has_a_fitter_sibling(tool: Tool, turn: Turn) -> bool:

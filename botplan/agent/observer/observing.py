@@ -15,7 +15,14 @@ from botplan.core.errors import ContextOverflowError, OutputError, SchemaError
 from botplan.core.text import shorten
 from botplan.core.transcript import Request
 from botplan.engines.engine import Engine, Message, Prompt, Reading
-from botplan.language import acts_in, picks_by_value, picks_the_next, words_for_a_total
+from botplan.language import (
+    acts_in,
+    may_pick_by_time,
+    picks_by_day,
+    picks_by_value,
+    picks_the_next,
+    words_for_a_total,
+)
 from botplan.language.acts import QUOTATION
 from botplan.tables import (
     Answer,
@@ -85,7 +92,12 @@ def _with_readings(need: Need, tables: list[Table]) -> Need:
         QUOTATION.sub(" ", need.request), need.now.isoformat()
     )  # a message's days pick no rows
     readings = date_readings(unquoted, days) if days else ""
-    return replace(need, request=f"{need.request} ({readings})") if readings else need
+    is_of_a_day = picks_by_day(unquoted.text, need.now) and not may_pick_by_time(
+        f"{unquoted.text} {readings}"
+    )
+    return (
+        replace(need, request=f"{need.request} ({readings})", is_of_a_day=is_of_a_day) if readings else need
+    )
 
 
 def _query(
@@ -97,7 +109,10 @@ def _query(
     request = " ".join(need.request.split())
     request = request if len(request) <= 400 else f"{request[:200]}…{request[-200:]}"
     messages = [*fixed_messages(engine.context_size), question(today + task + outline.text, request)]
-    checkpoints, grammar = ((len(messages) - 1, 0),), query_grammar(outline, need.now.date())
+    checkpoints, grammar = (
+        ((len(messages) - 1, 0),),
+        query_grammar(outline, need.now.date(), need.is_of_a_day),
+    )
     findings: dict[str, None] = {}
     failure: list[str] = []
     answered: tuple[Query, Answer] | None = None

@@ -25,6 +25,7 @@ class Need:
     keys: frozenset[str]
     budget: int
     now: datetime
+    is_of_a_day: bool = False  # the request picks the rows of a day or a week, and sets no bound
 
     @property
     def words(self) -> str:

@@ -150,9 +150,8 @@ def _candidates(name: str, schema: Mapping[str, Any], siblings: Iterable[str], t
     for step in seen.steps:
         records = list(records_in([step]))
         fields = [
-            cell
+            (record, cell)
             for record in records
-            if step not in turn.steps or (record.is_selected and not lacking_words(record, turn.steps))
             for key, cell in record.fields.items()
             if key == name
             or (role_of_name(key) == role and not is_of_another_kind(name, key, record, turn.tools))
@@ -160,7 +159,12 @@ def _candidates(name: str, schema: Mapping[str, Any], siblings: Iterable[str], t
         ]
         others = {str(cell) for record in records for cell in record.ids}
         pieces = _exact_pieces(seen.shown_by(step))
-        written += map(str, fields) if fields else (piece for piece in pieces if piece not in others)
+        written += [] if fields else [piece for piece in pieces if piece not in others]
+        written += [
+            str(cell)
+            for record, cell in fields
+            if step not in turn.steps or (record.is_selected and not lacking_words(record, turn.steps))
+        ]
     fitting = [text for text in written if re.fullmatch(_SHAPES.get(role or "", r".+"), text)]
     if schema.get("type", "string") == "string":
         values: list[Any] = fitting
