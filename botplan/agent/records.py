@@ -8,6 +8,7 @@ from itertools import takewhile
 from typing import Any
 
 from botplan.agent.observer.findings import findings_in
+from botplan.agent.planning.relevance import acts_of
 from botplan.agent.seen import MOMENT, Seen, scalars
 from botplan.agent.values import is_an_id
 from botplan.core.text import to_json
@@ -34,11 +35,13 @@ class Record:
     def is_selected(self) -> bool:
         """False if the model's own query over the result picked other rows, or none."""
         findings = findings_in(self.step.observation)
+        if findings.is_empty and self.ids:
+            return False
         if not (findings.is_whole and self.ids):
             return True
         answer = findings.answer
         keys = [key for key in self.fields if is_an_id(key, {})]
-        lists_rows = findings.is_empty or any(f'"{key}"' in answer for key in keys)
+        lists_rows = any(f'"{key}"' in answer for key in keys)
         return not lists_rows or to_json(self.ids[0]) in re.findall(r'"[^"]*"|[\d.]+', answer)
 
     @cached_property
@@ -59,20 +62,24 @@ def filters_in_vain(tool: str, steps: Iterable[Step]) -> dict[str, str]:
 
 
 def lacking_words(record: Record, steps: list[Step]) -> str:
-    """What an earlier search of the same tool looked for in vain, if this row has no word of it either."""
+    """What an earlier search of the same tool looked for in vain, if this row has no word of it either.
+
+    A search that puts other words into the same filter is for something else.
+    """
     earlier = takewhile(lambda step: step is not record.step, steps)
-    sought = filters_in_vain(record.step.tool, earlier).values() if record.step in steps else ()
-    return next((text for text in sought if record.words.isdisjoint(keywords(text))), "")
+    sought = filters_in_vain(record.step.tool, earlier) if record.step in steps else {}
+    given_up = (text for name, text in sought.items() if name not in record.step.arguments)
+    return next((text for text in given_up if record.words.isdisjoint(keywords(text))), "")
 
 
-def unchanged_fields(arguments: Mapping[str, Any], seen: Seen) -> list[str]:
+def unchanged_fields(tool: Tool, arguments: Mapping[str, Any], seen: Seen) -> list[str]:
     """The new values of a write, if the model copied them all from the very record that it is to change."""
     ids = {name: value for name, value in arguments.items() if is_an_id(name, {})}
     new = {name: value for name, value in arguments.items() if name not in ids}
     records = [r for r in records_in(seen.steps) if ids and r.ids[:1] == [*ids.values()][:1]]
     is_copy = bool(records) and all(records[-1].fields.get(name) == value for name, value in new.items())
     is_own = all(set(keywords(str(value))).isdisjoint(keywords(seen.typed)) for value in new.values())
-    return [*new] if is_copy and is_own else []
+    return [*new] if is_copy and is_own and "change" in acts_of(tool) else []
 
 
 def is_of_another_kind(parameter: str, key: str, record: Record, tools: Mapping[str, Tool]) -> bool:

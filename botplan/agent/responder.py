@@ -108,8 +108,8 @@ def _prompt(turn: Turn, page: Page, answer: Answer, note: str) -> Prompt:
         note = note or (_NO_TOOL if answer.unserved is not None or turn.steps else "")
     # Notes and demonstrations are English, and would draw the reply into it.
     language = foreign_language(turn.asked) if note or turn.done else None
-    note = f"{note} Answer in {language}.".strip() if language else note
     if not turn.done or is_remembered or _found_nothing(turn) or view.is_direct or turn.config.style.thinks:
+        note = f"{note} Answer in {language}.".strip() if language else note
         return replace(with_note(plain_chat(view, page), note), role="responder")
     lines = [page.prompt.prefill]
     if answer.unserved:
@@ -121,7 +121,8 @@ def _prompt(turn: Turn, page: Page, answer: Answer, note: str) -> Prompt:
         lines.append(f"Question: {request} {manner}{_on_the_match(turn)}\n")
     if note:
         lines.append(f"Note: {note}\n")
-    return replace(page.prompt, prefill="".join([*lines, "Answer:"]), stop=_STEP_LINES, role="responder")
+    lines.append(f"Answer in {language}:" if language else "Answer:")
+    return replace(page.prompt, prefill="".join(lines), stop=_STEP_LINES, role="responder")
 
 
 def _on_the_match(turn: Turn) -> str:

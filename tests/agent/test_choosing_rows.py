@@ -4,8 +4,9 @@ import re
 
 import pytest
 
+from botplan import Limits
 from botplan.agent.observer.findings import findings_in
-from botplan.testing import Call, Pick
+from botplan.testing import Call, Pick, ScriptedEngine
 
 LESSONS = [
     {"lesson_id": "L-1", "teacher": "Greta", "start": "2027-02-20 16:00", "fee": 25},
@@ -44,6 +45,29 @@ def test_a_name_in_the_wrong_filter_can_be_tried_in_another(school):
     script += [Call("find_lessons", {"teacher": "Greta"}), Call("cancel_lesson", {"lesson_id": "L-1"})]
     school.run("Cancel Greta's lesson", *script, "Done.")
     assert school.called("cancel_lesson") == [("L-1",)]
+
+
+def test_a_search_for_something_else_is_not_tied_to_an_empty_one(garden):
+    script = [Call("find_plants", {"name": name}) for name in ("Rose", "Basil")]
+    engine = ScriptedEngine(*script, Call("remove_plant", {"plant_id": "P-1"}), "Done.")
+    garden.agent(engine).run("Look for a Rose, and remove the Basil")
+    assert garden.changes == [("remove", "P-1")]
+
+
+def test_a_results_own_line_is_not_taken_for_a_query(desk):
+    desk.read("get_ticket", {"Query": "red shoes", "ticket_id": "T-1", "log": "word " * 3000})
+    script = [Call("get_ticket", {}), Call("close_ticket", {"ticket_id": "T-1"}), "Done."]
+    result = desk.write("close_ticket ticket_id").run("Close the ticket by its id and query", *script)
+    assert "Query: red shoes" in result.steps[0].observation
+    assert desk.called("close_ticket") == [("T-1",)]
+
+
+@pytest.mark.parametrize("budget", [70, 300])
+def test_a_query_that_found_no_rows_stops_a_write_though_little_fits(school, budget):
+    none, cancel = Pick("SELECT * FROM result WHERE fee > 40"), Call("cancel_lesson", {"lesson_id": "L-1"})
+    script = [Call("find_lessons", {}), none, none, cancel, cancel, "Done."]
+    result = school.run("Cancel all lessons over 40", *script, limits=Limits(observation_tokens=budget))
+    assert (school.called("cancel_lesson"), "No rows" in result.steps[0].observation) == ([], True)
 
 
 def test_a_guessed_name_is_not_offered_again(school, small_model):
@@ -93,7 +117,8 @@ def test_a_query_for_the_next_is_sent_back_unless_it_starts_from_today(school, o
 
 
 @pytest.mark.parametrize(
-    ("request_", "runs"), [("Knock Greta's down to 20", 1), ("Show Greta's at 20", 0), ("Is Greta's 20?", 0)]
+    ("request_", "runs"),
+    [("Knock Greta's down to 20", 1), ("Show Greta's at 20", 0), ("Is Greta's 20? Thanks.", 0)],
 )
 def test_a_sure_write_may_follow_the_look_up_for_an_order(school, small_model, request_, runs):
     write = Call("set_fee", {"lesson_id": "L-1", "fee": 20}, "Set the fee.")

@@ -129,3 +129,10 @@ def test_a_result_about_another_thing_does_not_settle_a_condition(desk):
     result = desk.write("pause_pupil pupil_id").run("If Ben has no lesson, pause him.", *script, "Done.")
     assert [step.reason for step in result.held] == ["condition"]
     assert [call[0] for call in desk.calls] == ["find_pupil", "find_lessons", "pause_pupil"]
+
+
+def test_the_rest_of_a_request_goes_on_after_an_unmet_condition(garden, small_model):
+    water = Call("water_plant", {"plant_id": "P-2", "millilitres": 50})
+    engine = small_model(LOOK, REMOVE, water, "I watered P-2.", name="smollm3-3b", verdicts=["no"])
+    garden.agent(engine).run("Remove P-1 if its price is over 10. Also water P-2 with 50 ml.")
+    assert garden.changes == [("water", "P-2", 50)]

@@ -43,7 +43,7 @@ def test_an_amount_may_be_in_another_metric_unit(desk, request_, amount):
 )
 def test_the_responder_is_told_the_users_language(desk, request_, is_told):
     desk.read("get_weather city", "sunny").run(request_, Call("get_weather", {"city": "Rom"}), "Gut.")
-    assert ("Answer in German." in desk.shown("responder")) == is_told
+    assert ("Answer in German" in desk.shown("responder")) == is_told
 
 
 def test_a_local_model_puts_the_question_into_the_users_language(desk, small_model):

@@ -33,6 +33,7 @@ def doubts_about(call: Call, turn: Turn, *kinds: str) -> list[language.Doubt]:
     texts = (request.text.replace(fact, "it") if fact else request.text for request in turn.requests)
     doubts = [doubt for text in texts for doubt in language.doubts_in(text)]
     acts = acts_of(tool)
+    verb = "".join(keywords(tool.name)[:1])  # one that no list has, such as the "water" of water_plant
     undoubted = turn.asked
     for doubt in doubts:
         undoubted = undoubted.replace(doubt.clause, " ")
@@ -41,7 +42,8 @@ def doubts_about(call: Call, turn: Turn, *kinds: str) -> list[language.Doubt]:
     def bears_on_it(doubt: language.Doubt) -> bool:
         doubted = language.acts_in(doubt.clause)
         if doubt.kind == "condition":
-            return bool(acts & doubted) or not (doubted and is_asked_plainly)
+            is_apart = verb in keywords(undoubted) and verb not in keywords(doubt.clause)
+            return bool(acts & doubted) or not (doubted and (is_asked_plainly or is_apart))
         named = own.intersection(keywords(doubt.clause))
         if doubt.kind == "negation" and not doubted:  # "never mind", or a verb that no list has
             is_last_word = turn.asked.rstrip(" .!").endswith(doubt.clause) and len(keywords(doubt.clause)) < 4

@@ -4,7 +4,7 @@ from botplan.agent.protocols import Pass, SendBack, Verdict
 from botplan.agent.turn import Turn
 from botplan.core.errors import ToolError
 from botplan.core.transcript import Call, Reason
-from botplan.tools.builtin.editing import diff_for
+from botplan.tools.builtin.editing import try_out
 
 
 class DryRun:
@@ -13,7 +13,7 @@ class DryRun:
     def review(self, call: Call, turn: Turn) -> Verdict:
         try:
             if not turn.sent_back(call.tool, Reason.WOULD_FAIL):
-                diff_for(turn.tools[call.tool], call.arguments)
+                try_out(turn.tools[call.tool], call.arguments)
         except ToolError as error:
             return SendBack(Reason.WOULD_FAIL, str(error))
         return Pass()

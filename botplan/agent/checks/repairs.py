@@ -7,7 +7,7 @@ from typing import Any
 
 from botplan.agent.checks.tracing import is_among
 from botplan.agent.observer.findings import findings_in
-from botplan.agent.planning.relevance import kind_of, things
+from botplan.agent.planning.relevance import things
 from botplan.agent.prompt.lines import in_words, listing, one_line
 from botplan.agent.protocols import Ask, Confirm, Pass, SendBack, Verdict
 from botplan.agent.records import Record, is_of_another_kind, lacking_words, records_in, unchanged_fields
@@ -30,7 +30,7 @@ from botplan.language import (
     unit_of_time,
 )
 from botplan.language.acts import QUOTATION
-from botplan.tables import parse_query
+from botplan.tables import QueryError, parse_query
 from botplan.tables.mentions import Mentions
 
 _MOST_KINDS = 12
@@ -76,7 +76,7 @@ class Repairs:
             if is_found and not hint and not tool.only_reads:
                 if asking := _unspoken_filter(places[-1][0], turn):
                     return Confirm(Reason.SLIP, asking)
-                if kind_of(tool) == "write" and (same := unchanged_fields(call.arguments, turn.seen)):
+                if same := unchanged_fields(tool, call.arguments, turn.seen):
                     hint = f"that is the old {listing(same)} of {value.value}, so nothing would change."
             if hint and not turn.sent_back(tool.name, Reason.SLIP):
                 return SendBack(Reason.SLIP, hint)
@@ -155,9 +155,13 @@ def _unspoken_filter(record: Record, turn: Turn) -> str:
     step, findings = record.step, findings_in(record.step.observation)
     if not (findings.query and step in turn.steps) or findings.is_empty:
         return ""
+    try:
+        tests = parse_query(findings.query).where.conditions
+    except QueryError:  # a line of the result itself
+        return ""
     said = Mentions(f"{turn.seen.spoken} {step.task}")
     others = " ".join(other.observation for other in turn.done if other is not step)
-    for test in parse_query(findings.query).where.conditions:
+    for test in tests:
         for text in (value.strip("%") for value in test.values if test.operator in ("=", "!=", "IN")):
             if any(map(str.isalpha, text)) and not (said.has_any(text) or text in f"{others} true false"):
                 return f"I picked the rows with {test.text}, which you did not say."

@@ -46,7 +46,8 @@ class ReplyCheck:
             return "Nothing was changed. Do not say that it was."
         done = {act for step in writes for act in language.acts_in(self._described(step.tool))}
         # "I paused it" tells of a status that was set to "paused".
-        undone = claimed - done - language.past_acts_in(to_json([step.arguments for step in writes]))
+        states = (v for step in writes for v in step.arguments.values() if isinstance(v, str) and v.isalpha())
+        undone = claimed - done - language.past_acts_in(" ".join(states))
         if done and any(undone & language.acts_in(step.tool) for step in turn.steps if step.outcome != "ok"):
             return "One of the calls did not succeed. Say which."
         distinct = undone - {"create", "change"}  # "I added" can well stand for an update

@@ -4,7 +4,7 @@ from botplan.agent.planning.relevance import acts_of, every_act_of, kind_of, nou
 from botplan.agent.protocols import Confirm, Pass, SendBack, Verdict
 from botplan.agent.turn import Turn
 from botplan.core.transcript import Call, Reason, Reply, Request
-from botplan.language import acts_in, clauses, is_question, kind_of_act
+from botplan.language import acts_in, clauses, doubts_in, is_question, kind_of_act
 from botplan.models.profiles import profile_of
 from botplan.tools.tool import Tool
 
@@ -41,10 +41,11 @@ def _is_suited(call: Call, probability: float, tool: Tool, turn: Turn) -> bool:
 
 
 def _is_an_open_order(turn: Turn) -> bool:
-    """The request ends in no question, and nothing was changed or turned down for it yet."""
+    """The request asks no question but a condition's, and nothing was changed or turned down for it yet."""
     is_untouched = not any(step.reason == Reason.UNSUITED for step in turn.steps)
-    last = "".join(clauses(turn.asked)[-1:])
-    return is_untouched and not (is_question(last) or any(map(turn.is_write, turn.done)))
+    has_a_condition = any(doubt.kind == "condition" for doubt in doubts_in(turn.asked))
+    asks = any(map(is_question, clauses(turn.asked)[-1 if has_a_condition else 0 :]))
+    return is_untouched and not (asks or any(map(turn.is_write, turn.done)))
 
 
 def _was_discussed(tool: Tool, turn: Turn) -> bool:

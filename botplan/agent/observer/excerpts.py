@@ -39,7 +39,7 @@ def excerpt(result: Any, query: str, budget: int, count_tokens: Callable[[str], 
             break
         chosen[index] = piece
     parts = [("" if index - 1 in chosen or not index else "… ") + chosen[index] for index in sorted(chosen)]
-    return " ".join([*parts, note])
+    return re.sub(r"^(?=Query: )", "… ", " ".join([*parts, note]))  # or it would pose as the observer's
 
 
 def _pieces(value: Any, path: str) -> Iterator[str]:

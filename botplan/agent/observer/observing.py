@@ -8,6 +8,7 @@ from typing import Any
 
 from botplan.agent.observer.demonstrations import fixed_messages, question
 from botplan.agent.observer.excerpts import as_text, excerpt
+from botplan.agent.observer.findings import findings_in
 from botplan.agent.observer.showing import Need, Presenter, clipped
 from botplan.agent.prompt.readings import date_readings
 from botplan.agent.session import Session
@@ -68,8 +69,11 @@ def observe(data: Any, need: Need, engine: Engine, session: Session) -> Generato
     view = Presenter(outline, need, count)
     findings, query, found = yield from _query(outline, need, engine, session)
     if fits and not (query and found and query.computes):
-        noted = "\n".join([whole, *findings])
-        return noted if count(noted) <= need.budget else whole
+        noted = "\n".join([whole, *findings[-1:]])
+        if count(noted) <= need.budget:
+            return noted
+        if not findings_in(noted).is_empty:  # that no row fits matters more than the rows
+            return whole
     if not (query and found):
         return view.without_query(data, findings)
     return (fits and view.after_whole(whole, findings, query, found)) or view.alone(findings, query, found)

@@ -59,7 +59,9 @@ def writable(tool: Tool, turn: "Turn") -> dict[str, Any]:
     is_listed = "sources" not in turn.config.relaxed and len(turn.requests) == 1
     is_listed &= not any(step.outcome == "error" for step in own)
     copied = [
-        n for s in turn.sent_back(tool.name, Reason.SLIP) for n in unchanged_fields(s.arguments, turn.seen)
+        n
+        for s in turn.sent_back(tool.name, Reason.SLIP)
+        for n in unchanged_fields(tool, s.arguments, turn.seen)
     ]
     properties = {}
     for name, node in schema["properties"].items():

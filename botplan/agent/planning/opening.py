@@ -18,6 +18,8 @@ from botplan.tools.tool import Tool
 if TYPE_CHECKING:
     from botplan.agent.turn import Turn
 
+_LEAST_DOUBT = 0.02  # a choice that is surer than this after the task stands
+
 
 class Opening(NamedTuple):
     plan: Plan | None  # None if the planner has to write a task
@@ -51,7 +53,8 @@ def open_with(brief: Brief, turn: "Turn") -> Generator[Event, None, Opening]:
         return Opening(Plan(request, name, probability), brief)
     if any(things(name) and things(name) <= nouns(request) for name in brief.tools):
         return Opening(None, rest)  # its doubt may be about where to begin
-    return Opening(None, replace(rest, declines_at=profile.no_tool - choice.probabilities[f" {NO_TOOL}\n"]))
+    missing = profile.no_tool - choice.probabilities[f" {NO_TOOL}\n"]
+    return Opening(None, replace(rest, declines_at=max(missing, _LEAST_DOUBT)))
 
 
 def _is_one_wish(turn: "Turn") -> bool:

@@ -62,7 +62,7 @@ def brief_for(turn: "Turn") -> Brief | None:
     if last.reason in NEEDS_A_READ:
         return Brief(readers | {last.tool}, task_start="Check whether")
     if last.reason == Reason.UNMET:
-        return None
+        return Brief(usable, "open_point", note) if (note := open_point(turn)) else None
     if last.reason == Reason.REPEATED:  # from a small model, a repeat mostly means "done"
         is_first = sum(step.reason == Reason.REPEATED for step in turn.steps) == 1
         is_stuck = bool(turn.blocked or open_point(turn)) or not turn.config.planner.engine.has_logits

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 _KEY_SOURCES = ("properties", "additionalProperties", "patternProperties")
 _ARGUMENT_TOKENS = 1024
+_SURE = 0.95  # such values are left out, since a call may have to travel in a short id
 _ANOTHER, _NO_OTHER = '{"', "Result"
 
 
@@ -95,7 +96,8 @@ def _value_probabilities(reply: Completion, call: Call) -> Iterator[tuple[str, f
         member = f"{to_json(name)}: {to_json(value)}"
         if isinstance(value, str) and (found := reply.text.find(member)) >= 0:
             inside = range(found + len(member) - len(to_json(value)) + 1, found + len(member) - 1)
-            yield name, math.prod(p for start, p in reply.token_probabilities if start in inside)
+            probability = math.prod(p for start, p in reply.token_probabilities if start in inside)
+            yield from [(name, round(probability, 2))] * (probability < _SURE)
 
 
 def _ask_own_translator(turn: "Turn", task: str, tool: Tool) -> Call | None:

@@ -51,6 +51,12 @@ def editing_tools(
     ]
 
 
+def try_out(tool: Tool, arguments: Mapping[str, Any]) -> None:
+    """Raise the ToolError that an edit would, and change nothing."""
+    if isinstance(tool.function, _Writer):
+        tool.function.planned(arguments)
+
+
 def diff_for(tool: Tool, arguments: Mapping[str, Any]) -> str | None:
     """A unified diff of what the call would do, or the ToolError that it would raise. None for others."""
     if not isinstance(writer := tool.function, _Writer):
