@@ -24,7 +24,7 @@ _LIMIT = "(?: LIMIT [1-9][0-9]?(?: OFFSET [0-9]{1,2})?)?"
 def query_grammar(outline: Outline, today: date, is_of_a_day: bool = False) -> Regex:
     """What follows the word SELECT. A bare `*` asks for the result as it is.
 
-    Where the request is about the rows of a day, only today can be a bound.
+    Where the request is about the rows of a day, the only bound is "from today on".
     """
     forms = [form for headings in outline.shown.values() for form in _forms(headings, today, is_of_a_day)]
     return Regex(f" {_either([_any_of(['*']), *forms])};")
@@ -97,8 +97,8 @@ def _conditions(heading: Heading, strangers: list[str], today: date, is_of_a_day
         yield f"{name} = (?:true|false)"
     elif typed.kind == "date":
         day = (_MOMENT if mentions.has_time else _DAY) if mentions.has_year else f"'{today.isoformat()}'"
-        bound = f"'{today.isoformat()}'" if is_of_a_day else day
-        yield f"{name} (?:= {day}|[<>]=? {bound}|BETWEEN {day} AND {day})"
+        bound = f">= '{today.isoformat()}'" if is_of_a_day else f"[<>]=? {day}"
+        yield f"{name} (?:= {day}|{bound}|BETWEEN {day} AND {day})"
     elif typed.kind == "number":
         # A number in words or in other units is the model's to bring, for a column that is asked about.
         is_a_length = bool(mentions.lengths and unit_of_time(heading.column.name))

@@ -1,3 +1,4 @@
+import re
 from datetime import UTC, date, datetime, timedelta
 
 import pytest
@@ -96,3 +97,10 @@ def test_the_time_here_and_elsewhere():
     assert current_time().endswith(f"on {date.today():%A, %Y-%m-%d}")
     assert current_time("Cordoba").endswith("in Cordoba (America/Cordoba)")
     assert current_time("UTC").endswith(f"{datetime.now(UTC).date()} in UTC")
+
+
+def test_a_day_that_is_past_comes_with_its_next_anniversary():
+    answer = days_between(end=date.today() - timedelta(days=10))
+    assert re.fullmatch(
+        r"10 days from .*, so that day is past. It comes again on .*, in 35[4-6] days", answer
+    )

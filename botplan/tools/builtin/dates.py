@@ -3,6 +3,8 @@
 from datetime import date, datetime
 from typing import Literal
 
+from dateutil.relativedelta import relativedelta
+
 from botplan.core.errors import ToolError
 from botplan.tools.builtin.zones import find_zone
 from botplan.tools.tool import tool
@@ -60,8 +62,16 @@ def days_between(*, start: date | None = None, end: date) -> str:
     Args:
         start: leave out for today
     """
-    first, last = sorted((start or date.today(), end))
-    return f"{_count((last - first).days, 'days')} from {first} to {last}"
+    today = date.today()
+    first, last = sorted((start or today, end))
+    counted = f"{_count((last - first).days, 'days')} from {first} to {last}"
+    if last != today or end >= today:
+        return counted
+    # Asked for the days until a birthday, a model writes this year's even when it is over.
+    yearly = (end + relativedelta(year=year) for year in (today.year, today.year + 1))
+    again = next(day for day in yearly if day >= today)
+    left = _count((again - today).days, "days")
+    return f"{counted}, so that day is past. It comes again on {again}, in {left}"
 
 
 def _worded(day: date) -> str:
