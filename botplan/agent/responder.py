@@ -21,7 +21,7 @@ from botplan.core.errors import OutputError
 from botplan.core.transcript import Reason, Reply, Step
 from botplan.core.words import keywords
 from botplan.engines.engine import Message, Prompt
-from botplan.language import acts_in, foreign_language, is_known, is_refusal
+from botplan.language import acts_in, asks_for_a_text, foreign_language, is_known, is_refusal
 
 _STEP_LINES = tuple(
     f"\n{label}:" for label in ("Task", "Tool", "Result", "Answer", "Arguments", "Note", "Question", "Source")
@@ -32,7 +32,7 @@ _MAY_BE_OFF = " If the Result is about something else, say that it was not found
 _FROM_QUERY = "Answer briefly with the figures above. Do not describe the query."
 _NO_TOOL = "You have no tool for this. If it takes an action or live data, say that you cannot do it."
 _NOTHING_FOUND = 'Begin with "I found nothing about". Be brief, and add only general knowledge.'
-_NOTHING_OR_A_FACT = "Unless I told you before, say briefly that you found nothing."
+_NOTHING_OR_A_FACT = "Say briefly that you found nothing. Add what I told you before, or general knowledge."
 _FROM_MEMORY = "Answer briefly. What I told you before counts as much as the search."
 _OWN_KNOWLEDGE = "Source: none. The search found nothing, so any answer above is the model's own knowledge."
 
@@ -104,7 +104,7 @@ def _prompt(turn: Turn, page: Page, answer: Answer, note: str) -> Prompt:
         note = note or (_NOTHING_FOUND if is_plain else _NOTHING_OR_A_FACT)
     if not turn.steps and any(excerpt.method == "query" for excerpt in turn.request.excerpts):
         note = note or _FROM_QUERY
-    if not turn.done:
+    if not (turn.done or asks_for_a_text(turn.asked)):  # a note would end up in the text, or set its language
         note = note or (_NO_TOOL if answer.unserved is not None or turn.steps else "")
     # Notes and demonstrations are English, and would draw the reply into it.
     language = foreign_language(turn.asked) if note or turn.done else None

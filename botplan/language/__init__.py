@@ -1,6 +1,7 @@
 """What a text can mean: candidates and doubts, never verdicts on calls. See words/README.md."""
 
 from botplan.language.acts import acts_in as acts_in
+from botplan.language.acts import asks_for_a_text as asks_for_a_text
 from botplan.language.acts import asks_for_repetition as asks_for_repetition
 from botplan.language.acts import claims_in as claims_in
 from botplan.language.acts import is_a_verb as is_a_verb
@@ -35,6 +36,7 @@ from botplan.language.picking import picks_among as picks_among
 from botplan.language.picking import picks_by_day as picks_by_day
 from botplan.language.picking import picks_by_value as picks_by_value
 from botplan.language.picking import picks_the_next as picks_the_next
+from botplan.language.picking import words_for_a_rank as words_for_a_rank
 from botplan.language.picking import words_for_a_total as words_for_a_total
 from botplan.language.times import Times as Times
 from botplan.language.times import moments_named as moments_named

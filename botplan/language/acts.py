@@ -11,6 +11,7 @@ from botplan.language.tokens import Token, has, matches, tokens_of
 _IRREVERSIBLE = {"delete", "send", "pay", "call"}
 _OPENERS = ("act", "negation", "question", "request", "condition", "doer")
 _NOT_DONE = ("negation", "no", "modal", "condition", "refusal", "negated", "other")
+_LONGEST_LEAD = 5  # words, among which a request's verb stands
 _NO_NEWS = "asks | back_then | past by name"
 QUOTATION = re.compile(r'["“„«「`][^"“”„«»「」`]*["”“»」`]|' r"(?<!\w)['‘](?:[^'‘’\n]|\b['’]\b)+['’](?!\w)")
 
@@ -104,6 +105,15 @@ def speaks_of_memory(text: str, is_order: bool = False) -> bool:
     said = [clause for clause in _clauses(text)[:2] if not has(clause, "asks") or has(clause, "request")]
     clauses = [clause[:4] for clause in said] if is_order else _clauses(text)
     return any(has(clause, "memory") and not has(clause, "retraction", "refusal") for clause in clauses)
+
+
+def asks_for_a_text(text: str) -> bool:
+    """As "Translate this: …" does. "Write to Ada" and "Write it and send it" ask for more."""
+    order = re.split(r"[:：\n]", QUOTATION.sub(" ", text[:300]))[0]
+    tokens = tokens_of(order)
+    verbs = [at for at, token in enumerate(tokens[:_LONGEST_LEAD]) if "composing" in token.tags]
+    is_to_someone = any(has(tokens[at + 1 : at + 2], "infinitive") for at in verbs)
+    return bool(verbs) and not (is_to_someone or any(classes_of(verbs_of(c)) for c in _clauses(order)[1:]))
 
 
 def asks_for_repetition(text: str) -> bool:

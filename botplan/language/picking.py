@@ -5,11 +5,12 @@ from collections.abc import Container
 from datetime import datetime
 
 from botplan.core.words import stem, words
-from botplan.language.acts import verbs_of
+from botplan.language.acts import QUOTATION, verbs_of
 from botplan.language.days import days_in
 from botplan.language.doubts import is_known
 from botplan.language.lexicon import languages_in, lexicon
-from botplan.language.tokens import has, tokens_of
+from botplan.language.numbers import durations_in
+from botplan.language.tokens import Token, has, tokens_of
 
 _SHORTEST_STEM = 3
 _SHIFTS = ("shift", "shift_after")
@@ -38,9 +39,22 @@ def picks_by_day(text: str, now: datetime) -> bool:
 
 def picks_the_next(text: str, now: datetime) -> bool:
     """As "my next meeting" does, and "next week" does not."""
-    for mention in days_in(text, now):
-        text = text.replace(mention.words, " ")
-    return {token.tags[tag] for token in tokens_of(text) for tag in _SHIFTS if tag in token.tags} == {1}
+    return {token.tags[tag] for token in _undated(text, now) for tag in _SHIFTS if tag in token.tags} == {1}
+
+
+def words_for_a_rank(text: str, now: datetime) -> list[str]:
+    """Such as "first", "second" and "last", outside dates and quotations."""
+    tokens = _undated(QUOTATION.sub(" ", text), now)
+    return [t.key for t in tokens if "ordinal" in t.tags or ("picking" in t.tags and has([t], *_SHIFTS))]
+
+
+def _undated(text: str, now: datetime) -> tuple[Token, ...]:
+    for said in [
+        *(day.words for day in days_in(text, now)),
+        *(length.words for length in durations_in(text)),
+    ]:
+        text = text.replace(said, " ")
+    return tokens_of(text)
 
 
 def may_pick_by_time(text: str) -> bool:

@@ -70,6 +70,27 @@ def test_a_query_that_found_no_rows_stops_a_write_though_little_fits(school, bud
     assert (school.called("cancel_lesson"), "No rows" in result.steps[0].observation) == ([], True)
 
 
+@pytest.mark.parametrize(("ending", "runs"), [("", 0), (" ORDER BY start DESC LIMIT 1", 1)])
+def test_a_query_without_the_requests_rank_is_sent_back_and_then_confirmed(school, ending, runs):
+    query = "SELECT * FROM result WHERE teacher = 'Hugo'"
+    script = [Call("find_lessons", {}), Pick(query), Pick(query + ending)]
+    result = school.run(
+        "Cancel Hugo's last lesson", *script, Call("cancel_lesson", {"lesson_id": "L-2"}), "Done."
+    )
+    assert '"last", which takes ORDER BY' in school.shown("observer")
+    assert (len(school.calls) - 1, 'You said "last"' in result.text) == (runs, not runs)
+
+
+@pytest.mark.parametrize(("size", "runs"), [(3, 1), (12, 0), (300, 0)])
+def test_a_query_that_matches_more_rows_than_there_are_steps_waits(desk, size, runs):
+    desk.read("list_jobs", [{"job_id": f"J-{n}", "age": n + 5} for n in range(size)])
+    script = [Call("list_jobs", {}), Pick("SELECT * FROM result WHERE age > 2")]
+    desk.write("drop_job job_id").run(
+        "Drop all jobs over 2", *script, Call("drop_job", {"job_id": "J-0"}), "Done."
+    )
+    assert len(desk.called("drop_job")) == runs
+
+
 def test_a_guessed_name_is_not_offered_again(school, small_model):
     script = [Call("find_lessons", {"teacher": "Mr. Smith"}), Call("find_lessons", {}), "Three."]
     school.run("Show the lessons", engine=small_model(*script, name=PROFILED, of_values={"Mr. Smith": 0.2}))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from botplan.testing import Call
+from botplan.testing import Call, NoTool
 
 PROFILED = "smollm3-3b"
 WEATHER = Call("get_weather", {"city": "Oslo"}, "Get the weather in Oslo.")
@@ -51,7 +51,7 @@ def test_finding_no_tool_takes_no_task_and_is_mentioned_only_if_one_was_wanted(
     desk, small_model, confidence, is_told
 ):
     engine = small_model(Call("absent", {}), "Roses are red.", name=PROFILED, confidence=confidence)
-    desk.read("get_weather city").run("Write a poem about roses", engine=engine)
+    desk.read("get_weather city").run("Three names for a rose", engine=engine)
     assert (written_tasks(desk), "no tool" in desk.shown("responder")) == ([], is_told)
 
 
@@ -66,3 +66,18 @@ def test_the_planner_reads_a_long_reply_only_once_it_wants_a_tool(desk, small_mo
     chat.send("Save it as a note")
     assert "middle" in desk.shown("translator")
     assert desk.calls == [("save_note", poem)]
+
+
+@pytest.mark.parametrize(
+    ("request_", "is_noted"),
+    [
+        ("Traduis en anglais : je serai en retard demain matin.", False),
+        ("Could you draft a short email to my boss?", False),
+        ("Write to my boss that I am late", True),
+        ("Write a poem and send it to Ada", True),
+        ("Book a flight to Rome", True),
+    ],
+)
+def test_a_request_for_a_text_reaches_the_model_as_it_was_typed(desk, request_, is_noted):
+    desk.read("get_weather city").run(request_, NoTool("Do it."), "Well.")
+    assert (desk.prompts("responder")[0].messages[-1].content != request_) == is_noted

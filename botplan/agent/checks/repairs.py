@@ -5,8 +5,8 @@ from decimal import Decimal
 from itertools import permutations
 from typing import Any
 
+from botplan.agent.checks.selection import doubt_about_query
 from botplan.agent.checks.tracing import is_among
-from botplan.agent.observer.findings import findings_in
 from botplan.agent.planning.relevance import things
 from botplan.agent.prompt.lines import in_words, listing, one_line
 from botplan.agent.protocols import Ask, Confirm, Pass, SendBack, Verdict
@@ -30,8 +30,6 @@ from botplan.language import (
     unit_of_time,
 )
 from botplan.language.acts import QUOTATION
-from botplan.tables import QueryError, parse_query
-from botplan.tables.mentions import Mentions
 
 _MOST_KINDS = 12
 
@@ -74,7 +72,8 @@ class Repairs:
                     asking = f"I found more than one:\n{found}{more}Which one do you mean?"
                     return Ask(Reason.AMBIGUOUS, "several records fit.", (str(value.path[0]),), asking)
             if is_found and not hint and not tool.only_reads:
-                if asking := _unspoken_filter(places[-1][0], turn):
+                is_a_row = _picks_a_row(value, places, turn)
+                if is_a_row and (asking := doubt_about_query(places[-1][0], records, turn)):
                     return Confirm(Reason.SLIP, asking)
                 if same := unchanged_fields(tool, call.arguments, turn.seen):
                     hint = f"that is the old {listing(same)} of {value.value}, so nothing would change."
@@ -147,24 +146,6 @@ def _other_kind(record: Record, records: list[Record], call: Call, turn: Turn) -
         is_own = set(keywords(" ".join(named))) <= record.words.union(keywords(to_json(call.arguments)))
         if named and cell not in named and not is_own:
             return f"{key} {to_json(cell)}, and the request says {to_json(named[0])}"
-    return ""
-
-
-def _unspoken_filter(record: Record, turn: Turn) -> str:
-    """Where the model's query picked the row by a value of its own. No retry could mend that query."""
-    step, findings = record.step, findings_in(record.step.observation)
-    if not (findings.query and step in turn.steps) or findings.is_empty:
-        return ""
-    try:
-        tests = parse_query(findings.query).where.conditions
-    except QueryError:  # a line of the result itself
-        return ""
-    said = Mentions(f"{turn.seen.spoken} {step.task}")
-    others = " ".join(other.observation for other in turn.done if other is not step)
-    for test in tests:
-        for text in (value.strip("%") for value in test.values if test.operator in ("=", "!=", "IN")):
-            if any(map(str.isalpha, text)) and not (said.has_any(text) or text in f"{others} true false"):
-                return f"I picked the rows with {test.text}, which you did not say."
     return ""
 
 

@@ -22,6 +22,7 @@ from botplan.language import (
     picks_by_day,
     picks_by_value,
     picks_the_next,
+    words_for_a_rank,
     words_for_a_total,
 )
 from botplan.language.acts import QUOTATION
@@ -137,7 +138,7 @@ def _query(
             if found.why_empty:
                 findings[f"Query: {query.text}\nNo rows: {found.why_empty}."] = None
                 reason = f"No rows: {found.why_empty}. Correct the query, or repeat it if it is right."
-            elif is_first and (left_out := _left_out(query, outline, need)):
+            elif is_first and (left_out := _left_out(query, found, outline, need)):
                 answered = query, found
                 reason = f"The request also says {left_out}. Write the query with that too."
             else:
@@ -150,8 +151,8 @@ def _query(
     return ([], *answered) if answered and not findings else (list(findings) or failure, None, None)
 
 
-def _left_out(query: Query, outline: Outline, need: Need) -> str:
-    """A total, a kind of row or "the next" that the request picks by, of which the query does not speak."""
+def _left_out(query: Query, found: Answer, outline: Outline, need: Need) -> str:
+    """A total, a rank or a kind of row that the request picks by, of which the query does not speak."""
     for term, descends in query.order[:1] if query.limit and picks_the_next(need.request, need.now) else ():
         is_bounded = any(test.column == term.column for test in query.where.conditions)
         table = outline.tables[query.table]
@@ -161,6 +162,10 @@ def _left_out(query: Query, outline: Outline, need: Need) -> str:
             and (descends or not is_bounded)
         ):
             return f"{term.column} >= '{need.now.date()}' ORDER BY {term.column} ASC"
+    is_unranked = len(found.rows) > 1 and not (query.order or query.summaries)
+    for word in words_for_a_rank(need.request, need.now) if is_unranked else ():
+        if word not in outline.text.lower():
+            return f'"{word}", which takes ORDER BY and LIMIT'
     for word in [] if query.summaries else words_for_a_total(need.request):
         if word not in outline.text.lower() and not acts_in(need.request):  # it can be a column's name
             return f'"{word}", which takes SUM'
