@@ -61,7 +61,7 @@ def filters_in_vain(tool: str, steps: Iterable[Step]) -> dict[str, str]:
     return {name: v for name, v in given if isinstance(v, str) and keywords(v) and not MOMENT.match(v)}
 
 
-def lacking_words(record: Record, steps: list[Step]) -> str:
+def lacking_words(record: Record, steps: list[Step], seen: Seen) -> str:
     """What an earlier search of the same tool looked for in vain, if this row has no word of it either.
 
     A search that puts other words into the same filter is for something else.
@@ -69,7 +69,8 @@ def lacking_words(record: Record, steps: list[Step]) -> str:
     earlier = takewhile(lambda step: step is not record.step, steps)
     sought = filters_in_vain(record.step.tool, earlier) if record.step in steps else {}
     given_up = (text for name, text in sought.items() if name not in record.step.arguments)
-    return next((text for text in given_up if record.words.isdisjoint(keywords(text))), "")
+    said = (text for text in given_up if seen.keywords.intersection(keywords(text)))
+    return next((text for text in said if record.words.isdisjoint(keywords(text))), "")
 
 
 def unchanged_fields(tool: Tool, arguments: Mapping[str, Any], seen: Seen) -> list[str]:

@@ -32,7 +32,9 @@ _MAY_BE_OFF = " If the Result is about something else, say that it was not found
 _FROM_QUERY = "Answer briefly with the figures above. Do not describe the query."
 _NO_TOOL = "You have no tool for this. If it takes an action or live data, say that you cannot do it."
 _NOTHING_FOUND = 'Begin with "I found nothing about". Be brief, and add only general knowledge.'
-_NOTHING_OR_A_FACT = "Say briefly that you found nothing. Add what I told you before, or general knowledge."
+_NOTHING_OR_A_FACT = (
+    "Unless I told you before, say briefly that you found nothing. Add only general knowledge."
+)
 _FROM_MEMORY = "Answer briefly. What I told you before counts as much as the search."
 _OWN_KNOWLEDGE = "Source: none. The search found nothing, so any answer above is the model's own knowledge."
 

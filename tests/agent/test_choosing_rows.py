@@ -91,6 +91,20 @@ def test_a_query_that_matches_more_rows_than_there_are_steps_waits(desk, size, r
     assert len(desk.called("drop_job")) == runs
 
 
+def test_a_row_that_did_not_fit_is_still_held_after_another_search(school):
+    none, cancel = Pick("SELECT * FROM result WHERE fee > 40"), Call("cancel_lesson", {"lesson_id": "L-1"})
+    script = [
+        Call("find_lessons", {}),
+        none,
+        none,
+        Call("find_lessons", {"teacher": "Greta"}),
+        cancel,
+        cancel,
+    ]
+    result = school.run("Cancel all lessons over 40", *script)
+    assert (school.called("cancel_lesson"), result.pending.reason) == ([], "slip")
+
+
 def test_a_guessed_name_is_not_offered_again(school, small_model):
     script = [Call("find_lessons", {"teacher": "Mr. Smith"}), Call("find_lessons", {}), "Three."]
     school.run("Show the lessons", engine=small_model(*script, name=PROFILED, of_values={"Mr. Smith": 0.2}))

@@ -8,6 +8,7 @@ from typing import Any
 from botplan.agent.checks.selection import doubt_about_query
 from botplan.agent.checks.tracing import is_among
 from botplan.agent.planning.relevance import things
+from botplan.agent.observer.findings import findings_in
 from botplan.agent.prompt.lines import in_words, listing, one_line
 from botplan.agent.protocols import Ask, Confirm, Pass, SendBack, Verdict
 from botplan.agent.records import Record, is_of_another_kind, lacking_words, records_in, unchanged_fields
@@ -51,9 +52,9 @@ class Repairs:
             if is_found and not hint and not tool.only_reads and _picks_a_row(value, places, turn):
                 chosen = places[-1][0]
                 rivals = list(_rivals(chosen, records, call, turn))
-                if not chosen.is_selected and chosen.step in turn.steps:
+                if _was_left_out([record for record, _ in places if record.step in turn.steps]):
                     hint = f"{value.value} is not among the rows that the query selected."
-                elif sought := lacking_words(chosen, turn.steps):
+                elif sought := lacking_words(chosen, turn.steps, turn.seen):
                     hint = f"{value.value} has nothing to do with {to_json(sought)}."
                 elif chosen.step in turn.steps and (day := _other_day(chosen, call, turn)):
                     hint = f"{value.value} is of {day}, and the request speaks of another day."
@@ -82,6 +83,14 @@ class Repairs:
             if hint and not tool.only_reads:
                 return Confirm(Reason.SLIP, hint[0].upper() + hint[1:])
         return Pass()
+
+
+def _was_left_out(sightings: list[Record]) -> bool:
+    """Fetching a row again does not undo a query that found no row to fit."""
+    queried = [record for record in sightings if findings_in(record.step.observation).query]
+    if not queried or queried[-1].is_selected:
+        return False
+    return queried[-1] is sightings[-1] or findings_in(queried[-1].step.observation).is_empty
 
 
 def _picks_a_row(value: Value, places: list[tuple[Record, str]], turn: Turn) -> bool:

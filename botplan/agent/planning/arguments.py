@@ -165,7 +165,7 @@ def _candidates(name: str, schema: Mapping[str, Any], siblings: Iterable[str], t
         written += [
             str(cell)
             for record, cell in fields
-            if step not in turn.steps or (record.is_selected and not lacking_words(record, turn.steps))
+            if step not in turn.steps or (record.is_selected and not lacking_words(record, turn.steps, seen))
         ]
     fitting = [text for text in written if re.fullmatch(_SHAPES.get(role or "", r".+"), text)]
     if schema.get("type", "string") == "string":

@@ -68,7 +68,10 @@ def brief_for(turn: "Turn") -> Brief | None:
         is_stuck = bool(turn.blocked or open_point(turn)) or not turn.config.planner.engine.has_logits
         return Brief(usable - {last.tool}, "next_step", open_point(turn)) if is_first and is_stuck else None
     if empty_searches(turn) == turn.done == [last] and _may_search_again(last, turn):
-        return Brief(frozenset([last.tool]), task=last.task)
+        # The task is English, so for a foreign request it has words that are worth a search.
+        return Brief(
+            frozenset([last.tool]), task=last.task, may_decline=not language.foreign_language(turn.asked)
+        )
     if last.outcome == "ok" and (cleared := _cleared(last, turn)):
         return Brief(usable, task=cleared.task)
     if brief := _other_source(last, turn):
