@@ -7,8 +7,8 @@ from typing import Any
 
 from botplan.agent.checks.selection import doubt_about_query
 from botplan.agent.checks.tracing import is_among
-from botplan.agent.planning.relevance import things
 from botplan.agent.observer.findings import findings_in
+from botplan.agent.planning.relevance import things
 from botplan.agent.prompt.lines import in_words, listing, one_line
 from botplan.agent.protocols import Ask, Confirm, Pass, SendBack, Verdict
 from botplan.agent.records import Record, is_of_another_kind, lacking_words, records_in, unchanged_fields
