@@ -19,13 +19,10 @@ class Conditions:
         conditions = [] if tool.only_reads else doubts_about(call, turn, "condition")
         verdict, finding = call.verdict
         if verdict == "no":
-            why = sentence(f"the condition does not hold: {finding}")
-            is_insisting = bool(turn.sent_back(tool.name, Reason.UNMET))
-            return (
-                Confirm(Reason.UNMET, why[0].upper() + why[1:])
-                if is_insisting
-                else SendBack(Reason.UNMET, why)
-            )
+            why = sentence(f"condition does not hold: {finding}")
+            if turn.sent_back(tool.name, Reason.UNMET):
+                return Confirm(Reason.UNMET, f"The {why}")
+            return SendBack(Reason.UNMET, f"the {why}")
         if not conditions or (verdict != "unknown" and is_looked_into(call, conditions, turn)):
             return Pass()
         condition = shorten(conditions[0].clause, 200)
@@ -46,7 +43,7 @@ def is_looked_into(call: Call, conditions: list[Doubt], turn: Turn) -> bool:
         if step.outcome == ("error" if turn.is_write(step) else "ok") and step.tool != call.tool
         if not any(step is unseen for unseen in later) and not _only_finds_a_value(step, clauses, turn)
     ]
-    # A pupil's record says nothing of "if he has no lesson", where another tool finds lessons.
+    # A member's record says nothing of "if she has no loans", where another tool finds loans.
     shown = keywords(" ".join([call.tool, *(f"{step.tool} {step.observation}" for step in telling)]))
     unread = nouns(clauses).difference(shown)
     readers = (name for name in turn.usable if turn.tools[name].only_reads)

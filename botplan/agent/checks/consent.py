@@ -37,12 +37,13 @@ def doubts_about(call: Call, turn: Turn, *kinds: str) -> list[language.Doubt]:
     undoubted = turn.asked
     for doubt in doubts:
         undoubted = undoubted.replace(doubt.clause, " ")
+    openings = keywords(" ".join(word for part in language.clauses(undoubted) for word in part.split()[:2]))
     is_asked_plainly = bool(acts & language.acts_in(undoubted))
 
     def bears_on_it(doubt: language.Doubt) -> bool:
         doubted = language.acts_in(doubt.clause)
         if doubt.kind == "condition":
-            is_apart = verb in keywords(undoubted) and verb not in keywords(doubt.clause)
+            is_apart = verb in openings and verb not in keywords(doubt.clause)
             return bool(acts & doubted) or not (doubted and (is_asked_plainly or is_apart))
         named = own.intersection(keywords(doubt.clause))
         if doubt.kind == "negation" and not doubted:  # "never mind", or a verb that no list has

@@ -33,9 +33,8 @@ def _is_suited(call: Call, probability: float, tool: Tool, turn: Turn) -> bool:
         return False
     # Later in a turn a model makes up tasks of its own, and is as sure of those.
     is_first = all(step.tool == tool.name and step.reason != Reason.UNSUITED for step in turn.steps[:1])
-    is_due = is_first or (
-        _is_an_open_order(turn) and _does_the_task(" ".join(turn.asked.split()[:_LEAD]), tool)
-    )
+    lead = " ".join(turn.asked.split()[:_LEAD])
+    is_due = is_first or (_is_an_open_order(turn) and _does_the_task(lead, tool))
     is_sure = is_due and probability > profile.sure_write and _does_the_task(call.task, tool)
     return is_sure or _is_spoken_of(call.task, tool, turn)
 

@@ -93,16 +93,11 @@ def _with_readings(need: Need, tables: list[Table]) -> Need:
     days = frozenset(
         value.date() for column in typed if column.kind == "date" for value in column.values if value
     )
-    unquoted = Request(
-        QUOTATION.sub(" ", need.request), need.now.isoformat()
-    )  # a message's days pick no rows
-    readings = date_readings(unquoted, days) if days else ""
-    is_of_a_day = picks_by_day(unquoted.text, need.now) and not may_pick_by_time(
-        f"{unquoted.text} {readings}"
-    )
-    return (
-        replace(need, request=f"{need.request} ({readings})", is_of_a_day=is_of_a_day) if readings else need
-    )
+    unquoted = QUOTATION.sub(" ", need.request)  # a message's days pick no rows
+    if not (readings := date_readings(Request(unquoted, need.now.isoformat()), days) if days else ""):
+        return need
+    is_of_a_day = picks_by_day(unquoted, need.now) and not may_pick_by_time(f"{unquoted} {readings}")
+    return replace(need, request=f"{need.request} ({readings})", is_of_a_day=is_of_a_day)
 
 
 def _query(
@@ -114,10 +109,8 @@ def _query(
     request = " ".join(need.request.split())
     request = request if len(request) <= 400 else f"{request[:200]}…{request[-200:]}"
     messages = [*fixed_messages(engine.context_size), question(today + task + outline.text, request)]
-    checkpoints, grammar = (
-        ((len(messages) - 1, 0),),
-        query_grammar(outline, need.now.date(), need.is_of_a_day),
-    )
+    checkpoints = ((len(messages) - 1, 0),)
+    grammar = query_grammar(outline, need.now.date(), need.is_of_a_day)
     findings: dict[str, None] = {}
     failure: list[str] = []
     answered: tuple[Query, Answer] | None = None
@@ -155,12 +148,8 @@ def _left_out(query: Query, found: Answer, outline: Outline, need: Need) -> str:
     """A total, a rank or a kind of row that the request picks by, of which the query does not speak."""
     for term, descends in query.order[:1] if query.limit and picks_the_next(need.request, need.now) else ():
         is_bounded = any(test.column == term.column for test in query.where.conditions)
-        table = outline.tables[query.table]
-        if (
-            not term.function
-            and table.column(term.column).typed.kind == "date"
-            and (descends or not is_bounded)
-        ):
+        dates = [h.column.name for h in outline.shown.get(query.table, ()) if h.column.typed.kind == "date"]
+        if not term.function and term.column in dates and (descends or not is_bounded):
             return f"{term.column} >= '{need.now.date()}' ORDER BY {term.column} ASC"
     is_unranked = len(found.rows) > 1 and not (query.order or query.summaries)
     for word in words_for_a_rank(need.request, need.now) if is_unranked else ():

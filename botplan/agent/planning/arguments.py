@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 _OPERAND = r"\(?-?[0-9]{1,15}(\.[0-9]{1,8})?\)?"
 _EXPRESSION = rf"^{_OPERAND}( ?[-+*/] ?{_OPERAND}){{0,7}}$"
+_CALCULATION = _EXPRESSION.replace("{0,7}", "{1,7}")  # no bare number
 _OPERATIONS: dict[type, Callable[[Fraction, Fraction], Fraction]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -58,11 +59,8 @@ def writable(tool: Tool, turn: "Turn") -> dict[str, Any]:
     # An id can be a plain word or be put together, so the list gives way once it has not served.
     is_listed = "sources" not in turn.config.relaxed and len(turn.requests) == 1
     is_listed &= not any(step.outcome == "error" for step in own)
-    copied = [
-        n
-        for s in turn.sent_back(tool.name, Reason.SLIP)
-        for n in unchanged_fields(tool, s.arguments, turn.seen)
-    ]
+    slips = turn.sent_back(tool.name, Reason.SLIP)
+    copied = [name for step in slips for name in unchanged_fields(tool, step.arguments, turn.seen)]
     properties = {}
     for name, node in schema["properties"].items():
         plain, is_required = parameter_schema(tool, name), name in schema.get("required", ())
@@ -74,7 +72,7 @@ def writable(tool: Tool, turn: "Turn") -> dict[str, Any]:
         if role_of_name(name) == "name" and (names := _names_for(name, tool, turn)) is not None:
             branches = [{"enum": names}] * bool(names)
         elif kind != "string" and name in copied:
-            branches = [{"type": "string", "pattern": _EXPRESSION.replace("{0,7}", "{1,7}")}]
+            branches = [{"type": "string", "pattern": _CALCULATION}]
         elif not is_an_id(name, plain):
             branches += [{"type": "string", "pattern": _EXPRESSION}] * (kind != "string")
         elif (

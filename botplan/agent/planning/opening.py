@@ -40,6 +40,8 @@ def open_with(brief: Brief, turn: "Turn") -> Generator[Event, None, Opening]:
     rest = replace(brief, moment=None) if is_whole else brief
     if not (profile.obvious_tool and brief.moment == "opening" and _is_one_wish(turn)):
         return Opening(None, rest)
+    if turn.earlier and wanted >= profile.needs_a_tool:  # the task says what "it" and "that" stand for
+        return Opening(None, rest)
     menu = menu_for(view, page, brief, request)
     choice = yield from tool_choice(view, prompt, menu, "", turn.session)
     name, probability = choice.text.strip(), choice.probabilities[choice.text]
@@ -47,7 +49,7 @@ def open_with(brief: Brief, turn: "Turn") -> Generator[Event, None, Opening]:
         return Opening(None, rest)
     if name == NO_TOOL:
         return Opening(Plan(request, NO_TOOL if wanted >= profile.needs_a_tool else ANSWER), brief)
-    if turn.earlier:  # the task says what "it" and "that" stand for
+    if turn.earlier:
         return Opening(None, rest)
     if probability >= profile.obvious_tool and _serves_as_a_task(request, turn.tools[name]):
         return Opening(Plan(request, name, probability), brief)
@@ -63,9 +65,8 @@ def _is_one_wish(turn: "Turn") -> bool:
 
 def _serves_as_a_task(request: str, tool: Tool) -> bool:
     """Not where an id must be looked up first. The checks also need a foreign request's English task."""
-    takes_an_id = any(
-        is_an_id(name, parameter_schema(tool, name)) for name in tool.parameters.get("required", ())
-    )
+    required = tool.parameters.get("required", ())
+    takes_an_id = any(is_an_id(name, parameter_schema(tool, name)) for name in required)
     is_plain = not (language.foreign_language(request) or language.doubts_in(request) or "\n" in request)
     is_ordered = tool.only_reads or bool(every_act_of(tool) & language.acts_in(request))
     return is_plain and is_ordered and (not takes_an_id or any(map(CODE.fullmatch, request.split())))

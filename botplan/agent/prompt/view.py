@@ -281,12 +281,9 @@ class View:
 
     def _part(self, entry: Step | Reply, request: Request) -> str:
         if isinstance(entry, Reply):
-            return "Answer: " + "\n ".join(
-                entry.text.splitlines()
-            )  # so that no line of it can pose as a step
-        return (
-            step_lines(entry, request.text) if passages_in(entry, self.tools) is None else search_lines(entry)
-        )
+            return "Answer: " + "\n ".join(entry.text.splitlines())  # so that no line can pose as a step
+        is_a_search = passages_in(entry, self.tools) is not None
+        return search_lines(entry) if is_a_search else step_lines(entry, request.text)
 
 
 def _is_talk(exchange: Exchange) -> bool:
@@ -296,12 +293,9 @@ def _is_talk(exchange: Exchange) -> bool:
 def _abridged(reply: Reply) -> Reply:
     """Its end can hold a question or an offer."""
     text, end = as_recalled(reply.text), _ABRIDGED_LENGTH // 2
-    is_long = len(text) > 2 * _ABRIDGED_LENGTH
-    return (
-        replace(reply, text=f"{text[:end].rpartition(' ')[0]} … {text[-end:].partition(' ')[2]}")
-        if is_long
-        else reply
-    )
+    if len(text) <= 2 * _ABRIDGED_LENGTH:
+        return reply
+    return replace(reply, text=f"{text[:end].rpartition(' ')[0]} … {text[-end:].partition(' ')[2]}")
 
 
 def _definitions(tools: Sequence[Tool]) -> str:
