@@ -2,7 +2,7 @@
 
 from botplan.agent.account import sentence
 from botplan.agent.checks.consent import doubts_about
-from botplan.agent.planning.relevance import nouns, things
+from botplan.agent.planning.relevance import is_named_by, nouns
 from botplan.agent.protocols import Confirm, Pass, SendBack, Verdict
 from botplan.agent.turn import Turn
 from botplan.core.text import shorten, to_json
@@ -47,7 +47,7 @@ def is_looked_into(call: Call, conditions: list[Doubt], turn: Turn) -> bool:
     shown = keywords(" ".join([call.tool, *(f"{step.tool} {step.observation}" for step in telling)]))
     unread = nouns(clauses).difference(shown)
     readers = (name for name in turn.usable if turn.tools[name].only_reads)
-    is_elsewhere = any(things(name) and things(name) <= unread for name in readers)
+    is_elsewhere = any(is_named_by(unread, name) for name in readers)
     return bool(telling) and not (is_elsewhere and not turn.sent_back(call.tool, Reason.CONDITION))
 
 

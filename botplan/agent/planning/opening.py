@@ -8,7 +8,7 @@ from botplan import language
 from botplan.agent.events import Event
 from botplan.agent.planning.hints import hint_for
 from botplan.agent.planning.planner import Plan, menu_for, noted, task_probability, tool_choice
-from botplan.agent.planning.relevance import every_act_of, nouns, things
+from botplan.agent.planning.relevance import every_act_of, is_named_by, nouns
 from botplan.agent.planning.steering import Brief, is_about_attachments
 from botplan.agent.prompt.lines import ANSWER, NO_TOOL, parameter_schema
 from botplan.agent.values import CODE, is_an_id
@@ -53,7 +53,7 @@ def open_with(brief: Brief, turn: "Turn") -> Generator[Event, None, Opening]:
         return Opening(None, rest)
     if probability >= profile.obvious_tool and _serves_as_a_task(request, turn.tools[name]):
         return Opening(Plan(request, name, probability), brief)
-    if any(things(name) and things(name) <= nouns(request) for name in brief.tools):
+    if any(is_named_by(nouns(request), name) for name in brief.tools):
         return Opening(None, rest)  # its doubt may be about where to begin
     missing = profile.no_tool - choice.probabilities[f" {NO_TOOL}\n"]
     return Opening(None, replace(rest, declines_at=max(missing, _LEAST_DOUBT)))

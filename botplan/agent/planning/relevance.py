@@ -38,6 +38,11 @@ def things(name: str) -> set[str]:
     return set(keywords(" ".join(parts[1:] if parts and kind_of_act(parts[0]) else parts)))
 
 
+def is_named_by(terms: set[str], name: str) -> bool:
+    """Whether the terms hold all that this tool's name says it acts on."""
+    return bool(own := things(name)) and own <= terms
+
+
 def nouns(text: str) -> set[str]:
     """Its keywords, without the verbs that many tools share."""
     return {term for term in keywords(text) if not is_a_verb(term)}

@@ -68,9 +68,9 @@ _MOST_RESULTS, _LONGEST_REQUEST, _VERDICT_TOKENS = 2, 600, 120
 def verdict_on(call: Call, turn: "Turn") -> Generator[Reading, None, tuple[str, str]]:
     """The model's "yes", "no" or "unknown", and what it found. Both are empty where it is not asked."""
     view = turn.config.planner
-    if not (profile_of(view.engine.name).verifies_conditions and _is_due(call, turn)):
-        return "", ""
     reads = [step for step in turn.job_steps if step.outcome == "ok" and not turn.is_write(step)]
+    if not (profile_of(view.engine.name).verifies_conditions and reads and _is_due(call, turn)):
+        return "", ""
     results = [f"{s.tool} {to_json(s.arguments)}: {one_line(s.observation)}" for s in reads[-_MOST_RESULTS:]]
     request = shorten(one_line(" ".join(map(view.informed, turn.requests))), _LONGEST_REQUEST)
     lines = [f"Today: {turn.now.date()}", "Results:", *results, f"Request: {request}", f"Step: {call.task}"]
@@ -98,9 +98,8 @@ def _is_due(call: Call, turn: "Turn") -> bool:
     if "conditions" in turn.config.relaxed or turn.tools[call.tool].only_reads:
         return False
     is_complete = not call.fault and UNKNOWN not in call.arguments.values()
-    has_read = any(step.outcome == "ok" and not turn.is_write(step) for step in turn.job_steps)
     # Another write's error or effect can be what the condition is about.
     has_written = any(step.outcome in RAN and turn.is_write(step) for step in turn.job_steps)
     conditions = doubts_about(call, turn, "condition")
-    is_open = is_complete and has_read and not (has_written or has_an_alternative(turn.asked))
+    is_open = is_complete and not (has_written or has_an_alternative(turn.asked))
     return bool(is_open and conditions and is_looked_into(call, conditions, turn))
