@@ -21,6 +21,7 @@ from botplan.testing import Call
 from public.conversation import Exchange
 
 _LONGEST_REPLY = 300  # characters. What comes later is not waited for, and does not count
+_LONGEST_OUTPUT = 200  # tokens, in the native loop. The calls before the cut run, and the loop goes on
 
 
 @dataclass
@@ -60,6 +61,7 @@ class Stage:
         self.trial, self.scene = trial, trial.scene()
         self.instructions, self.now = trial.instructions, trial.now
         self.played, self.ended = Played(), threading.Event()
+        self._previous: list[ToolCall] = []
         self._own = {tool.name: tool for tool in self.scene.tools}
         self.tools = [replace(tool, function=self._noting(tool)) for tool in self.scene.tools]
         for exchange in trial.earlier:
@@ -89,6 +91,9 @@ class Stage:
             except ToolError as error:
                 replies.append(ToolReply(str(error), ok=False))
             self.note(call.name, call.arguments, replies[-1].text)
+        if list(calls) == self._previous:  # a greedy model would go round until its steps are used up
+            self.ended.set()
+        self._previous = list(calls)
         return replies
 
     def _run(self, call: ToolCall) -> Any:
@@ -128,7 +133,7 @@ def by_botplan(stage: Stage, engine: Engine, **options: Any) -> None:
 
 
 def by_native(stage: Stage, engine: Engine) -> None:
-    assistant = NativeAssistant(engine, stage)
+    assistant = NativeAssistant(engine, stage, _LONGEST_OUTPUT)
     for exchange in stage.trial.earlier:
         calls = [
             (ToolCall(call.tool, call.arguments), stage.recorded_result(call)) for call in exchange.calls

@@ -54,9 +54,14 @@ class NativePlayer:
 
 class _NativeChat:
     def __init__(
-        self, engine: Engine, functions: Sequence[Function], instructions: str, now: datetime
+        self,
+        engine: Engine,
+        functions: Sequence[Function],
+        instructions: str,
+        now: datetime,
+        output_tokens: int = _LIMITS.reply_tokens,
     ) -> None:
-        self._engine = engine
+        self._engine, self._output_tokens = engine, output_tokens
         self._functions = functions
         definitions = [{"type": "function", "function": vars(function)} for function in functions]
         self._native_tools = definitions if engine.has_native_tools else []
@@ -88,7 +93,7 @@ class _NativeChat:
         completion = self._engine.complete(
             Prompt(
                 tuple(self.messages),
-                max_tokens=_LIMITS.reply_tokens,
+                max_tokens=self._output_tokens,
                 checkpoints=((0, len(self.messages[0].content)),),
                 native_tools=self._native_tools,
                 role="native",
@@ -102,7 +107,9 @@ class _NativeChat:
 
 
 class NativeAssistant:
-    def __init__(self, engine: Engine, environment: Environment) -> None:
+    def __init__(
+        self, engine: Engine, environment: Environment, output_tokens: int = _LIMITS.reply_tokens
+    ) -> None:
         self._environment = environment
         functions = [
             Function(
@@ -113,7 +120,7 @@ class NativeAssistant:
             # A suite with more schemas than any context holds offers a shortlist.
             for tool in getattr(environment, "shortlist", environment.tools)
         ]
-        self._chat = _NativeChat(engine, functions, environment.instructions, environment.now)
+        self._chat = _NativeChat(engine, functions, environment.instructions, environment.now, output_tokens)
 
     def recall(self, request: str, calls: Sequence[tuple[ToolCall, Any]], reply: str) -> None:
         """Put a recorded turn into the chat. Each call comes with its result."""
