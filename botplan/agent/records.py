@@ -45,6 +45,10 @@ class Record:
         return not lists_rows or to_json(self.ids[0]) in re.findall(r'"[^"]*"|[\d.]+', answer)
 
     @cached_property
+    def moments(self) -> list[str]:
+        return [moment for cell in scalars(dict(self.fields)) for moment in MOMENT.findall(str(cell))]
+
+    @cached_property
     def words(self) -> set[str]:
         return set(keywords(" ".join(cell for cell in scalars(dict(self.fields)) if isinstance(cell, str))))
 

@@ -2,29 +2,67 @@
 
 import re
 from collections.abc import Container
-from datetime import datetime
+from datetime import datetime, time
+from typing import NamedTuple
 
 from botplan.core.words import stem, words
 from botplan.language.acts import QUOTATION, verbs_of
 from botplan.language.days import days_in
 from botplan.language.doubts import is_known
 from botplan.language.lexicon import languages_in, lexicon
-from botplan.language.numbers import durations_in
-from botplan.language.tokens import Token, has, tokens_of
+from botplan.language.numbers import durations_in, numbers_in
+from botplan.language.times import times_in
+from botplan.language.tokens import has, tokens_of
 
 _SHORTEST_STEM = 3
 _SHIFTS = ("shift", "shift_after")
+_NEGATED_WORDS = 4  # how far a negation surely reaches
+
+
+class Bound(NamedTuple):
+    words: str
+    at: time  # the likeliest reading
+    is_upper: bool
+
+    def admits(self, clock: time) -> bool:
+        """What begins on the stroke may count either way."""
+        return clock <= self.at if self.is_upper else clock >= self.at
 
 
 def picks_among(text: str, things: Container[str] = ()) -> bool:
     """As in "all", "the second", "the cheapest", "under 10", or the plural of one of `things`."""
-    tokens, entries = tokens_of(text), [*map(lexicon, languages_in(text))]
-    endings = (f"*{token.key[at:]}" for token in tokens for at in range(_SHORTEST_STEM, len(token.key[:30])))
-    is_superlative = any("picking" in known.get(ending, ()) for ending in endings for known in entries)
     is_plural = any(
         word.endswith("s") and stem(word) in things and stem(word) != word for word in words(text)
     )
-    return is_superlative or is_plural or has(tokens, "picking", "ordinal", "shift")
+    return is_plural or has(tokens_of(text), "picking") or _ranks(text)
+
+
+def _ranks(text: str) -> bool:
+    tokens, entries = tokens_of(text), [*map(lexicon, languages_in(text))]
+    endings = (f"*{token.key[at:]}" for token in tokens for at in range(_SHORTEST_STEM, len(token.key[:30])))
+    is_superlative = any("ranking" in known.get(ending, ()) for ending in endings for known in entries)
+    return is_superlative or has(tokens, "ranking", "ordinal", *_SHIFTS)
+
+
+def may_want_only_some(text: str, now: datetime) -> bool:
+    """By a rank or a count. Otherwise every row that fits is meant."""
+    rest = _undated(text, now)
+    for clock in times_in(rest, now):
+        rest = rest.replace(clock.words, " ")
+    return _ranks(rest) or bool(numbers_in(rest) - {1}) or not is_known(text)
+
+
+def time_bounds_in(text: str, now: datetime) -> list[Bound]:
+    """Such as "before 9" and "after 3:30 pm", outside quotations."""
+    text, bounds = QUOTATION.sub(" ", text), []
+    for clock in times_in(text, now):
+        start = text.find(clock.words)
+        leads = [token for token in tokens_of(text) if token.start <= start][-2:]
+        for token in (token for token in leads if "bound" in token.tags):
+            bounds.append(
+                Bound(text[token.start : start] + clock.words, clock.times[0], token.tags["bound"] < 0)
+            )
+    return bounds
 
 
 def picks_by_day(text: str, now: datetime) -> bool:
@@ -39,22 +77,23 @@ def picks_by_day(text: str, now: datetime) -> bool:
 
 def picks_the_next(text: str, now: datetime) -> bool:
     """As "my next meeting" does, and "next week" does not."""
-    return {token.tags[tag] for token in _undated(text, now) for tag in _SHIFTS if tag in token.tags} == {1}
+    tokens = tokens_of(_undated(text, now))
+    return {token.tags[tag] for token in tokens for tag in _SHIFTS if tag in token.tags} == {1}
 
 
 def words_for_a_rank(text: str, now: datetime) -> list[str]:
     """Such as "first", "second" and "last", outside dates and quotations."""
-    tokens = _undated(QUOTATION.sub(" ", text), now)
-    return [t.key for t in tokens if "ordinal" in t.tags or ("picking" in t.tags and has([t], *_SHIFTS))]
+    tokens = tokens_of(_undated(QUOTATION.sub(" ", text), now))
+    return [t.key for t in tokens if "ordinal" in t.tags or ("ranking" in t.tags and has([t], *_SHIFTS))]
 
 
-def _undated(text: str, now: datetime) -> tuple[Token, ...]:
+def _undated(text: str, now: datetime) -> str:
     for said in [
         *(day.words for day in days_in(text, now)),
         *(length.words for length in durations_in(text)),
     ]:
         text = text.replace(said, " ")
-    return tokens_of(text)
+    return text
 
 
 def may_pick_by_time(text: str) -> bool:
@@ -64,12 +103,18 @@ def may_pick_by_time(text: str) -> bool:
 
 def picks_by_value(text: str, value: str) -> bool:
     """As "my open jobs" does by "Open". "Move it to open" gives a new value instead."""
+    return may_pick_by_value(text, value) and not has(tokens_of(text), "negation")
+
+
+def may_pick_by_value(text: str, value: str) -> bool:
+    """Also beside a negation that stands too far off to be surely about the value."""
     tokens, own = tokens_of(text), [stem(word) for word in words(value)]
     said = [stem(token.key) for token in tokens]
     starts = [at for at in range(len(said)) if own and said[at : at + len(own)] == own]
     is_new = any(has(tokens[max(at - 2, 0) : at], "becoming") for at in starts)
     is_a_verb = starts[:1] == [0] or any(has(tokens[at - 1 : at], "request") for at in starts)
-    return bool(starts) and not (is_new or is_a_verb or has(tokens, "negation", "condition"))
+    is_negated = any(has(tokens[max(at - _NEGATED_WORDS, 0) : at + 1], "negation") for at in starts)
+    return bool(starts) and not (is_new or is_a_verb or is_negated or has(tokens, "condition"))
 
 
 def words_for_a_total(text: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 from botplan.tables.answering import Answer, answer
 from botplan.tables.files import read_tables
-from botplan.tables.grammar import query_grammar
+from botplan.tables.grammar import Scope, query_grammar
 from botplan.tables.outline import Outline
 from botplan.tables.query import Query, QueryError, parse_query
 from botplan.tables.records import ROOT, tables_of
@@ -15,6 +15,7 @@ __all__ = [
     "Query",
     "QueryError",
     "Row",
+    "Scope",
     "Table",
     "answer",
     "parse_query",

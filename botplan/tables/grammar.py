@@ -6,6 +6,7 @@ holds only a value that its column has, or that the request gives.
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from datetime import date, datetime, time
 
 from botplan.engines.constraints import Regex
@@ -21,16 +22,22 @@ _MOMENT = "'[0-9]{4}(?:-[0-9]{2}(?:-[0-9]{2}(?:[ T][0-9]{2}:[0-9]{2}(?::[0-9]{2}
 _LIMIT = "(?: LIMIT [1-9][0-9]?(?: OFFSET [0-9]{1,2})?)?"
 
 
-def query_grammar(outline: Outline, today: date, is_of_a_day: bool = False) -> Regex:
-    """What follows the word SELECT. A bare `*` asks for the result as it is.
+@dataclass(frozen=True)
+class Scope:
+    """What the request leaves room for."""
 
-    Where the request is about the rows of a day, the only bound is "from today on".
-    """
-    forms = [form for headings in outline.shown.values() for form in _forms(headings, today, is_of_a_day)]
+    is_of_a_day: bool = False  # it is about the rows of a day or a week, so the only bound is "from today on"
+    may_limit: bool = True
+    may_rank_by_id: bool = False  # where rows have dates, "the first" is the earliest, whatever its id
+
+
+def query_grammar(outline: Outline, today: date, scope: Scope) -> Regex:
+    """What follows the word SELECT. A bare `*` asks for the result as it is."""
+    forms = [form for headings in outline.shown.values() for form in _forms(headings, today, scope)]
     return Regex(f" {_either([_any_of(['*']), *forms])};")
 
 
-def _forms(headings: Sequence[Heading], today: date, is_of_a_day: bool) -> Iterator[str]:
+def _forms(headings: Sequence[Heading], today: date, scope: Scope) -> Iterator[str]:
     def of_kind(*kinds: str) -> list[str]:
         # A column in doubt is offered too, so that the model learns why it cannot be used.
         return [h.column.name for h in headings if h.column.typed.kind in kinds or h.column.typed.doubt]
@@ -44,7 +51,7 @@ def _forms(headings: Sequence[Heading], today: date, is_of_a_day: bool) -> Itera
         return
     strangers = _strangers(headings, today)
     if tests := [
-        test for heading in headings for test in _conditions(heading, strangers, today, is_of_a_day)
+        test for heading in headings for test in _conditions(heading, strangers, today, scope.is_of_a_day)
     ]:
         source += f"(?: WHERE {_either(tests)}(?: (?:AND|OR) {_either(tests)}){{0,{_MOST_TESTS - 1}}})?"
     summaries, keys = [rf"COUNT\((?:\*|DISTINCT {column})\)"], [column]
@@ -54,11 +61,11 @@ def _forms(headings: Sequence[Heading], today: date, is_of_a_day: bool) -> Itera
         summaries.append(rf"(?:MIN|MAX)\({_any_of(ordered)}\)")
     if dates := of_kind("date"):
         keys.append(rf"(?:MONTH|YEAR)\({_any_of(dates)}\)")
-    # Where rows have dates, "the first" is the earliest, whatever its id.
-    ranking = [h.column.name for h in headings if not (dates and _is_a_mere_id(h))]
-    summary, key = _either(summaries), _either(keys)
+    names = (heading.column.name for heading in headings)
+    ranking = [name for name in names if scope.may_rank_by_id or not dates or role_of_name(name) != "id"]
+    summary, key, limit = _either(summaries), _either(keys), _LIMIT * scope.may_limit
     grouped = f" GROUP BY {key}(?: ORDER BY {summary}(?: ASC| DESC)?{_LIMIT})?"
-    yield rf"(?:\*|{listed}){source}(?: ORDER BY {_any_of(ranking)}(?: ASC| DESC)?)?{_LIMIT}"
+    yield rf"(?:\*|{listed}){source}(?: ORDER BY {_any_of(ranking)}(?: ASC| DESC)?)?{limit}"
     # The largest amount and the latest day would be taken for those of one row.
     second = _either(one for one in summaries if "MIN" not in one)
     ranges = [
@@ -67,10 +74,6 @@ def _forms(headings: Sequence[Heading], today: date, is_of_a_day: bool) -> Itera
     ]
     yield f"{_either([f'{summary}(?:, {second})?', f'{second}, {summary}', *ranges])}{source}"
     yield f"{key}, {summary}{source}{grouped}"
-
-
-def _is_a_mere_id(heading: Heading) -> bool:
-    return role_of_name(heading.column.name) == "id" and not heading.mentions.has_word("id")
 
 
 def _strangers(headings: Sequence[Heading], today: date) -> list[str]:

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from llguidance import LLMatcher, LLTokenizer
 
 from botplan.engines.grammar import compile_constraint
-from botplan.tables import Outline, QueryError, answer, database, parse_query, query_grammar, tables_of
+from botplan.tables import Outline, QueryError, Scope, answer, database, parse_query, query_grammar, tables_of
 
 COLUMNS = "id", "shop", "total", "placed", "state", "paid", "tags", "from"
 ORDERS = [
@@ -120,7 +120,8 @@ def test_a_slow_query_is_stopped(monkeypatch):
 
 
 def grammar(request):
-    return query_grammar(Outline(tables_of(ORDERS), request, 140, lambda t: len(t) // 4), date(2024, 3, 1))
+    outline = Outline(tables_of(ORDERS), request, 140, lambda t: len(t) // 4)
+    return query_grammar(outline, date(2024, 3, 1), Scope())
 
 
 def accepts(request, text):

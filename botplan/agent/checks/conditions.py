@@ -4,11 +4,12 @@ from botplan.agent.account import sentence
 from botplan.agent.checks.consent import doubts_about
 from botplan.agent.planning.relevance import is_named_by, nouns
 from botplan.agent.protocols import Confirm, Pass, SendBack, Verdict
+from botplan.agent.records import records_in
 from botplan.agent.turn import Turn
 from botplan.core.text import shorten, to_json
 from botplan.core.transcript import Call, Reason, Step
 from botplan.core.words import keywords
-from botplan.language import Doubt
+from botplan.language import Doubt, days_in, is_negative
 
 
 class Conditions:
@@ -23,6 +24,10 @@ class Conditions:
             if turn.sent_back(tool.name, Reason.UNMET):
                 return Confirm(Reason.UNMET, f"The {why}")
             return SendBack(Reason.UNMET, f"the {why}")
+        if verdict == "yes" and (day := _day_against(conditions, turn)):
+            return Confirm(
+                Reason.CONDITION, f'You wrote "{shorten(conditions[0].clause, 200)}", and I found {day}.'
+            )
         if not conditions or (verdict != "unknown" and is_looked_into(call, conditions, turn)):
             return Pass()
         condition = shorten(conditions[0].clause, 200)
@@ -30,6 +35,16 @@ class Conditions:
         if can_look and not turn.sent_back(tool.name, Reason.CONDITION):
             return SendBack(Reason.CONDITION, f'check the condition first: "{condition}".')
         return Confirm(Reason.CONDITION, f'I could not check the condition: "{condition}".')
+
+
+def _day_against(conditions: list[Doubt], turn: Turn) -> str:
+    """A day that a look-up found in the very period in which there was to be none. Small models misread dates."""
+    clauses = " ".join(condition.clause for condition in conditions)
+    periods = [mention.spans[0] for mention in days_in(turn.asked, turn.now)] * is_negative(clauses)
+    reads = [step for step in turn.job_steps if step.outcome == "ok" and not turn.is_write(step)]
+    found = (moment[:10] for record in records_in(reads) if record.is_selected for moment in record.moments)
+    past = [(first, last) for first, last in periods if first < last and first < turn.now.date()]
+    return next((day for day in found if any(str(first) <= day <= str(last) for first, last in past)), "")
 
 
 def is_looked_into(call: Call, conditions: list[Doubt], turn: Turn) -> bool:

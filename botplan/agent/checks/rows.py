@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from botplan.agent.checks.details import kinds_beside, overlooked_detail
 from botplan.agent.checks.selection import doubt_about_query
 from botplan.agent.observer.findings import findings_in
 from botplan.agent.planning.relevance import things
@@ -24,7 +25,7 @@ from botplan.language import (
 )
 from botplan.language.acts import QUOTATION
 
-_MOST_KINDS, _MOST_LISTED = 12, 4
+_MOST_LISTED = 4
 
 
 def doubt_about_row(
@@ -52,7 +53,7 @@ def doubt_about_row(
         more = f"and {len(rivals) - _MOST_LISTED} more\n" * (len(rivals) > _MOST_LISTED)
         asking = f"I found more than one:\n{found}{more}Which one do you mean?"
         return Ask(Reason.AMBIGUOUS, "several records fit.", (str(value.path[0]),), asking)
-    doubt = doubt_about_query(chosen, records, turn)
+    doubt = doubt_about_query(chosen, records, turn) or overlooked_detail(chosen, records, call, turn)
     return Confirm(Reason.SLIP, doubt) if doubt else ""
 
 
@@ -85,7 +86,7 @@ def _listed(record: Record) -> str:
 
 def _other_day(record: Record, call: Call, turn: Turn) -> str:
     """The record's day, if the request picks by a day and the record is of none of those."""
-    own = [moment[:10] for cell in scalars(dict(record.fields)) for moment in MOMENT.findall(str(cell))]
+    own = [moment[:10] for moment in record.moments]
     if not own or MOMENT.search(to_json(call.arguments)):  # the day may be the new value
         return ""
     text = QUOTATION.sub(" ", turn.asked)
@@ -99,11 +100,8 @@ def _other_day(record: Record, call: Call, turn: Turn) -> str:
 
 def _other_kind(record: Record, records: list[Record], call: Call, turn: Turn) -> str:
     """Where the request picks by a value that other rows of the list have, and this one has not."""
-    rows = [other for other in records if other.rows is record.rows]
     for key, cell in record.fields.items():
-        kinds = {other.fields[key] for other in rows if isinstance(other.fields.get(key), str)}
-        if not isinstance(cell, str) or not 1 < len(kinds) <= min(_MOST_KINDS, len(rows) - 1):
-            continue
+        kinds = kinds_beside(record, key, records) if isinstance(cell, str) else set()
         named = [kind for kind in sorted(kinds) if picks_by_value(turn.asked, kind)]
         is_own = set(keywords(" ".join(named))) <= record.words.union(keywords(to_json(call.arguments)))
         if named and cell not in named and not is_own:

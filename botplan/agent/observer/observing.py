@@ -4,6 +4,7 @@ import json
 from collections.abc import Generator
 from contextlib import suppress
 from dataclasses import replace
+from datetime import time
 from typing import Any
 
 from botplan.agent.observer.demonstrations import fixed_messages, question
@@ -15,13 +16,17 @@ from botplan.agent.session import Session
 from botplan.core.errors import ContextOverflowError, OutputError, SchemaError
 from botplan.core.text import shorten
 from botplan.core.transcript import Request
+from botplan.core.words import words
 from botplan.engines.engine import Engine, Message, Prompt, Reading
 from botplan.language import (
     acts_in,
+    days_in,
     may_pick_by_time,
+    may_want_only_some,
     picks_by_day,
     picks_by_value,
     picks_the_next,
+    time_bounds_in,
     words_for_a_rank,
     words_for_a_total,
 )
@@ -31,6 +36,7 @@ from botplan.tables import (
     Outline,
     Query,
     QueryError,
+    Scope,
     Table,
     answer,
     parse_query,
@@ -94,10 +100,14 @@ def _with_readings(need: Need, tables: list[Table]) -> Need:
         value.date() for column in typed if column.kind == "date" for value in column.values if value
     )
     unquoted = QUOTATION.sub(" ", need.request)  # a message's days pick no rows
-    if not (readings := date_readings(Request(unquoted, need.now.isoformat()), days) if days else ""):
-        return need
-    is_of_a_day = picks_by_day(unquoted, need.now) and not may_pick_by_time(f"{unquoted} {readings}")
-    return replace(need, request=f"{need.request} ({readings})", is_of_a_day=is_of_a_day)
+    readings = date_readings(Request(unquoted, need.now.isoformat()), days) if days else ""
+    is_of_a_day = bool(readings) and picks_by_day(unquoted, need.now)
+    scope = Scope(
+        is_of_a_day=is_of_a_day and not may_pick_by_time(f"{unquoted} {readings}"),
+        may_limit=may_want_only_some(need.words, need.now),
+        may_rank_by_id="id" in words(unquoted),  # not by the task, which is often to find an id
+    )
+    return replace(need, request=need.request + f" ({readings})" * bool(readings), scope=scope)
 
 
 def _query(
@@ -110,7 +120,7 @@ def _query(
     request = request if len(request) <= 400 else f"{request[:200]}…{request[-200:]}"
     messages = [*fixed_messages(engine.context_size), question(today + task + outline.text, request)]
     checkpoints = ((len(messages) - 1, 0),)
-    grammar = query_grammar(outline, need.now.date(), need.is_of_a_day)
+    grammar = query_grammar(outline, need.now.date(), need.scope)
     findings: dict[str, None] = {}
     failure: list[str] = []
     answered: tuple[Query, Answer] | None = None
@@ -151,6 +161,8 @@ def _left_out(query: Query, found: Answer, outline: Outline, need: Need) -> str:
         dates = [h.column.name for h in outline.shown.get(query.table, ()) if h.column.typed.kind == "date"]
         if not term.function and term.column in dates and (descends or not is_bounded):
             return f"{term.column} >= '{need.now.date()}' ORDER BY {term.column} ASC"
+    if untimed := _time_left_out(query, outline, need):
+        return untimed
     is_unranked = len(found.rows) > 1 and not (query.order or query.summaries)
     for word in words_for_a_rank(need.request, need.now) if is_unranked else ():
         if word not in outline.text.lower():
@@ -164,3 +176,17 @@ def _left_out(query: Query, found: Answer, outline: Outline, need: Need) -> str:
             if not is_used and picks_by_value(need.request, value):
                 return f"{heading.column.name} = {quoted([value])}"
     return ""
+
+
+def _time_left_out(query: Query, outline: Outline, need: Need) -> str:
+    """As a test, where the request bounds the time on one day and the rows have one column of times."""
+    bounds, mentions = time_bounds_in(need.request, need.now), days_in(need.request, need.now)
+    columns = [
+        column.name
+        for column in (heading.column for heading in outline.shown.get(query.table, ()))
+        if column.typed.kind == "date" and any(cell.time() != time() for cell in column.typed.values if cell)
+    ]
+    days = {day for mention in mentions for day in mention.spans[0]}
+    if not bounds or len(columns) != 1 or len(days) != 1 or f"{bounds[0].at:%H:%M}" in query.text:
+        return ""
+    return f"{columns[0]} {'<' if bounds[0].is_upper else '>='} '{days.pop()} {bounds[0].at:%H:%M}'"

@@ -2,14 +2,14 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
 from botplan.agent.observer.excerpts import excerpt
 from botplan.core.text import to_json
 from botplan.core.words import Ranker, keywords
-from botplan.tables import ROOT, Answer, Outline, Query, Row, Table
+from botplan.tables import ROOT, Answer, Outline, Query, Row, Scope, Table
 
 _ADDED_COLUMNS, _COLUMNS_FOR_ALL = 3, 6
 _SAMPLE_ROWS = 3  # shown in full, of rows that do not all fit
@@ -25,7 +25,7 @@ class Need:
     keys: frozenset[str]
     budget: int
     now: datetime
-    is_of_a_day: bool = False  # the request picks the rows of a day or a week, and sets no bound
+    scope: Scope = field(default_factory=Scope)
 
     @property
     def words(self) -> str:

@@ -20,7 +20,7 @@ from botplan.agent.seen import MOMENT
 from botplan.agent.values import CODE, FILE_NAME, LONGEST_NAME, UNKNOWN, is_an_id
 from botplan.core.schema import problems
 from botplan.core.transcript import Call, Reason
-from botplan.core.words import keywords
+from botplan.core.words import keywords, words
 from botplan.language import counts_in, foreign_language, moments_named, role_of_name
 from botplan.tools.builtin.memory import MemoryTool
 from botplan.tools.tool import Tool
@@ -45,6 +45,7 @@ _PIECE = re.compile(
     r'"([^"\n]{1,200})"|“([^”\n]{1,200})”|(?<!\w)\'([^\'\n]{1,200})\'|(\+?\(?\d[\d ().-]{5,24}\d)'
 )
 _AMOUNT = re.compile(r"[\d.,]+%|[$€£¥][\d.,]+|\d{1,2}(st|nd|rd|th)|\d\d?:\d\d")
+_MOMENT_FORM = re.compile(r"(YYYY-MM-DD[T ]HH:MM(?::SS)?)['\")]*(?: \w+)?\.?$", re.IGNORECASE)
 _SHAPES = {"email": r".+@.+", "phone": r"(?!\d+\.\d+$)\+?[\d ().-]{3,}", "id": r"\S+"}
 
 
@@ -73,6 +74,8 @@ def writable(tool: Tool, turn: "Turn") -> dict[str, Any]:
             branches = [{"enum": names}] * bool(names)
         elif kind != "string" and name in copied:
             branches = [{"type": "string", "pattern": _CALCULATION}]
+        elif kind == "string" and is_required and (pattern := _stated_pattern(plain)):
+            branches = [{"type": "string", "pattern": pattern}]
         elif not is_an_id(name, plain):
             branches += [{"type": "string", "pattern": _EXPRESSION}] * (kind != "string")
         elif (
@@ -87,6 +90,15 @@ def writable(tool: Tool, turn: "Turn") -> dict[str, Any]:
             name: {"enum": [text, UNKNOWN]} for name, text in offered_spellings(step, turn).items()
         }
     return {**schema, "properties": properties | dict.fromkeys(ruled_out(tool, turn), False)}
+
+
+def _stated_pattern(schema: Mapping[str, Any]) -> str:
+    """For a moment whose description ends in its one form, such as YYYY-MM-DD HH:MM:SS."""
+    description = str(schema.get("description", ""))
+    form = _MOMENT_FORM.search(description)
+    if not form or {"pattern", "format"} & schema.keys() or description.upper().count("YYYY") > 1:
+        return ""
+    return "" if "or" in words(description) else f"^{re.sub('[YMDHS]', '[0-9]', form[1].upper())}$"
 
 
 def computed(task: str, tool: Tool, arguments: Mapping[str, Any]) -> Call:
@@ -133,8 +145,8 @@ def _names_for(parameter: str, tool: Tool, turn: "Turn") -> list[str] | None:
 def _candidates(name: str, schema: Mapping[str, Any], siblings: Iterable[str], turn: "Turn") -> list[Any]:
     seen, role = turn.seen, role_of_name(name)
     spoken = seen.spoken
-    for words in moments_named(turn.request.text, turn.now):  # the 3 of "3 pm" is no id
-        spoken = re.sub(rf"(?<!\S){re.escape(words)}(?![^\s,.?!])(?!\.\w)", " ", spoken)
+    for said in moments_named(turn.request.text, turn.now):  # the 3 of "3 pm" is no id
+        spoken = re.sub(rf"(?<!\S){re.escape(said)}(?![^\s,.?!])(?!\.\w)", " ", spoken)
     counts = {str(n) for numbers, label in counts_in(turn.request.text) if nouns(label) for n in numbers}
     written = [
         piece for piece in _exact_pieces(spoken) if piece not in counts and not _AMOUNT.fullmatch(piece)

@@ -1,6 +1,7 @@
 """What code tells the translator before it writes a call."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import product
 from typing import TYPE_CHECKING
 
 from botplan import language
@@ -57,13 +58,18 @@ def _details_left_out(tool: Tool, task: str, turn: "Turn") -> list[str]:
         about = set(roots(nouns(f"{name} {schema.get('description', '')}")))
         counts = language.counts_in(said) if "enum" in schema or schema.get("type") != "string" else []
         details += [
-            f"{max(n)} {label}" for n, label in counts if n and about.intersection(roots(nouns(label)))
+            f"{max(n)} {label}" for n, label in counts if n and _begin_alike(about, roots(nouns(label)))
         ]
     if any(s.get("type") == "string" and "enum" not in s and not is_a_date(n, s) for n, s in schemas.items()):
         moments = " ".join(language.moments_named(said, turn.now))
         details += [name for name in Mentions(said).names if nouns(name) and name not in moments]
     left = (detail for detail in dict.fromkeys(details) if not nouns(detail) <= nouns(task))
     return [*left][-_MOST_DETAILS:]
+
+
+def _begin_alike(some: Iterable[str], others: Iterable[str]) -> bool:
+    """As "baths" and "bathrooms" do."""
+    return any(one.startswith(other) or other.startswith(one) for one, other in product(some, others))
 
 
 def _calls_for_arithmetic(turn: "Turn", tool: Tool) -> bool:

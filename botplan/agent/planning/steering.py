@@ -1,5 +1,6 @@
 """What the stepwise planner is told, and what it may choose from, before each step."""
 
+import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
@@ -188,6 +189,24 @@ def after_answer(turn: "Turn") -> Brief | None:
     if answer_in(turn.request) and language.is_question(talk[-1]):
         return Brief(turn.usable, note="The user said yes, so do that first.")
     return Brief(turn.usable, "follow_up", "What the user wants may still be open.")
+
+
+def agreement_before_a_question(turn: "Turn") -> str:
+    """The yes with which a request answers the assistant's question, where all that follows only asks."""
+    text = turn.request.text
+    sentences = re.split(r"(?<=[.!;,])\s+", text.strip()) if len(text) <= _LONGEST_QUESTION else []
+    asking = next((at for at, sentence in enumerate(sentences) if _only_asks(sentence)), 0)
+    if not (asking and answer_in(turn.request) and turn.entries[-1] is turn.request and after_answer(turn)):
+        return ""
+    is_plain = all(map(_only_asks, sentences[asking:])) and not language.doubts_in(
+        " ".join(sentences[:asking])
+    )
+    return " ".join(sentences[:asking]) if is_plain and turn.config.planner.engine.has_logits else ""
+
+
+def _only_asks(sentence: str) -> bool:
+    is_an_inquiry = language.is_question(sentence) or language.kind_of_act(sentence) == "read"
+    return is_an_inquiry and not (language.acts_in(sentence) or language.is_negative(sentence))
 
 
 def _noted(tools: frozenset[str], turn: "Turn", moment: Moment) -> Brief:

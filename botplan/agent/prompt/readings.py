@@ -12,7 +12,7 @@ from botplan.agent.prompt.lines import parameter_schema
 from botplan.agent.seen import MOMENT, Seen
 from botplan.core.transcript import Request, Step
 from botplan.core.words import words
-from botplan.language import Days, days_in, durations_in, role_of_name, times_in, unit_of_time
+from botplan.language import Days, days_in, durations_in, role_of_name, time_bounds_in, times_in, unit_of_time
 from botplan.tools.tool import Tool
 
 _MOST_MENTIONS = 6
@@ -42,12 +42,14 @@ def date_readings(request: Request, days: frozenset[date] = frozenset()) -> str:
     for mention in days_in(request.text, now):
         if not MOMENT.search(mention.words):
             readings[mention.words] = _span(*_likeliest(mention, days))
+    bounds = [bound.words for bound in time_bounds_in(request.text, now)]
     for clock in times_in(MOMENT.sub(" ", request.text), now):
         if len(clock.times) == 1 and f"{clock.times[0]:%H:%M}" not in clock.words:
             readings[clock.words] = " ".join(
                 [*filter(None, [readings.get(clock.words)]), f"{clock.times[0]:%H:%M}"]
             )
-        elif len(clock.times) == 2 and clock.times[0].hour > 12:  # a small model takes "at 3" for 03:00
+        elif len(clock.times) == 2 and (clock.times[0].hour > 12 or clock.words in bounds):
+            # A small model takes "at 3" for 03:00, and overlooks "before 9".
             readings.setdefault(clock.words, " or ".join(f"{at:%H:%M}" for at in clock.times))
     return ", ".join([f"{said} = {reading}" for said, reading in readings.items()][:_MOST_MENTIONS])
 

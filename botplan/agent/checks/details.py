@@ -1,0 +1,81 @@
+"""Details of a request that a write's row does not show. The model saw no better row, so the user decides."""
+
+from datetime import time
+
+from botplan.agent.observer.findings import findings_in
+from botplan.agent.prompt.lines import in_words, parameter_schema
+from botplan.agent.records import Record
+from botplan.agent.seen import MOMENT
+from botplan.agent.turn import Turn
+from botplan.core.text import to_json
+from botplan.core.transcript import Call
+from botplan.core.words import keywords
+from botplan.language import days_in, doubts_in, may_pick_by_value, time_bounds_in
+from botplan.language.acts import QUOTATION
+
+_MOST_KINDS = 12
+
+
+def overlooked_detail(record: Record, records: list[Record], call: Call, turn: Turn) -> str:
+    """Empty if there is none."""
+    if record.step not in turn.steps:
+        return ""
+    return (
+        _other_time(record, call, turn)
+        or _unused_period(record, call, turn)
+        or _lacking_kind(record, records, call, turn)
+    )
+
+
+def kinds_beside(record: Record, key: str, records: list[Record]) -> set[str]:
+    """The values of a column that sorts the rows of the record's list into a few kinds."""
+    rows = [other for other in records if other.rows is record.rows]
+    kinds = {other.fields[key] for other in rows if isinstance(other.fields.get(key), str)}
+    return kinds if 1 < len(kinds) <= min(_MOST_KINDS, len(rows) - 1) else set()
+
+
+def _other_time(record: Record, call: Call, turn: Turn) -> str:
+    clocks = [moment[11:16] for moment in record.moments if moment[11:16] not in ("", "00:00")]
+    if not clocks or "condition" in (doubt.kind for doubt in doubts_in(turn.asked)):
+        return ""
+    if any(map(MOMENT.search, map(str, call.arguments.values()))):  # the bound may be on the new value
+        return ""
+    for bound in time_bounds_in(turn.asked, turn.now):
+        if not any(bound.admits(time(int(at[:2]) % 24, int(at[3:]) % 60)) for at in clocks):
+            return f'You said "{bound.words}", and this one is at {clocks[0]}.'
+    return ""
+
+
+def _unused_period(record: Record, call: Call, turn: Turn) -> str:
+    """A bound such as "older than three weeks", which no search or query had."""
+    mentions = days_in(QUOTATION.sub(" ", turn.asked), turn.now)
+    if not (mentions and record.moments) or "condition" in (doubt.kind for doubt in doubts_in(turn.asked)):
+        return ""
+    steps = (f"{to_json(step.arguments)} {findings_in(step.observation).query}" for step in turn.job_steps)
+    used = f"{' '.join(steps)} {to_json(call.arguments)}"
+    named = set(keywords(" ".join(mention.words for mention in mentions)))
+    spans = [span for mention in mentions for span in mention.spans]
+    is_in = any(str(first) <= moment[:10] <= str(last) for moment in record.moments for first, last in spans)
+    if is_in or MOMENT.search(used) or named.intersection([*record.words, *keywords(used)]):
+        return ""
+    return (
+        f'You said "{mentions[0].words}", and I did not filter by a date. This one is of {record.moments[0]}.'
+    )
+
+
+def _lacking_kind(record: Record, records: list[Record], call: Call, turn: Turn) -> str:
+    """Also a kind that only the search's schema lists, since no row that it found has it."""
+    reader, own = turn.tools.get(record.step.tool), record.words.union(keywords(to_json(call.arguments)))
+    for key, cell in record.fields.items():
+        is_a_filter = reader is not None and key in reader.parameters["properties"]
+        listed = parameter_schema(reader, key).get("enum", ()) if reader and is_a_filter else ()
+        kinds = {kind for kind in listed if isinstance(kind, str)} | kinds_beside(record, key, records)
+        named = [kind for kind in sorted(kinds) if may_pick_by_value(turn.asked, kind)]
+        if (
+            named
+            and isinstance(cell, str)
+            and cell in kinds - {*named}
+            and not set(keywords(" ".join(named))) <= own
+        ):
+            return f"You said {to_json(named[0])}, and this one has the {in_words(key)} {to_json(cell)}."
+    return ""
