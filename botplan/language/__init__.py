@@ -13,6 +13,7 @@ from botplan.language.codes import codes_in as codes_in
 from botplan.language.days import Days as Days
 from botplan.language.days import days_in as days_in
 from botplan.language.doubts import Doubt as Doubt
+from botplan.language.doubts import asks_to_be_told as asks_to_be_told
 from botplan.language.doubts import clauses as clauses
 from botplan.language.doubts import doubts_in as doubts_in
 from botplan.language.doubts import foreign_language as foreign_language
@@ -31,6 +32,7 @@ from botplan.language.numbers import durations_in as durations_in
 from botplan.language.numbers import is_one_by_article as is_one_by_article
 from botplan.language.numbers import numbers_in as numbers_in
 from botplan.language.numbers import percentages_in as percentages_in
+from botplan.language.picking import ages_in as ages_in
 from botplan.language.picking import may_pick_by_time as may_pick_by_time
 from botplan.language.picking import may_pick_by_value as may_pick_by_value
 from botplan.language.picking import may_want_only_some as may_want_only_some

@@ -104,6 +104,10 @@ def is_question(text: str) -> bool:
     return has(tokens, "asks") or has(tokens[:1], "question")
 
 
+def asks_to_be_told(text: str) -> bool:
+    return is_question(text) or has(tokens_of(text), "tell_me")
+
+
 def has_an_alternative(text: str) -> bool:
     """Whether it says what to do when its condition fails."""
     return has(tokens_of(text), "otherwise") or sum(d.kind == "condition" for d in doubts_in(text)) > 1

@@ -65,6 +65,12 @@ def time_bounds_in(text: str, now: datetime) -> list[Bound]:
     return bounds
 
 
+def ages_in(text: str) -> list[str]:
+    """Lengths of a day or more that are compared with, as in "older than three weeks"."""
+    lengths = [one for one in durations_in(text) if one.delta.days or one.delta.months or one.delta.years]
+    return [one.words for one in lengths if has(tokens_of(text.partition(one.words)[0])[-1:], "picking")]
+
+
 def picks_by_day(text: str, now: datetime) -> bool:
     """As "my meetings on Friday" does. "Before Friday" and "3 weeks ago" only set a bound."""
     mentions, tokens = days_in(text, now), tokens_of(text)

@@ -205,7 +205,7 @@ def agreement_before_a_question(turn: "Turn") -> str:
 
 
 def _only_asks(sentence: str) -> bool:
-    is_an_inquiry = language.is_question(sentence) or language.kind_of_act(sentence) == "read"
+    is_an_inquiry = language.asks_to_be_told(sentence) or language.kind_of_act(sentence) == "read"
     return is_an_inquiry and not (language.acts_in(sentence) or language.is_negative(sentence))
 
 
