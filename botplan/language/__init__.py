@@ -32,10 +32,10 @@ from botplan.language.numbers import durations_in as durations_in
 from botplan.language.numbers import is_one_by_article as is_one_by_article
 from botplan.language.numbers import numbers_in as numbers_in
 from botplan.language.numbers import percentages_in as percentages_in
-from botplan.language.picking import ages_in as ages_in
 from botplan.language.picking import may_pick_by_time as may_pick_by_time
 from botplan.language.picking import may_pick_by_value as may_pick_by_value
 from botplan.language.picking import may_want_only_some as may_want_only_some
+from botplan.language.picking import periods_in as periods_in
 from botplan.language.picking import picks_among as picks_among
 from botplan.language.picking import picks_by_day as picks_by_day
 from botplan.language.picking import picks_by_value as picks_by_value

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Container
-from datetime import datetime, time
+from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
 from botplan.core.words import stem, words
 from botplan.language.acts import QUOTATION, verbs_of
-from botplan.language.days import days_in
+from botplan.language.days import Days, days_in
 from botplan.language.doubts import is_known
 from botplan.language.lexicon import languages_in, lexicon
 from botplan.language.numbers import durations_in, numbers_in
@@ -65,10 +65,30 @@ def time_bounds_in(text: str, now: datetime) -> list[Bound]:
     return bounds
 
 
-def ages_in(text: str) -> list[str]:
-    """Lengths of a day or more that are compared with, as in "older than three weeks"."""
-    lengths = [one for one in durations_in(text) if one.delta.days or one.delta.months or one.delta.years]
-    return [one.words for one in lengths if has(tokens_of(text.partition(one.words)[0])[-1:], "picking")]
+def periods_in(text: str, now: datetime) -> list[Days]:
+    """The days that are named, with the open side of "after Friday" and of "older than three weeks"."""
+    mentions, periods = days_in(text, now), []
+    for mention in mentions:
+        lead = tokens_of(text.partition(mention.words)[0])[-1:]
+        sides = [token.tags["bound"] for token in lead if "bound" in token.tags]
+        if not sides and has(lead, "picking"):  # "more than a week ago" leads away from today
+            sides = [-1 if mention.spans[0][0] < now.date() else 1]
+        opened = [
+            (date.min, last) if side < 0 else (first, date.max)
+            for side in sides
+            for first, last in mention.spans
+        ]
+        periods.append(mention._replace(spans=tuple(opened)) if opened else mention)
+    for length in [] if mentions else durations_in(text):
+        try:
+            start = (now - length.delta).date()
+        except (OverflowError, ValueError):
+            start = date.min
+        if start < now.date() - timedelta(1) and has(
+            tokens_of(text.partition(length.words)[0])[-1:], "picking"
+        ):
+            periods.append(Days(length.words, ((date.min, start),)))
+    return periods
 
 
 def picks_by_day(text: str, now: datetime) -> bool:

@@ -32,11 +32,25 @@ def test_a_query_without_the_requests_time_is_sent_back_and_its_row_waits(clinic
     assert (f'You said "{bound}", and this one is at 14:30' in result.text) == (not runs)
 
 
-@pytest.mark.parametrize(("request_", "runs"), [("older than three weeks", 0), ("of last week", 1)])
+@pytest.mark.parametrize(
+    ("request_", "runs"),
+    [
+        ("older than three weeks", 0),
+        ("older than 3 days", 1),
+        ("after Friday", 0),
+        ("before Friday", 1),
+        ("of last week", 1),
+    ],
+)
 def test_a_period_that_no_search_had_waits(desk, request_, runs):
     desk.read("list_visits", VISITS[2:]).write("drop_visit visit_id")
     desk.run(f"Drop the visit {request_}", LIST, drop("V-3"), drop("V-3"), "Done.")
     assert len(desk.called("drop_visit")) == runs
+
+
+def test_an_age_beyond_the_calendar_is_no_crash(desk):
+    desk.read("list_visits", VISITS[2:]).write("drop_visit visit_id")
+    assert desk.run("Drop the visit older than 9999999 days", LIST, drop("V-3"), "Done.").pending
 
 
 @pytest.mark.parametrize(("state", "runs"), [("missed", 0), ("booked", 1)])

@@ -38,7 +38,7 @@ class Conditions:
 
 
 def _day_against(conditions: list[Doubt], turn: Turn) -> str:
-    """A day that a look-up found in the very period in which there was to be none. Small models misread dates."""
+    """A day that a look-up found in the period that was to have none. Small models misread dates."""
     clauses = " ".join(condition.clause for condition in conditions)
     periods = [mention.spans[0] for mention in days_in(turn.asked, turn.now)] * is_negative(clauses)
     reads = [step for step in turn.job_steps if step.outcome == "ok" and not turn.is_write(step)]

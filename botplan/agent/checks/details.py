@@ -10,7 +10,7 @@ from botplan.agent.turn import Turn
 from botplan.core.text import to_json
 from botplan.core.transcript import Call
 from botplan.core.words import keywords
-from botplan.language import ages_in, days_in, doubts_in, may_pick_by_value, time_bounds_in
+from botplan.language import doubts_in, may_pick_by_value, periods_in, time_bounds_in
 from botplan.language.acts import QUOTATION
 
 _MOST_KINDS = 12
@@ -48,19 +48,19 @@ def _other_time(record: Record, call: Call, turn: Turn) -> str:
 
 def _unused_period(record: Record, call: Call, turn: Turn) -> str:
     """A bound such as "older than three weeks", which no search or query had."""
-    text = QUOTATION.sub(" ", turn.asked)
-    mentions = days_in(text, turn.now)
-    said = [*(mention.words for mention in mentions), *ages_in(text)]
-    if not (said and record.moments) or "condition" in (doubt.kind for doubt in doubts_in(turn.asked)):
+    mentions = periods_in(QUOTATION.sub(" ", turn.asked), turn.now)
+    if not (mentions and record.moments) or "condition" in (doubt.kind for doubt in doubts_in(turn.asked)):
         return ""
     steps = (f"{to_json(step.arguments)} {findings_in(step.observation).query}" for step in turn.job_steps)
     used = f"{' '.join(steps)} {to_json(call.arguments)}"
-    named = set(keywords(" ".join(said)))
+    named = set(keywords(" ".join(mention.words for mention in mentions)))
     spans = [span for mention in mentions for span in mention.spans]
     is_in = any(str(first) <= moment[:10] <= str(last) for moment in record.moments for first, last in spans)
     if is_in or MOMENT.search(used) or named.intersection([*record.words, *keywords(used)]):
         return ""
-    return f'You said "{said[0]}", and I did not filter by a date. This one is of {record.moments[0]}.'
+    return (
+        f'You said "{mentions[0].words}", and I did not filter by a date. This one is of {record.moments[0]}.'
+    )
 
 
 def _lacking_kind(record: Record, records: list[Record], call: Call, turn: Turn) -> str:
