@@ -41,6 +41,7 @@ from botplan.language.picking import picks_by_day as picks_by_day
 from botplan.language.picking import picks_by_value as picks_by_value
 from botplan.language.picking import picks_the_next as picks_the_next
 from botplan.language.picking import time_bounds_in as time_bounds_in
+from botplan.language.picking import wants_every_row as wants_every_row
 from botplan.language.picking import words_for_a_rank as words_for_a_rank
 from botplan.language.picking import words_for_a_total as words_for_a_total
 from botplan.language.times import Times as Times

@@ -34,7 +34,7 @@ def picks_among(text: str, things: Container[str] = ()) -> bool:
     is_plural = any(
         word.endswith("s") and stem(word) in things and stem(word) != word for word in words(text)
     )
-    return is_plural or has(tokens_of(text), "picking") or _ranks(text)
+    return is_plural or has(tokens_of(text), "every", "picking") or _ranks(text)
 
 
 def _ranks(text: str) -> bool:
@@ -50,6 +50,10 @@ def may_want_only_some(text: str, now: datetime) -> bool:
     for clock in times_in(rest, now):
         rest = rest.replace(clock.words, " ")
     return _ranks(rest) or bool(numbers_in(rest) - {1}) or not is_known(text)
+
+
+def wants_every_row(text: str, now: datetime) -> bool:
+    return has(tokens_of(text), "every") and not may_want_only_some(text, now)
 
 
 def time_bounds_in(text: str, now: datetime) -> list[Bound]:

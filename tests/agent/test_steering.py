@@ -2,7 +2,7 @@
 
 import pytest
 
-from botplan.testing import Call, ScriptedEngine
+from botplan.testing import Call, Pick, ScriptedEngine
 
 REMOVE = Call("remove_plant", {"plant_id": "P-1"})
 BATH = Call("get_rainfall", {"town": "Bath"})
@@ -99,3 +99,22 @@ def test_a_failed_read_is_reported_when_nothing_else_was_found(garden):
         "Height of P-9?"
     )
     assert (result.status, result.text) == ("failed", "I could not run get_plant: There is no plant P-9.")
+
+
+@pytest.mark.parametrize(
+    ("request_", "where", "is_told"),
+    [
+        ("Drop all jobs older than 6 days", "age > 6", True),
+        ("Drop all jobs older than 8 days", "age > 8", False),
+        ("Drop any job older than 6 days", "age > 6", False),
+    ],
+)
+def test_selected_rows_that_were_left_are_pointed_out(desk, small_model, request_, where, is_told):
+    desk.read("list_jobs owner?", [{"job_id": f"J-{n}", "age": n} for n in range(5, 10)]).write(
+        "drop_job job_id"
+    )
+    script = [Call("list_jobs", {}), Pick(f"SELECT * FROM result WHERE {where}")]
+    desk.run(request_, engine=small_model(*script, Call("drop_job", {"job_id": "J-9"}), "Done."))
+    notes = [prompt.prefill for prompt in desk.engine.prompts if "not yet called" in prompt.prefill]
+    assert (bool(notes), desk.called("drop_job")) == (is_told, [("J-9",)])
+    assert all("drop_job was not yet called for J-7 and J-8." in note for note in notes)

@@ -194,3 +194,12 @@ def test_a_query_without_the_total_that_was_asked_for_is_sent_back_once(desk):
     queries = [Pick("* FROM result ORDER BY amount DESC LIMIT 1"), Pick("SUM(amount) FROM result")]
     result = desk.run("How much in total?", Call("list_bills"), *queries, "5.")
     assert result.steps[0].observation.endswith('[{"SUM(amount)": 5}]')
+
+
+def test_a_second_try_keeps_what_the_user_spoke_of(desk):
+    desk.read("find_flats city rooms:integer? furnished:boolean? garden:boolean?")
+    first = {"city": "Bath", "rooms": 7, "furnished": True, "garden": False}
+    second = {"city": "Bath", "furnished": True}
+    desk.run("Find a furnished flat in Bath", Call("find_flats", first), Call("find_flats", second), "None.")
+    required = [prompt.constraint.schema["required"] for prompt in desk.prompts("translator")]
+    assert required == [["city"], ["city", "furnished"]]

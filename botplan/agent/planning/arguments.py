@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import regex
 
 from botplan.agent.checks.own_words import facts_to_choose
-from botplan.agent.planning.parameters import offered_spellings, ruled_out
+from botplan.agent.planning.parameters import kept_names, offered_spellings, ruled_out
 from botplan.agent.planning.relevance import nouns
 from botplan.agent.prompt.lines import parameter_schema
 from botplan.agent.records import is_of_another_kind, lacking_words, records_in, unchanged_fields
@@ -89,6 +89,8 @@ def writable(tool: Tool, turn: "Turn") -> dict[str, Any]:
         properties |= {
             name: {"enum": [text, UNKNOWN]} for name, text in offered_spellings(step, turn).items()
         }
+    if kept := kept_names(tool, turn):
+        schema["required"] = [*schema.get("required", ()), *kept]
     return {**schema, "properties": properties | dict.fromkeys(ruled_out(tool, turn), False)}
 
 

@@ -13,7 +13,7 @@ from botplan.agent.prompt.readings import is_a_date
 from botplan.agent.records import filters_in_vain
 from botplan.agent.values import UNKNOWN, values_in
 from botplan.core.transcript import Reason, Step
-from botplan.core.words import words
+from botplan.core.words import keywords, words
 from botplan.tools.tool import Tool
 
 if TYPE_CHECKING:
@@ -61,6 +61,20 @@ def ruled_out(tool: Tool, turn: "Turn") -> set[str]:
             if (is_example or is_figure or is_empty) and not (written and written in step.task.lower()):
                 names |= {value.name} if value.is_optional and len(value.path) == 1 else set()
     return names
+
+
+def kept_names(tool: Tool, turn: "Turn") -> list[str]:
+    """What the user spoke of, in a call sent back for another value. A second try tends to drop it."""
+    held, said = turn.last, set(keywords(turn.asked))
+    if not (held and held.tool == tool.name and held.reason == Reason.UNTRACED and not held.missing):
+        return []
+    doubted = {str(value.path[0]) for value in suspect_values(held, turn)} | ruled_out(tool, turn)
+    sound = (name for name in optional_names(tool) if name in held.arguments.keys() - doubted)
+    return [
+        name
+        for name in sound
+        if any(own and own <= said for own in (nouns(name), set(keywords(str(held.arguments[name])))))
+    ]
 
 
 def _tried_in_vain(tool: Tool, turn: "Turn") -> set[str]:
