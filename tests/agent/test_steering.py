@@ -118,3 +118,13 @@ def test_selected_rows_that_were_left_are_pointed_out(desk, small_model, request
     notes = [prompt.prefill for prompt in desk.engine.prompts if "not yet called" in prompt.prefill]
     assert (bool(notes), desk.called("drop_job")) == (is_told, [("J-9",)])
     assert all("drop_job was not yet called for J-7 and J-8." in note for note in notes)
+
+
+def test_only_the_rows_that_were_left_are_offered_next(desk, small_model):
+    desk.read("list_jobs owner?", [{"job_id": f"J-{n}", "age": n} for n in range(5, 10)])
+    script = [Call("list_jobs", {}), Pick("SELECT * FROM result WHERE age > 7")]
+    script += [Call("drop_job", {"job_id": job}) for job in ("J-9", "J-8")]
+    desk.write("drop_job job_id").run("Drop all jobs older than 7 days", engine=small_model(*script, "Done."))
+    schemas = [p.constraint.schema for p in desk.prompts("translator") if hasattr(p.constraint, "schema")]
+    offered = [schema["properties"]["job_id"]["anyOf"][0]["enum"] for schema in schemas[1:]]
+    assert (offered, desk.called("drop_job")) == ([["J-8", "J-9"], ["J-8"]], [("J-9",), ("J-8",)])

@@ -13,6 +13,7 @@ import regex
 
 from botplan.agent.checks.own_words import facts_to_choose
 from botplan.agent.planning.parameters import kept_names, offered_spellings, ruled_out
+from botplan.agent.planning.progress import rows_left
 from botplan.agent.planning.relevance import nouns
 from botplan.agent.prompt.lines import parameter_schema
 from botplan.agent.records import is_of_another_kind, lacking_words, records_in, unchanged_fields
@@ -62,7 +63,7 @@ def writable(tool: Tool, turn: "Turn") -> dict[str, Any]:
     is_listed &= not any(step.outcome == "error" for step in own)
     slips = turn.sent_back(tool.name, Reason.SLIP)
     copied = [name for step in slips for name in unchanged_fields(tool, step.arguments, turn.seen)]
-    properties = {}
+    properties, left = {}, rows_left(tool.name, turn)
     for name, node in schema["properties"].items():
         plain, is_required = parameter_schema(tool, name), name in schema.get("required", ())
         kind = plain.get("type", "string" if is_an_id(name, plain) and plain.keys() <= _NOTES else None)
@@ -82,6 +83,7 @@ def writable(tool: Tool, turn: "Turn") -> dict[str, Any]:
             is_listed
             and len(seen := _candidates(name, plain, schema["properties"], turn)) <= _MOST_CANDIDATES
         ):
+            seen = [one for one in seen if str(one) in left] or seen
             branches = [{"enum": seen}] * bool(seen)
         branches += [{"const": UNKNOWN}] * is_required
         properties[name] = {"anyOf": branches} if len(branches) > 1 else (branches or [False])[0]

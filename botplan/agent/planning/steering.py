@@ -6,17 +6,15 @@ from typing import TYPE_CHECKING, Literal
 
 from botplan import language
 from botplan.agent.citing import passages_in
-from botplan.agent.observer.findings import findings_in
 from botplan.agent.planning.parameters import offered_spellings
+from botplan.agent.planning.progress import rows_left
 from botplan.agent.planning.relevance import acts_of, kind_of, nouns, reads_files, things
 from botplan.agent.prompt.lines import listing, one_line, parameter_schema
-from botplan.agent.records import records_in
-from botplan.agent.seen import answer_in, scalars
+from botplan.agent.seen import answer_in
 from botplan.agent.values import FILE_NAME, field_set_by, is_an_id, role_of
 from botplan.core.text import shorten, to_json
 from botplan.core.transcript import NEEDS_A_READ, Reason, Step
 from botplan.core.words import keywords, words
-from botplan.language.acts import QUOTATION
 from botplan.models.profiles import profile_of
 from botplan.tools.builtin.memory import MemoryTool
 from botplan.tools.retrieval import RetrievalTool
@@ -76,6 +74,9 @@ def brief_for(turn: "Turn") -> Brief | None:
         return Brief(
             frozenset([last.tool]), task=last.task, may_decline=not language.foreign_language(turn.asked)
         )
+    if last.tool in usable and (left := rows_left(last.tool, turn)):
+        note = f"{last.tool} was not yet called for {listing(left)}."
+        return Brief(frozenset([last.tool]), "open_point", note, task=last.task)
     if last.outcome == "ok" and (cleared := _cleared(last, turn)):
         return Brief(usable, task=cleared.task)
     if brief := _other_source(last, turn):
@@ -110,33 +111,12 @@ def open_point(turn: "Turn") -> str:
     if tables and (readers := sorted(name for name in turn.usable if reads_files(turn.tools[name]))):
         reader = next((name for name in readers if "read" in words(name)), readers[0])
         return f"A total or a count needs all rows: {reader} gives the whole of {tables[0]}."
-    if left := _rows_left(turn):
-        return f"{turn.steps[-1].tool} was not yet called for {listing(left)}."
     doubted = {doubt.clause for doubt in language.doubts_in(turn.asked)}
     clauses = language.clauses(turn.asked)
     for clause in clauses if 0 < len(turn.done) <= len(clauses) + _MOST_LOOK_UPS else ():
         if clause not in doubted and not _is_dealt_with(clause, steps, turn):
             return f'"{shorten(one_line(clause), 120).rstrip(".")}" may still be open.'
     return ""
-
-
-def _rows_left(turn: "Turn") -> list[str]:
-    """Asked to change all rows that fit, a small model stops after some that its own query selected."""
-    last, text = turn.steps[-1], QUOTATION.sub(" ", turn.asked)
-    if not (last.outcome == "ok" and turn.is_write(last) and language.wants_every_row(text, turn.now)):
-        return []
-    findings = ((step, findings_in(step.observation)) for step in turn.done)
-    filtered = [step for step, found in findings if found.is_whole and " WHERE " in found.query]
-    selected = [
-        str(record.ids[0]) for record in records_in(filtered[-1:]) if record.ids and record.is_selected
-    ]
-    tried = {str(value) for step in turn.steps if turn.is_write(step) for value in scalars(step.arguments)}
-    is_begun = not {*map(str, scalars(last.arguments))}.isdisjoint(selected)
-    return (
-        [one for one in selected if one not in tried]
-        if is_begun and len(selected) <= turn.config.limits.steps
-        else []
-    )
 
 
 def _other_source(last: Step, turn: "Turn") -> Brief | None:
