@@ -12,7 +12,7 @@ from botplan.language.doubts import is_known
 from botplan.language.lexicon import languages_in, lexicon
 from botplan.language.numbers import durations_in, numbers_in
 from botplan.language.times import times_in
-from botplan.language.tokens import has, tokens_of
+from botplan.language.tokens import Token, has, tokens_of
 
 _SHORTEST_STEM = 3
 _SHIFTS = ("shift", "shift_after")
@@ -71,28 +71,31 @@ def time_bounds_in(text: str, now: datetime) -> list[Bound]:
 
 def periods_in(text: str, now: datetime) -> list[Days]:
     """The days that are named, with the open side of "after Friday" and of "older than three weeks"."""
-    mentions, periods = days_in(text, now), []
-    for mention in mentions:
-        lead = tokens_of(text.partition(mention.words)[0])[-1:]
-        sides = [token.tags["bound"] for token in lead if "bound" in token.tags]
-        if not sides and has(lead, "picking"):  # "more than a week ago" leads away from today
-            sides = [-1 if mention.spans[0][0] < now.date() else 1]
-        opened = [
-            (date.min, last) if side < 0 else (first, date.max)
-            for side in sides
-            for first, last in mention.spans
-        ]
-        periods.append(mention._replace(spans=tuple(opened)) if opened else mention)
-    for length in [] if mentions else durations_in(text):
+    periods = [_opened(mention, text, now.date()) for mention in days_in(text, now)]
+    for length in [] if periods else durations_in(text):
         try:
             start = (now - length.delta).date()
         except (OverflowError, ValueError):
             start = date.min
-        if start < now.date() - timedelta(1) and has(
-            tokens_of(text.partition(length.words)[0])[-1:], "picking"
-        ):
+        if start < now.date() - timedelta(1) and has(_word_before(length.words, text), "picking"):
             periods.append(Days(length.words, ((date.min, start),)))
     return periods
+
+
+def _opened(mention: Days, text: str, today: date) -> Days:
+    """ "More than a week ago" and "hasn't called in a week" lead away from today."""
+    lead, (first, last) = _word_before(mention.words, text), mention.spans[0]
+    if has(lead, "bound"):
+        is_before = lead[0].tags["bound"] < 0
+    elif has(lead, "picking") or (has(tokens_of(text), "not_since") and durations_in(mention.words)):
+        is_before = first < today
+    else:
+        return mention
+    return mention._replace(spans=((date.min, last) if is_before else (first, date.max),))
+
+
+def _word_before(said: str, text: str) -> tuple[Token, ...]:
+    return tokens_of(text.partition(said)[0])[-1:]
 
 
 def picks_by_day(text: str, now: datetime) -> bool:

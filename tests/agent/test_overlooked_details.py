@@ -37,6 +37,8 @@ def test_a_query_without_the_requests_time_is_sent_back_and_its_row_waits(clinic
     [
         ("older than three weeks", 0),
         ("older than 3 days", 1),
+        ("that I haven't opened in 3 days", 1),
+        ("that I haven't opened in 3 weeks", 0),
         ("after Friday", 0),
         ("before Friday", 1),
         ("of last week", 1),
