@@ -56,7 +56,11 @@ def _unused_period(record: Record, call: Call, turn: Turn) -> str:
     named = set(keywords(" ".join(mention.words for mention in mentions)))
     spans = [span for mention in mentions for span in mention.spans]
     is_in = any(str(first) <= moment[:10] <= str(last) for moment in record.moments for first, last in spans)
-    if is_in or MOMENT.search(used) or named.intersection([*record.words, *keywords(used)]):
+    if (
+        is_in
+        or MOMENT.search(used)
+        or named.intersection([*filter(str.isalpha, record.words), *keywords(used)])
+    ):
         return ""
     return (
         f'You said "{mentions[0].words}", and I did not filter by a date. This one is of {record.moments[0]}.'
