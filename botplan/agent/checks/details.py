@@ -53,14 +53,12 @@ def _unused_period(record: Record, call: Call, turn: Turn) -> str:
         return ""
     steps = (f"{to_json(step.arguments)} {findings_in(step.observation).query}" for step in turn.job_steps)
     used = f"{' '.join(steps)} {to_json(call.arguments)}"
-    named = set(keywords(" ".join(mention.words for mention in mentions)))
+    # A bare number could be part of an id. One that a search had stands beside its unit, as in "days": 21.
+    named = set(filter(str.isalpha, keywords(" ".join(mention.words for mention in mentions))))
+    is_a_length = any(unit_of_time(name) for step in (*turn.job_steps, call) for name in step.arguments)
     spans = [span for mention in mentions for span in mention.spans]
     is_in = any(str(first) <= moment[:10] <= str(last) for moment in record.moments for first, last in spans)
-    if (
-        is_in
-        or MOMENT.search(used)
-        or named.intersection([*filter(str.isalpha, record.words), *keywords(used)])
-    ):
+    if is_in or MOMENT.search(used) or named.intersection([*record.words, *keywords(used)]):
         return ""
     return (
         f'You said "{mentions[0].words}", and I did not filter by a date. This one is of {record.moments[0]}.'
