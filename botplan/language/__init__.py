@@ -13,14 +13,16 @@ from botplan.language.codes import codes_in as codes_in
 from botplan.language.days import Days as Days
 from botplan.language.days import days_in as days_in
 from botplan.language.doubts import Doubt as Doubt
-from botplan.language.doubts import asks_to_be_told as asks_to_be_told
 from botplan.language.doubts import clauses as clauses
 from botplan.language.doubts import doubts_in as doubts_in
 from botplan.language.doubts import foreign_language as foreign_language
 from botplan.language.doubts import has_an_alternative as has_an_alternative
+from botplan.language.doubts import is_assent as is_assent
 from botplan.language.doubts import is_known as is_known
 from botplan.language.doubts import is_negative as is_negative
 from botplan.language.doubts import is_question as is_question
+from botplan.language.doubts import only_asks as only_asks
+from botplan.language.doubts import order_in as order_in
 from botplan.language.doubts import verdict_in as verdict_in
 from botplan.language.identifiers import role_of_name as role_of_name
 from botplan.language.identifiers import unit_of_time as unit_of_time
@@ -40,6 +42,7 @@ from botplan.language.picking import picks_among as picks_among
 from botplan.language.picking import picks_by_day as picks_by_day
 from botplan.language.picking import picks_by_value as picks_by_value
 from botplan.language.picking import picks_the_next as picks_the_next
+from botplan.language.picking import sole_time_bound as sole_time_bound
 from botplan.language.picking import time_bounds_in as time_bounds_in
 from botplan.language.picking import wants_every_row as wants_every_row
 from botplan.language.picking import words_for_a_rank as words_for_a_rank

@@ -2,14 +2,18 @@
 
 import re
 from collections.abc import Iterator
+from datetime import datetime
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from babel import Locale
 
 from botplan.core.words import STOP_WORDS
-from botplan.language.acts import classes_of, sentences_of, verbs_of
+from botplan.language.acts import acts_in, classes_of, kind_of_act, sentences_of, verbs_of
+from botplan.language.days import days_in
 from botplan.language.lexicon import LANGUAGES, languages_in, tags_of
+from botplan.language.numbers import durations_in, numbers_in
+from botplan.language.times import times_in
 from botplan.language.tokens import LONGEST_TEXT, Token, has, tokens_of
 
 _NO_WORD = re.compile(r"(?<!\S)\S*?[A-Za-z0-9][@./\\_][A-Za-z0-9]\S*")  # an address or a path
@@ -28,6 +32,16 @@ def clauses(text: str) -> list[str]:
         starts = [at for at, clause in enumerate(sentence) if verbs_of(clause) or has(clause[:2], "question")]
         parts += [sentence[start:end] for start, end in pairwise([0, *starts[1:], len(sentence)])]
     return [_words(text, part) for part in parts]
+
+
+def order_in(text: str) -> str:
+    """The clauses that order a change, without remarks around them. All of it if one says "them" or "it"."""
+    orders = [
+        clause for sentence in sentences_of(text) for clause in sentence if classes_of(verbs_of(clause))
+    ]
+    if not orders or any(has(clause, "pointing") for clause in orders):
+        return text
+    return ". ".join(text[clause[0].start : clause[-1].end] for clause in orders)
 
 
 def _words(text: str, part: list[list[Token]]) -> str:
@@ -104,8 +118,18 @@ def is_question(text: str) -> bool:
     return has(tokens, "asks") or has(tokens[:1], "question")
 
 
-def asks_to_be_told(text: str) -> bool:
-    return is_question(text) or has(tokens_of(text), "tell_me")
+def is_assent(text: str) -> bool:
+    """More than an "okay", which can merely open a sentence."""
+    return has(tokens_of(text), "assent") and not doubts_in(text)
+
+
+def only_asks(text: str, now: datetime) -> bool:
+    """For information, with no act, reservation or other proposal."""
+    tokens = tokens_of(text)
+    has_more = has(tokens, "negation", "but", "bound", "ordinal", "condition", "instead") or acts_in(text)
+    names_a_value = numbers_in(text) - {1} or days_in(text, now) or times_in(text, now) or durations_in(text)
+    is_an_inquiry = is_question(text) or has(tokens, "tell_me") or kind_of_act(text) == "read"
+    return is_an_inquiry and not (has_more or names_a_value)
 
 
 def has_an_alternative(text: str) -> bool:

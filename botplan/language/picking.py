@@ -8,13 +8,13 @@ from typing import NamedTuple
 from botplan.core.words import stem, words
 from botplan.language.acts import QUOTATION, verbs_of
 from botplan.language.days import Days, days_in
-from botplan.language.doubts import is_known
+from botplan.language.doubts import is_known, order_in
 from botplan.language.lexicon import languages_in, lexicon
 from botplan.language.numbers import durations_in, numbers_in
 from botplan.language.times import times_in
 from botplan.language.tokens import Token, has, tokens_of
 
-_SHORTEST_STEM = 3
+_SHORTEST_STEM, _MOST_BOUNDS = 3, 8
 _SHIFTS = ("shift", "shift_after")
 _NEGATED_WORDS = 4  # how far a negation surely reaches
 
@@ -53,16 +53,26 @@ def may_want_only_some(text: str, now: datetime) -> bool:
 
 
 def wants_every_row(text: str, now: datetime) -> bool:
-    return has(tokens_of(text), "every") and not may_want_only_some(text, now)
+    is_whole = not (may_want_only_some(text, now) or has(tokens_of(text), "but", "excepting"))
+    return is_whole and has(tokens_of(order_in(text)), "every")
+
+
+def sole_time_bound(text: str, now: datetime) -> Bound | None:
+    """The one bound on the time of the rows that are meant. Beside an exception it may be of the others."""
+    bounds, order = time_bounds_in(text, now), order_in(text)
+    is_turned = has(tokens_of(text), "but", "excepting", "or") or has(tokens_of(order), "negation")
+    return bounds[0] if len(bounds) == 1 and bounds[0].words in order and not is_turned else None
 
 
 def time_bounds_in(text: str, now: datetime) -> list[Bound]:
     """Such as "before 9" and "after 3:30 pm", outside quotations."""
     text, bounds = QUOTATION.sub(" ", text), []
-    for clock in times_in(text, now):
+    tokens, lengths = tokens_of(text), durations_in(text)
+    for clock in times_in(text, now)[:_MOST_BOUNDS]:
         start = text.find(clock.words)
-        leads = [token for token in tokens_of(text) if token.start <= start][-2:]
-        for token in (token for token in leads if "bound" in token.tags):
+        leads = [token for token in tokens if token.start <= start][-2:]
+        is_a_length = any(start <= text.find(length.words) < start + len(clock.words) for length in lengths)
+        for token in (token for token in leads if "bound" in token.tags and not is_a_length):
             bounds.append(
                 Bound(text[token.start : start] + clock.words, clock.times[0], token.tags["bound"] < 0)
             )

@@ -101,15 +101,53 @@ def test_a_query_is_cut_or_sorted_by_id_only_if_the_request_asks(clinic, request
 
 
 @pytest.mark.parametrize(
-    ("description", "is_bound"),
-    [("As YYYY-MM-DD HH:MM:SS.", True), ("YYYY-MM-DD or YYYY-MM-DD HH:MM:SS", False), ("When", False)],
+    ("value", "is_allowed"),
+    [
+        *(
+            (value, True)
+            for value in ("2027-03-08 09:00:00", "2027-03-08 09:00:00Z", "2027-03-08", "now", "")
+        ),
+        *((value, False) for value in ("2027-03-08T09:00:00", "2027-03-08 09:00")),
+    ],
 )
-def test_a_moment_has_the_one_form_that_its_description_states(clinic, description, is_bound):
-    clinic.tools[2].parameters["properties"]["start"]["description"] = description
+def test_a_moment_is_spelled_as_its_description_states(clinic, value, is_allowed):
+    clinic.tools[2].parameters["properties"]["start"]["description"] = "As YYYY-MM-DD HH:MM:SS."
     add = Call("add_visit", {"name": "Ben", "start": "2027-03-08 09:00:00"})
     clinic.run("Add a visit for Ben on Monday at 9 am", add, "Done.")
-    schema = str(clinic.prompts("translator")[0].constraint.schema["properties"]["start"])
-    assert (":[0-9][0-9]:[0-9][0-9]$" in schema, len(clinic.calls)) == (is_bound, 1)
+    pattern = clinic.prompts("translator")[0].constraint.schema["properties"]["start"]["anyOf"][0]["pattern"]
+    assert bool(re.search(pattern, value)) == is_allowed
+
+
+@pytest.mark.parametrize(
+    "request_",
+    [
+        "Drop Friday's visits but keep those before 10 am",
+        "Drop all visits on Friday, except those before 10 am",
+        "Drop all visits on Friday before 7 am or after 2 pm",
+        "Drop the last visit on Friday, she can only come before 10 am",
+        "Ben is ill today, so please drop the last visit",
+    ],
+)
+def test_a_bound_or_kind_of_other_rows_holds_no_write(clinic, request_):
+    query = Pick("SELECT * FROM result ORDER BY start DESC LIMIT 1" if "last" in request_ else "*")
+    clinic.run(request_, LIST, query, drop("V-2"), "Done.")
+    assert clinic.called("drop_visit") == [("V-2",)]
+    assert not any("also says" in prompt.messages[-1].content for prompt in clinic.prompts("observer"))
+
+
+@pytest.mark.parametrize(
+    ("request_", "look", "instructions"),
+    [
+        ("Add a visit for Ben in a free slot on Monday", "list_slots", ""),
+        ("Add a visit for Ben on Monday at the same time as on Friday", "list_visits", ""),
+        ("Add a visit for Ben on Monday", "", "If no time is given, use 14:30. We close at 17:00."),
+    ],
+)
+def test_a_time_that_is_offered_or_pointed_at_runs(clinic, request_, look, instructions):
+    clinic.read("list_slots", [{"slot_id": f"S-{h}", "start": f"2027-03-08 {h}:30"} for h in (14, 15)])
+    add = Call("add_visit", {"name": "Ben", "start": "2027-03-08 14:30"})
+    clinic.run(request_, *[Call(look, {})] * bool(look), add, "Done.", instructions=instructions)
+    assert clinic.called("add_visit") == [("Ben", "2027-03-08 14:30")]
 
 
 @pytest.mark.parametrize(
@@ -118,6 +156,10 @@ def test_a_moment_has_the_one_form_that_its_description_states(clinic, descripti
         ("Yes, that's right. How long does it take?", True),
         ("Yes. Please give me the address.", True),
         ("Yes, but can you make it Tuesday?", False),
+        ("Yes, but first tell me the price.", False),
+        ("Okay, give me a minute to think about it.", False),
+        ("Yes, let me know the price before you go ahead.", False),
+        ("Yes, can we do Tuesday instead?", False),
         ("No. How long does it take?", False),
     ],
 )

@@ -106,6 +106,8 @@ def test_a_failed_read_is_reported_when_nothing_else_was_found(garden):
     [
         ("Drop all jobs older than 6 days", "age > 6", True),
         ("Drop all jobs older than 8 days", "age > 8", False),
+        ("Drop all jobs older than 6 days but keep the backup", "age > 6", False),
+        ("Drop the job older than 6 days, my disk is full all the time", "age > 6", False),
         ("Drop any job older than 6 days", "age > 6", False),
     ],
 )
@@ -128,3 +130,15 @@ def test_only_the_rows_that_were_left_are_offered_next(desk, small_model):
     schemas = [p.constraint.schema for p in desk.prompts("translator") if hasattr(p.constraint, "schema")]
     offered = [schema["properties"]["job_id"]["anyOf"][0]["enum"] for schema in schemas[1:]]
     assert (offered[1:], desk.called("drop_job")) == ([["J-8"]], [("J-9",), ("J-8",)])
+
+
+def test_rows_that_were_left_narrow_no_other_id(desk, small_model):
+    desk.read("list_jobs owner?", [{"job_id": n, "age": n} for n in (1, 2, 3)])
+    desk.read("list_users team?", [{"user_id": 2, "name": "Ann"}, {"user_id": 7, "name": "Ben"}])
+    script = [Call("list_users", {}), Call("list_jobs", {}), Pick("SELECT * FROM result WHERE age > 1")]
+    script += [Call("assign_job", {"job_id": job, "user_id": 7}) for job in (3, 2)]
+    desk.write("assign_job job_id:integer user_id:integer")
+    desk.run("Assign all jobs older than 1 day to Ben", engine=small_model(*script, "Done."))
+    last = [p.constraint.schema for p in desk.prompts("translator") if hasattr(p.constraint, "schema")][-1]
+    offered = [last["properties"][name]["anyOf"][0]["enum"] for name in ("job_id", "user_id")]
+    assert (offered[0], 7 in offered[1]) == ([2], True)

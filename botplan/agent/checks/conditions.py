@@ -9,7 +9,7 @@ from botplan.agent.turn import Turn
 from botplan.core.text import shorten, to_json
 from botplan.core.transcript import Call, Reason, Step
 from botplan.core.words import keywords
-from botplan.language import Doubt, days_in, is_negative
+from botplan.language import Doubt, days_in, durations_in, is_negative
 
 
 class Conditions:
@@ -40,7 +40,8 @@ class Conditions:
 def _day_against(conditions: list[Doubt], turn: Turn) -> str:
     """A day that a look-up found in the period that was to have none. Small models misread dates."""
     clauses = " ".join(condition.clause for condition in conditions)
-    periods = [mention.spans[0] for mention in days_in(turn.asked, turn.now)] * is_negative(clauses)
+    mentions = days_in(turn.asked, turn.now) * is_negative(clauses)
+    periods = [mention.spans[0] for mention in mentions if durations_in(mention.words)]  # "the last 10 days"
     reads = [step for step in turn.job_steps if step.outcome == "ok" and not turn.is_write(step)]
     found = (moment[:10] for record in records_in(reads) if record.is_selected for moment in record.moments)
     past = [(first, last) for first, last in periods if first < last and first < turn.now.date()]

@@ -3,6 +3,7 @@
 from decimal import Decimal
 from itertools import permutations
 
+from botplan.agent.checks.details import borrowed_time
 from botplan.agent.checks.rows import doubt_about_row, holds
 from botplan.agent.checks.tracing import is_among
 from botplan.agent.prompt.lines import listing
@@ -20,7 +21,6 @@ from botplan.language import (
     doubts_in,
     moments_named,
     percentages_in,
-    times_in,
     unit_of_time,
 )
 
@@ -48,7 +48,7 @@ class Repairs:
                 return SendBack(Reason.SLIP, hint)
             if hint and not tool.only_reads:
                 return Confirm(Reason.SLIP, hint[0].upper() + hint[1:])
-            if not tool.only_reads and (doubt := _borrowed_time(value, records, call, turn)):
+            if not tool.only_reads and (doubt := borrowed_time(value, records, call, turn)):
                 return Confirm(Reason.SLIP, doubt)
         return Pass()
 
@@ -65,25 +65,6 @@ def _doubled(call: Call, turn: Turn) -> str:
         if (own := set(keywords(str(one.value)))) and own <= set(keywords(str(other.value))):
             return f"{one.name} and {other.name} both hold {to_json(one.value)}. Give only the one that fits."
     return ""
-
-
-def _borrowed_time(value: Value, records: list[Record], call: Call, turn: Turn) -> str:
-    """Where nobody gave a time, a model takes one from any row, or from the opening hours."""
-    at = value.value[11:16] if value.kind == "moment" else ""
-    if at in ("", "00:00", "23:59") or times_in(turn.seen.spoken.removeprefix(turn.standing), turn.now):
-        return ""
-    having = [record for record in records if any(moment[11:16] == at for moment in record.moments)]
-    for record in having:
-        is_alone = sum(other.rows is record.rows and other.is_selected for other in records) == 1
-        is_target = any(holds(cell, given) for cell in record.ids for given in call.arguments.values())
-        is_offered = any(
-            moment[:16].replace("T", " ") == value.value[:16].replace("T", " ") for moment in record.moments
-        )
-        if is_target or (is_alone and record.is_selected) or (is_offered and not record.ids):
-            return ""
-    hours = [one for one in times_in(turn.standing, turn.now) if at in (f"{t:%H:%M}" for t in one.times)]
-    is_a_bound = hours and len(times_in(turn.standing, turn.now)) > 1 and at not in turn.seen.results
-    return f"You did not give the time {at}." if having or is_a_bound else ""
 
 
 def _copied(value: Value, call: Call, turn: Turn) -> str:

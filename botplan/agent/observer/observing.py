@@ -1,6 +1,7 @@
 """The observer's model writes a query over a result's outline, and learns why if that gives nothing."""
 
 import json
+import re
 from collections.abc import Generator
 from contextlib import suppress
 from dataclasses import replace
@@ -26,7 +27,7 @@ from botplan.language import (
     picks_by_day,
     picks_by_value,
     picks_the_next,
-    time_bounds_in,
+    sole_time_bound,
     words_for_a_rank,
     words_for_a_total,
 )
@@ -45,6 +46,7 @@ from botplan.tables import (
 )
 from botplan.tables.outline import quoted
 
+_CLOCK = re.compile(r"[ T](?!00:00|23:59)\d\d:\d\d")
 _OUTLINE_TOKENS = 140
 _QUERY_TOKENS = 100
 _MOST_CHARACTERS_A_TOKEN = 20
@@ -107,7 +109,8 @@ def _with_readings(need: Need, tables: list[Table]) -> Need:
         may_limit=may_want_only_some(need.words, need.now),
         may_rank_by_id="id" in words(unquoted),  # not by the task, which is often to find an id
     )
-    return replace(need, request=need.request + f" ({readings})" * bool(readings), scope=scope)
+    request = need.request + f" ({readings})" * bool(readings)
+    return replace(need, request=request, scope=scope, time_bound=sole_time_bound(unquoted, need.now))
 
 
 def _query(
@@ -180,13 +183,13 @@ def _left_out(query: Query, found: Answer, outline: Outline, need: Need) -> str:
 
 def _time_left_out(query: Query, outline: Outline, need: Need) -> str:
     """As a test, where the request bounds the time on one day and the rows have one column of times."""
-    bounds, mentions = time_bounds_in(need.request, need.now), days_in(need.request, need.now)
+    bound, mentions = need.time_bound, days_in(need.request, need.now)
     columns = [
         column.name
         for column in (heading.column for heading in outline.shown.get(query.table, ()))
         if column.typed.kind == "date" and any(cell.time() != time() for cell in column.typed.values if cell)
     ]
     days = {day for mention in mentions for day in mention.spans[0]}
-    if not bounds or len(columns) != 1 or len(days) != 1 or f"{bounds[0].at:%H:%M}" in query.text:
+    if not bound or len(columns) != 1 or len(days) != 1 or _CLOCK.search(query.text):
         return ""
-    return f"{columns[0]} {'<' if bounds[0].is_upper else '>='} '{days.pop()} {bounds[0].at:%H:%M}'"
+    return f"{columns[0]} {'<' if bound.is_upper else '>='} '{days.pop()} {bound.at:%H:%M}'"

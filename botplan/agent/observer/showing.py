@@ -9,6 +9,7 @@ from typing import Any
 from botplan.agent.observer.excerpts import excerpt
 from botplan.core.text import to_json
 from botplan.core.words import Ranker, keywords
+from botplan.language.picking import Bound
 from botplan.tables import ROOT, Answer, Outline, Query, Row, Scope, Table
 
 _ADDED_COLUMNS, _COLUMNS_FOR_ALL = 3, 6
@@ -26,6 +27,7 @@ class Need:
     budget: int
     now: datetime
     scope: Scope = field(default_factory=Scope)
+    time_bound: Bound | None = None
 
     @property
     def words(self) -> str:

@@ -46,7 +46,7 @@ _PIECE = re.compile(
     r'"([^"\n]{1,200})"|“([^”\n]{1,200})”|(?<!\w)\'([^\'\n]{1,200})\'|(\+?\(?\d[\d ().-]{5,24}\d)'
 )
 _AMOUNT = re.compile(r"[\d.,]+%|[$€£¥][\d.,]+|\d{1,2}(st|nd|rd|th)|\d\d?:\d\d")
-_MOMENT_FORM = re.compile(r"(YYYY-MM-DD[T ]HH:MM(?::SS)?)['\")]*(?: \w+)?\.?$", re.IGNORECASE)
+_MOMENT_FORM = re.compile(r"YYYY-MM-DD[T ]HH:MM(?::SS)?(?![:\[])", re.IGNORECASE)
 _SHAPES = {"email": r".+@.+", "phone": r"(?!\d+\.\d+$)\+?[\d ().-]{3,}", "id": r"\S+"}
 
 
@@ -83,7 +83,7 @@ def writable(tool: Tool, turn: "Turn") -> dict[str, Any]:
             is_listed
             and len(seen := _candidates(name, plain, schema["properties"], turn)) <= _MOST_CANDIDATES
         ):
-            seen = [one for one in seen if str(one) in left] or seen
+            seen = [one for one in seen if str(one) in left.get(name, ())] or seen
             branches = [{"enum": seen}] * bool(seen)
         branches += [{"const": UNKNOWN}] * is_required
         properties[name] = {"anyOf": branches} if len(branches) > 1 else (branches or [False])[0]
@@ -97,12 +97,13 @@ def writable(tool: Tool, turn: "Turn") -> dict[str, Any]:
 
 
 def _stated_pattern(schema: Mapping[str, Any]) -> str:
-    """For a moment whose description ends in its one form, such as YYYY-MM-DD HH:MM:SS."""
+    """Where the description has one form, such as YYYY-MM-DD HH:MM:SS, no moment is spelled otherwise."""
     description = str(schema.get("description", ""))
     form = _MOMENT_FORM.search(description)
     if not form or {"pattern", "format"} & schema.keys() or description.upper().count("YYYY") > 1:
         return ""
-    return "" if "or" in words(description) else f"^{re.sub('[YMDHS]', '[0-9]', form[1].upper())}$"
+    moment = re.sub("[YMDHS]", "[0-9]", form[0].upper())
+    return "" if "or" in words(description) else f"^({moment}.*|{moment.split()[0].split('T')[0]}|[^0-9].*|)$"
 
 
 def computed(task: str, tool: Tool, arguments: Mapping[str, Any]) -> Call:

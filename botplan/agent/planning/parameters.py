@@ -64,9 +64,13 @@ def ruled_out(tool: Tool, turn: "Turn") -> set[str]:
 
 
 def kept_names(tool: Tool, turn: "Turn") -> list[str]:
-    """What the user spoke of, in a call sent back for another value. A second try tends to drop it."""
+    """The user's filters, in a read that was sent back for another. A second try tends to drop them."""
     held, said = turn.last, set(keywords(turn.asked))
-    if not (held and held.tool == tool.name and held.reason == Reason.UNTRACED and not held.missing):
+    if (
+        not (held and held.tool == tool.name and held.reason == Reason.UNTRACED)
+        or held.missing
+        or not tool.only_reads
+    ):
         return []
     doubted = {str(value.path[0]) for value in suspect_values(held, turn)} | ruled_out(tool, turn)
     sound = (name for name in optional_names(tool) if name in held.arguments.keys() - doubted)

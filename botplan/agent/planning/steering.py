@@ -75,7 +75,9 @@ def brief_for(turn: "Turn") -> Brief | None:
             frozenset([last.tool]), task=last.task, may_decline=not language.foreign_language(turn.asked)
         )
     if last.tool in usable and (left := rows_left(last.tool, turn)):
-        note = f"{last.tool} was not yet called for {listing(left)}."
+        note = f"{last.tool} was not yet called for {listing(*left.values())}."
+        if other := open_point(turn):
+            return Brief(usable, "open_point", f"{note} {other}")
         return Brief(frozenset([last.tool]), "open_point", note, task=last.task)
     if last.outcome == "ok" and (cleared := _cleared(last, turn)):
         return Brief(usable, task=cleared.task)
@@ -198,19 +200,13 @@ def after_answer(turn: "Turn") -> Brief | None:
 def agreement_before_a_question(turn: "Turn") -> str:
     """The yes with which a request answers the assistant's question, where all that follows only asks."""
     text = turn.request.text
-    sentences = re.split(r"(?<=[.!;,])\s+", text.strip()) if len(text) <= _LONGEST_QUESTION else []
-    asking = next((at for at, sentence in enumerate(sentences) if _only_asks(sentence)), 0)
-    if not (asking and answer_in(turn.request) and turn.entries[-1] is turn.request and after_answer(turn)):
+    parts = re.split(r"(?<=[.!;,])\s+", text.strip()) if len(text) <= _LONGEST_QUESTION else []
+    asks = [language.only_asks(part, turn.now) for part in parts]
+    agreement = " ".join(parts[: asks.index(True)]) if any(asks) else ""
+    if not (agreement and all(asks[asks.index(True) :]) and language.is_assent(agreement)):
         return ""
-    is_plain = all(map(_only_asks, sentences[asking:])) and not language.doubts_in(
-        " ".join(sentences[:asking])
-    )
-    return " ".join(sentences[:asking]) if is_plain and turn.config.planner.engine.has_logits else ""
-
-
-def _only_asks(sentence: str) -> bool:
-    is_an_inquiry = language.asks_to_be_told(sentence) or language.kind_of_act(sentence) == "read"
-    return is_an_inquiry and not (language.acts_in(sentence) or language.is_negative(sentence))
+    is_an_answer = answer_in(turn.request) and turn.entries[-1] is turn.request and after_answer(turn)
+    return agreement if is_an_answer and turn.config.planner.engine.has_logits else ""
 
 
 def _noted(tools: frozenset[str], turn: "Turn", moment: Moment) -> Brief:
