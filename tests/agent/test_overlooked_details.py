@@ -154,6 +154,7 @@ def test_a_time_that_is_offered_or_pointed_at_runs(clinic, request_, look, instr
     ("reply", "is_planned_alone"),
     [
         ("Yes, that's right. How long does it take?", True),
+        ("That's right. Where is it?", True),
         ("Yes. Please give me the address.", True),
         ("Yes, but can you make it Tuesday?", False),
         ("Yes, but first tell me the price.", False),
