@@ -1,5 +1,6 @@
 """The numbers and the lengths of time that a text can mean."""
 
+import re
 from decimal import Decimal
 from functools import lru_cache
 from itertools import takewhile
@@ -16,7 +17,10 @@ _LENGTH = f"""(?! year unit (month | short_month)) (article? fraction of? articl
     | (article? number | article) (and? article? fraction)? of? dash?)
     unit {_AND_A_HALF}? | (article | number)? fortnight"""
 _COMPANY = "(determiner person | person (?= comma | and)) ((comma | and)+ determiner? person)*"
+_MEASURE = "article (?= ((?! number | article) word){1,4} of currency? number)"  # "a radius of 5" is no count
 _LINKS = ("number", "and", "but", "link", "determiner", "until", "of", "modal")
+_LIST = re.compile(r"\[(\d{1,15}(?:,\d{1,15})+)\]")  # its commas group no thousands
+_EXPONENTIAL = re.compile(r"(?<![\w.])\d{1,15}(?:\.\d{1,15})?[eE][-+]?\d\d?\b")
 _NAMED = ("number", "ordinal", "fraction", "count")
 
 
@@ -43,7 +47,8 @@ def numbers_in(text: str) -> frozenset[Decimal]:
         values[at].add(Decimal(not found["no"]))
     for at, _, found in matches(_COMPANY, tokens):
         values[at].add(Decimal(len(found["person"])))
-    return frozenset().union(*values)
+    listed = (item for found in _LIST.findall(text) for item in found.split(","))
+    return frozenset(map(Decimal, [*listed, *_EXPONENTIAL.findall(text)])).union(*values)
 
 
 def percentages_in(text: str) -> list[Decimal]:
@@ -59,12 +64,17 @@ def is_one_by_article(text: str) -> bool:
 def counts_in(text: str) -> list[tuple[frozenset[Decimal], str]]:
     """Each cardinal number, with the words after it that say what it counts: ({2}, "double rooms")."""
     tokens, counts = tokens_of(text), []
+    measures = {at for at, *_ in matches(_MEASURE, tokens)}
+    scaled = {at for at, *_ in matches("number scale", tokens)}
     for at, token in enumerate(tokens):
-        if has([token], "number", "article") and not has(tokens[at + 1 : at + 2], "nth"):
+        is_a_count = has([token], "number", "article") and at not in measures and at - 1 not in scaled
+        if is_a_count and not has(tokens[at + 1 : at + 2], "nth"):
+            end = at + 1 + (at in scaled)
             label = takewhile(
-                lambda word: "word" in word.tags and not has([word], *_LINKS), tokens[at + 1 : at + 3]
+                lambda word: "word" in word.tags and not has([word], *_LINKS), tokens[end : end + 2]
             )
-            counts.append((numbers_in(text[token.start : token.end]), " ".join(word.key for word in label)))
+            numbers = numbers_in(text[token.start : tokens[end - 1].end])
+            counts.append((numbers, " ".join(word.key for word in label)))
     return counts
 
 

@@ -24,6 +24,8 @@ from botplan.language import (
     unit_of_time,
 )
 
+_COUNTING = keywords("number num count quantity total")
+
 
 class Repairs:
     name = "repairs"
@@ -85,7 +87,8 @@ def _unchanged(value: Value, call: Call, turn: Turn) -> str:
 
 def _miscounted(value: Value, turn: Turn) -> str:
     """In "2 rooms for 3 nights", 3 is no number of rooms."""
-    name = set(keywords(value.name))
+    parts = [word for word in keywords(value.name.partition("_per_")[0]) if word not in _COUNTING]
+    name = {*parts[:1], *parts[-1:]}  # what it is a number of: rooms_needed, double_rooms
     counts = counts_in(turn.request.text)
     own = [(numbers, label) for numbers, label in counts if name.intersection(keywords(label)) and numbers]
     fitting = [numbers for numbers, label in counts if not label or (numbers, label) in own]

@@ -8,7 +8,7 @@ from decimal import Decimal
 
 from botplan import language
 from botplan.agent.seen import Seen
-from botplan.agent.values import ADDRESS, Value
+from botplan.agent.values import ADDRESS, Value, is_an_id
 from botplan.core.text import to_json
 from botplan.core.transcript import Call
 from botplan.core.words import keywords, words
@@ -16,6 +16,7 @@ from botplan.core.words import keywords, words
 _WHOLE_DAY = (time(0), time(23, 59))
 _TIMESTAMPS = range(10**9, 4 * 10**9)
 _LONGEST_ABBREVIATION = 4
+_WITH_A_REGION = re.compile(r"[a-z], [A-Z]{2}\b")  # an example such as "Austin, TX" asks the model to add one
 
 
 def is_traced(value: Value, call: Call, seen: Seen) -> bool:
@@ -39,7 +40,17 @@ def is_traced(value: Value, call: Call, seen: Seen) -> bool:
         return False
     is_phone_number = re.fullmatch(r"\+?[\d ().-]{7,}", written) and seen.has_phone_number(written)
     is_in_words = isinstance(value.value, int) and value.value in language.numbers_in(seen.typed)
-    return bool(seen.quotes(written) or is_phone_number or is_in_words)
+    return bool(seen.quotes(written) or is_phone_number or is_in_words or _is_respelled(value, seen))
+
+
+def _is_respelled(value: Value, seen: Seen) -> bool:
+    """What only looks like a code: a day as 07-10-2027, or a column's name as engine_size."""
+    written = str(value.value)
+    if is_an_id(value.name, value.schema):
+        return False
+    days = [mention for mention in language.days_in(written, seen.now) if mention.words == written]
+    is_a_day = any(seen.has_day(first) for mention in days for first, _ in mention.spans)
+    return is_a_day or (written.replace("_", "").isalpha() and seen.quotes(written.replace("_", " ")))
 
 
 def has_any_like(value: Value, seen: Seen) -> bool:
@@ -108,6 +119,9 @@ def _moment_is_traced(moment: datetime, seen: Seen) -> bool:
 def _name_is_traced(name: str, value: Value, seen: Seen) -> bool:
     if seen.quotes(name) or (keywords(name) and seen.keywords.issuperset(keywords(name))):
         return True
+    place, comma, _ = name.partition(", ")
+    if comma and _WITH_A_REGION.search(str(value.schema.get("description", ""))):
+        return 2 * len(seen.keywords.intersection(keywords(place))) > len(keywords(place))
     if len(name) > _LONGEST_ABBREVIATION:
         return False
     initials = "".join(word[0] for word in words(seen.text) if word[0].isalpha())
