@@ -14,7 +14,7 @@ from botplan.agent.turn import Turn
 from botplan.agent.values import Value, values_in
 from botplan.core.text import to_json
 from botplan.core.transcript import Call, Reason
-from botplan.core.words import keywords
+from botplan.core.words import keywords, words
 from botplan.language import (
     amounts_of,
     counts_in,
@@ -24,7 +24,7 @@ from botplan.language import (
     unit_of_time,
 )
 
-_COUNTING = keywords("number num count quantity total")
+_COUNTING = ("number", "num", "count", "quantity", "total")
 
 
 class Repairs:
@@ -87,8 +87,9 @@ def _unchanged(value: Value, call: Call, turn: Turn) -> str:
 
 def _miscounted(value: Value, turn: Turn) -> str:
     """In "2 rooms for 3 nights", 3 is no number of rooms."""
-    parts = [word for word in keywords(value.name.partition("_per_")[0]) if word not in _COUNTING]
-    name = {*parts[:1], *parts[-1:]}  # what it is a number of: rooms_needed, double_rooms
+    parts = [word for word in words(value.name.partition("_per_")[0]) if word not in _COUNTING]
+    # What it is a number of: so room_count and rooms_needed, but not room_price.
+    name = set(keywords(" ".join([*parts[-1:], *(word for word in parts if word.endswith("s"))])))
     counts = counts_in(turn.request.text)
     own = [(numbers, label) for numbers, label in counts if name.intersection(keywords(label)) and numbers]
     fitting = [numbers for numbers, label in counts if not label or (numbers, label) in own]
