@@ -1,8 +1,9 @@
 """The records that results have shown, and what kind of thing their ids stand for."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 from itertools import takewhile
 from typing import Any
@@ -47,6 +48,10 @@ class Record:
     @cached_property
     def moments(self) -> list[str]:
         return [moment for cell in scalars(dict(self.fields)) for moment in MOMENT.findall(str(cell))]
+
+    def days_within(self, spans: Sequence[tuple[date, date]]) -> list[str]:
+        days = (moment[:10] for moment in self.moments)
+        return [day for day in days if any(str(first) <= day <= str(last) for first, last in spans)]
 
     @cached_property
     def words(self) -> set[str]:

@@ -42,10 +42,10 @@ def _day_against(conditions: list[Doubt], turn: Turn) -> str:
     clauses = " ".join(condition.clause for condition in conditions)
     mentions = days_in(turn.asked, turn.now) * is_negative(clauses)
     periods = [mention.spans[0] for mention in mentions if durations_in(mention.words)]  # "the last 10 days"
-    reads = [step for step in turn.job_steps if step.outcome == "ok" and not turn.is_write(step)]
-    found = (moment[:10] for record in records_in(reads) if record.is_selected for moment in record.moments)
     past = [(first, last) for first, last in periods if first < last and first < turn.now.date()]
-    return next((day for day in found if any(str(first) <= day <= str(last) for first, last in past)), "")
+    reads = [step for step in turn.job_steps if past and step.outcome == "ok" and not turn.is_write(step)]
+    selected = (record for record in records_in(reads) if record.is_selected)
+    return next((day for record in selected for day in record.days_within(past)), "")
 
 
 def is_looked_into(call: Call, conditions: list[Doubt], turn: Turn) -> bool:

@@ -33,11 +33,9 @@ def overlooked_detail(record: Record, records: list[Record], call: Call, turn: T
     """Empty if there is none."""
     if record.step not in turn.steps:
         return ""
-    return (
-        _other_time(record, call, turn)
-        or _unused_period(record, call, turn)
-        or _lacking_kind(record, records, call, turn)
-    )
+    is_conditional = "condition" in (doubt.kind for doubt in doubts_in(turn.asked))
+    when = "" if is_conditional else _other_time(record, call, turn) or _unused_period(record, call, turn)
+    return when or _lacking_kind(record, records, call, turn)
 
 
 def borrowed_time(value: Value, records: list[Record], call: Call, turn: Turn) -> str:
@@ -69,7 +67,7 @@ def kinds_beside(record: Record, key: str, records: list[Record]) -> set[str]:
 
 def _other_time(record: Record, call: Call, turn: Turn) -> str:
     clocks = [moment[11:16] for moment in record.moments if moment[11:16] not in ("", "00:00")]
-    if not clocks or "condition" in (doubt.kind for doubt in doubts_in(turn.asked)):
+    if not clocks:
         return ""
     if any(map(MOMENT.search, map(str, call.arguments.values()))):  # the bound may be on the new value
         return ""
@@ -82,14 +80,13 @@ def _other_time(record: Record, call: Call, turn: Turn) -> str:
 def _unused_period(record: Record, call: Call, turn: Turn) -> str:
     """A bound such as "older than three weeks", which no search or query had."""
     mentions = periods_in(order_in(QUOTATION.sub(" ", turn.asked)), turn.now)
-    if not (mentions and record.moments) or "condition" in (doubt.kind for doubt in doubts_in(turn.asked)):
+    if not (mentions and record.moments):
         return ""
     steps = (f"{to_json(step.arguments)} {findings_in(step.observation).query}" for step in turn.job_steps)
     used = f"{' '.join(steps)} {to_json(call.arguments)}"
     named = set(filter(str.isalpha, keywords(" ".join(mention.words for mention in mentions))))
     is_a_length = any(unit_of_time(name) for step in turn.job_steps for name in step.arguments)  # "days": 21
-    spans = [span for mention in mentions for span in mention.spans]
-    is_in = any(str(first) <= moment[:10] <= str(last) for moment in record.moments for first, last in spans)
+    is_in = record.days_within([span for mention in mentions for span in mention.spans])
     if is_in or is_a_length or MOMENT.search(used) or named.intersection([*record.words, *keywords(used)]):
         return ""
     return (
@@ -101,16 +98,13 @@ def _lacking_kind(record: Record, records: list[Record], call: Call, turn: Turn)
     """Also a kind that only the search's schema lists, since no row that it found has it."""
     reader, order = turn.tools.get(record.step.tool), order_in(turn.asked)
     own = record.words.union(keywords(f"{call.tool} {to_json(call.arguments)}"))
+    filters = reader.parameters["properties"] if reader else {}
     for key, cell in record.fields.items():
-        is_a_filter = reader is not None and key in reader.parameters["properties"]
-        listed = parameter_schema(reader, key).get("enum", ()) if reader and is_a_filter else ()
+        if not isinstance(cell, str):
+            continue
+        listed = parameter_schema(reader, key).get("enum", ()) if reader and key in filters else ()
         kinds = {kind for kind in listed if isinstance(kind, str)} | kinds_beside(record, key, records)
         named = [kind for kind in sorted(kinds) if may_pick_by_value(order, kind)]
-        if (
-            named
-            and isinstance(cell, str)
-            and cell in kinds - {*named}
-            and not set(keywords(" ".join(named))) <= own
-        ):
+        if named and cell in kinds - {*named} and not set(keywords(" ".join(named))) <= own:
             return f"You said {to_json(named[0])}, and this one has the {in_words(key)} {to_json(cell)}."
     return ""

@@ -86,16 +86,16 @@ def _listed(record: Record) -> str:
 
 def _other_day(record: Record, call: Call, turn: Turn) -> str:
     """The record's day, if the request picks by a day and the record is of none of those."""
-    own = [moment[:10] for moment in record.moments]
-    if not own or MOMENT.search(to_json(call.arguments)):  # the day may be the new value
+    if not record.moments or MOMENT.search(to_json(call.arguments)):  # the day may be the new value
         return ""
     text = QUOTATION.sub(" ", turn.asked)
     spans = [span for mention in days_in(text, turn.now) for span in mention.spans]
-    is_in = any(str(first) <= day <= str(last) for day in own for first, last in spans)
     is_worded = not set(keywords(" ".join(moments_named(text, turn.now)))).isdisjoint(
         record.words.union(keywords(to_json(call.arguments)))
     )
-    return "" if is_in or is_worded or not picks_by_day(text, turn.now) else own[0]
+    if record.days_within(spans) or is_worded or not picks_by_day(text, turn.now):
+        return ""
+    return record.moments[0][:10]
 
 
 def _other_kind(record: Record, records: list[Record], call: Call, turn: Turn) -> str:

@@ -183,13 +183,14 @@ def _left_out(query: Query, found: Answer, outline: Outline, need: Need) -> str:
 
 def _time_left_out(query: Query, outline: Outline, need: Need) -> str:
     """As a test, where the request bounds the time on one day and the rows have one column of times."""
-    bound, mentions = need.time_bound, days_in(need.request, need.now)
+    if not (bound := need.time_bound) or _CLOCK.search(query.text):
+        return ""
     columns = [
         column.name
         for column in (heading.column for heading in outline.shown.get(query.table, ()))
         if column.typed.kind == "date" and any(cell.time() != time() for cell in column.typed.values if cell)
     ]
-    days = {day for mention in mentions for day in mention.spans[0]}
-    if not bound or len(columns) != 1 or len(days) != 1 or _CLOCK.search(query.text):
+    days = {day for mention in days_in(need.request, need.now) for day in mention.spans[0]}
+    if len(columns) != 1 or len(days) != 1:
         return ""
     return f"{columns[0]} {'<' if bound.is_upper else '>='} '{days.pop()} {bound.at:%H:%M}'"

@@ -199,14 +199,15 @@ def after_answer(turn: "Turn") -> Brief | None:
 
 def agreement_before_a_question(turn: "Turn") -> str:
     """The yes with which a request answers the assistant's question, where all that follows only asks."""
-    text = turn.request.text
-    parts = re.split(r"(?<=[.!;,])\s+", text.strip()) if len(text) <= _LONGEST_QUESTION else []
-    asks = [language.only_asks(part, turn.now) for part in parts]
-    agreement = " ".join(parts[: asks.index(True)]) if any(asks) else ""
-    if not (agreement and all(asks[asks.index(True) :]) and language.is_assent(agreement)):
+    request = turn.request
+    is_fresh = turn.entries[-1] is request and len(request.text) <= _LONGEST_QUESTION
+    if not (is_fresh and turn.config.planner.engine.has_logits and answer_in(request)):
         return ""
-    is_an_answer = answer_in(turn.request) and turn.entries[-1] is turn.request and after_answer(turn)
-    return agreement if is_an_answer and turn.config.planner.engine.has_logits else ""
+    parts = re.split(r"(?<=[.!;,])\s+", request.text.strip())
+    asks = [language.only_asks(part, turn.now) for part in parts]
+    start = asks.index(True) if any(asks) else 0
+    agreement = " ".join(parts[:start])
+    return agreement if all(asks[start:]) and language.is_assent(agreement) and after_answer(turn) else ""
 
 
 def _noted(tools: frozenset[str], turn: "Turn", moment: Moment) -> Brief:
