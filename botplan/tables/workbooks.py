@@ -29,15 +29,16 @@ def read_workbook(path: Path, content: bytes) -> list[Grid]:
     try:
         is_packed = content.startswith(b"PK")
         missing, merges = _inspect(path, content) if is_packed else (len(_XLS_ERROR.findall(content)), {})
+        is_ods = bool(merges)
         notes = [_MISSING.format(missing)] * bool(missing)
         with CalamineWorkbook.from_filelike(io.BytesIO(content)) as workbook:
             for place, about in enumerate(workbook.sheets_metadata):
-                sheet = workbook.get_sheet_by_name(about.name)
+                sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=not is_ods)
                 check_size(path, cells := cells + (sheet.total_height + 1) * (sheet.total_width + 1))
                 is_hidden = about.visible != SheetVisibleEnum.Visible
                 grid = Grid(about.name, notes=notes + ["This sheet is hidden."] * is_hidden)
                 rows = sheet.to_python(skip_empty_area=False)
-                _fill_down(rows, sheet.merged_cell_ranges or merges.get(place, []))
+                _fill_down(rows, merges.get(place, []) if is_ods else sheet.merged_cell_ranges)
                 for number, row in enumerate(rows, 1):
                     grid.add(number, list(map(_plain, row)))
                 grids.append(grid)

@@ -116,7 +116,7 @@ def test_the_cache_expires(site, web, clock):
 def test_a_query_stays_text(site, web):
     list_results(site)
     web.search("!w a&b=c\r\n\ud800東京")
-    assert parse_qs(site.requests[0].body.decode())["q"] == ["w a&b=c 東京"]
+    assert parse_qs(site.requests[0].path.partition("?")[2])["q"] == ["w a&b=c 東京"]
 
 
 def test_offline_and_empty_queries_send_nothing(site, web):
