@@ -14,6 +14,8 @@ from botplan.core.transcript import Entry, Reply, Request, Step
 from botplan.core.words import fold, keywords, words
 
 MOMENT = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?)?")
+WHOLE_DAY = ("00:00", "23:59")  # the ends of a day, which nobody has to give
+CLOCK = re.compile(rf"[T ](?!{'|'.join(WHOLE_DAY)})\d\d:\d\d")  # any other time of a moment
 _FIGURE = re.compile(r"\d+(?:\.\d+)?")
 _OBSERVER_LINE = re.compile(r"^(?:Query|No rows|The query failed): .*", re.MULTILINE)
 _MOST_SHIFTS = 4

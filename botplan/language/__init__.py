@@ -9,6 +9,9 @@ from botplan.language.acts import is_refusal as is_refusal
 from botplan.language.acts import kind_of_act as kind_of_act
 from botplan.language.acts import past_acts_in as past_acts_in
 from botplan.language.acts import speaks_of_memory as speaks_of_memory
+from botplan.language.bounds import periods_in as periods_in
+from botplan.language.bounds import sole_time_bound as sole_time_bound
+from botplan.language.bounds import time_bounds_in as time_bounds_in
 from botplan.language.codes import codes_in as codes_in
 from botplan.language.days import Days as Days
 from botplan.language.days import days_in as days_in
@@ -37,13 +40,10 @@ from botplan.language.numbers import percentages_in as percentages_in
 from botplan.language.picking import may_pick_by_time as may_pick_by_time
 from botplan.language.picking import may_pick_by_value as may_pick_by_value
 from botplan.language.picking import may_want_only_some as may_want_only_some
-from botplan.language.picking import periods_in as periods_in
 from botplan.language.picking import picks_among as picks_among
 from botplan.language.picking import picks_by_day as picks_by_day
 from botplan.language.picking import picks_by_value as picks_by_value
 from botplan.language.picking import picks_the_next as picks_the_next
-from botplan.language.picking import sole_time_bound as sole_time_bound
-from botplan.language.picking import time_bounds_in as time_bounds_in
 from botplan.language.picking import wants_every_row as wants_every_row
 from botplan.language.picking import words_for_a_rank as words_for_a_rank
 from botplan.language.picking import words_for_a_total as words_for_a_total

@@ -128,6 +128,20 @@ def test_an_empty_search_is_tried_again_before_the_model_answers_alone(small_mod
 
 
 @pytest.mark.parametrize(
+    ("asked", "may_decline"),
+    [("Where are my winter tyres?", True), ("Wo sind denn meine Winterreifen?", False)],
+)
+def test_a_foreign_search_that_found_nothing_must_be_tried_again(small_model, asked, may_decline):
+    schema = {"type": "object", "properties": {"query": {"type": "string"}}, "required": ["query"]}
+    search = RetrievalTool("search_notes", "Search the notes.", schema, lambda query: [], "read")
+    calls = [Call("search_notes", {"query": words}, "Find the tyres.") for words in ("Winterreifen", "tyres")]
+    engine = small_model(*calls, "Hm.")
+    Agent(engine, [search]).run(asked)
+    menus = [prompt.constraint.options for prompt in engine.prompts if prompt.prefill.endswith("Tool:")]
+    assert (" none\n" in menus[-1]) == may_decline
+
+
+@pytest.mark.parametrize(
     ("name", "description", "asked"),
     [("make_call", "", "Call Alex."), ("cancel_timer", "Cancel or turn off a timer.", "Turn off the timer.")],
 )

@@ -7,7 +7,7 @@ from botplan.agent.observer.findings import findings_in
 from botplan.agent.planning.relevance import things
 from botplan.agent.prompt.lines import in_words, parameter_schema
 from botplan.agent.records import Record
-from botplan.agent.seen import MOMENT
+from botplan.agent.seen import MOMENT, WHOLE_DAY
 from botplan.agent.turn import Turn
 from botplan.agent.values import Value
 from botplan.core.text import to_json
@@ -41,7 +41,7 @@ def overlooked_detail(record: Record, records: list[Record], call: Call, turn: T
 def borrowed_time(value: Value, records: list[Record], call: Call, turn: Turn) -> str:
     """Where nobody gave a time, a model takes one from any row, or from the opening hours."""
     at = value.value[11:16] if value.kind == "moment" else ""
-    if at in ("", "00:00", "23:59") or times_in(turn.seen.spoken.removeprefix(turn.standing), turn.now):
+    if at in ("", *WHOLE_DAY) or times_in(turn.seen.spoken.removeprefix(turn.standing), turn.now):
         return ""
     having = [(record, moment[:10]) for record in records for moment in record.moments if moment[11:16] == at]
     sizes = Counter(id(record.rows) for record in records if record.is_selected) if having else {}

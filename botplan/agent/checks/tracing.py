@@ -3,17 +3,16 @@
 import math
 import re
 from contextlib import suppress
-from datetime import datetime, time
+from datetime import datetime
 from decimal import Decimal
 
 from botplan import language
-from botplan.agent.seen import Seen
+from botplan.agent.seen import CLOCK, WHOLE_DAY, Seen
 from botplan.agent.values import ADDRESS, Value, is_an_id
 from botplan.core.text import to_json
 from botplan.core.transcript import Call
 from botplan.core.words import keywords, words
 
-_WHOLE_DAY = (time(0), time(23, 59))
 _TIMESTAMPS = range(10**9, 4 * 10**9)
 _LONGEST_ABBREVIATION = 4
 _WITH_A_REGION = re.compile(r"[a-z], [A-Z]{2}\b")  # an example such as "Austin, TX" asks the model to add one
@@ -61,8 +60,7 @@ def has_any_like(value: Value, seen: Seen) -> bool:
         case "clock":
             return bool(seen.times)
         case "moment":
-            has_a_time = re.search(r"[T ](?!00:00|23:59)", value.value)
-            return seen.has_days and not (has_a_time and not seen.times)
+            return seen.has_days and not (CLOCK.search(value.value) and not seen.times)
     return True
 
 
@@ -111,7 +109,7 @@ def _moment_is_traced(moment: datetime, seen: Seen) -> bool:
     """With an offset, either its digits or the same instant on the user's clock must fit."""
     for reading in (moment, moment.astimezone(seen.now.tzinfo)) if moment.tzinfo else (moment,):
         at = reading.time().replace(second=0, microsecond=0)
-        if seen.has_day(reading.date()) and (at in _WHOLE_DAY or at in seen.times):
+        if seen.has_day(reading.date()) and (f"{at:%H:%M}" in WHOLE_DAY or at in seen.times):
             return True
     return False
 

@@ -1,7 +1,6 @@
 """The observer's model writes a query over a result's outline, and learns why if that gives nothing."""
 
 import json
-import re
 from collections.abc import Generator
 from contextlib import suppress
 from dataclasses import replace
@@ -13,6 +12,7 @@ from botplan.agent.observer.excerpts import as_text, excerpt
 from botplan.agent.observer.findings import findings_in
 from botplan.agent.observer.showing import Need, Presenter, clipped
 from botplan.agent.prompt.readings import date_readings
+from botplan.agent.seen import CLOCK
 from botplan.agent.session import Session
 from botplan.core.errors import ContextOverflowError, OutputError, SchemaError
 from botplan.core.text import shorten
@@ -46,7 +46,6 @@ from botplan.tables import (
 )
 from botplan.tables.outline import quoted
 
-_CLOCK = re.compile(r"[ T](?!00:00|23:59)\d\d:\d\d")
 _OUTLINE_TOKENS = 140
 _QUERY_TOKENS = 100
 _MOST_CHARACTERS_A_TOKEN = 20
@@ -183,7 +182,7 @@ def _left_out(query: Query, found: Answer, outline: Outline, need: Need) -> str:
 
 def _time_left_out(query: Query, outline: Outline, need: Need) -> str:
     """As a test, where the request bounds the time on one day and the rows have one column of times."""
-    if not (bound := need.time_bound) or _CLOCK.search(query.text):
+    if not (bound := need.time_bound) or CLOCK.search(query.text):
         return ""
     columns = [
         column.name

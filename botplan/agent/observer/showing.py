@@ -9,7 +9,7 @@ from typing import Any
 from botplan.agent.observer.excerpts import excerpt
 from botplan.core.text import to_json
 from botplan.core.words import Ranker, keywords
-from botplan.language.picking import Bound
+from botplan.language.bounds import Bound
 from botplan.tables import ROOT, Answer, Outline, Query, Row, Scope, Table
 
 _ADDED_COLUMNS, _COLUMNS_FOR_ALL = 3, 6
