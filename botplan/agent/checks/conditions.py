@@ -43,7 +43,9 @@ def _day_against(conditions: list[Doubt], turn: Turn) -> str:
     mentions = days_in(turn.asked, turn.now) * is_negative(clauses)
     periods = [mention.spans[0] for mention in mentions if durations_in(mention.words)]  # "the last 10 days"
     past = [(first, last) for first, last in periods if first < last and first < turn.now.date()]
-    reads = [step for step in turn.job_steps if past and step.outcome == "ok" and not turn.is_write(step)]
+    if not past:
+        return ""
+    reads = [step for step in turn.job_steps if step.outcome == "ok" and not turn.is_write(step)]
     selected = (record for record in records_in(reads) if record.is_selected)
     return next((day for record in selected for day in record.days_within(past)), "")
 
