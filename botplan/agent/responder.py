@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from botplan.agent import account
+from botplan.agent.checks.tracing import is_traced
 from botplan.agent.citing import passages_in, sources_of
 from botplan.agent.events import Event, Notice
 from botplan.agent.observer.findings import findings_in
@@ -15,10 +16,12 @@ from botplan.agent.prompt.messages import plain_chat, with_note
 from botplan.agent.prompt.view import Page
 from botplan.agent.protocols import Answer
 from botplan.agent.reading import how_read
+from botplan.agent.seen import Seen
 from botplan.agent.speaking import speak
 from botplan.agent.turn import Turn
+from botplan.agent.values import values_in
 from botplan.core.errors import OutputError
-from botplan.core.transcript import Reason, Reply, Step
+from botplan.core.transcript import Call, Reason, Reply, Step
 from botplan.core.words import keywords
 from botplan.engines.engine import Message, Prompt
 from botplan.language import acts_in, asks_for_a_text, foreign_language, is_known, is_refusal
@@ -156,7 +159,15 @@ def _is_stray(step: Step, turn: Turn) -> bool:
     if not step.missing or len(turn.requests) > 1 or not is_known(turn.asked):
         return False
     talk = "\n".join(entry.text for entry in turn.talk_since(turn.is_write))
-    return not (turn.points_to(turn.tools[step.tool], talk) or (acts_in(turn.asked) and not turn.done))
+    if turn.points_to(turn.tools[step.tool], talk):
+        return False
+    return bool(turn.done) or not (acts_in(turn.asked) or _has_a_value_from_the_request(step, turn))
+
+
+def _has_a_value_from_the_request(step: Step, turn: Turn) -> bool:
+    said, call = Seen([turn.request], ""), Call(step.task, step.tool, step.arguments)
+    values = values_in(step.arguments, turn.tools[step.tool].parameters)
+    return any(value.kind not in ("choice", "text") and is_traced(value, call, said) for value in values)
 
 
 def _typed(turn: Turn, page: Page) -> tuple[Reply, Any]:

@@ -135,7 +135,8 @@ class Seen:
     def times(self) -> set[time]:
         texts = [*self._spoken, (MOMENT.sub(" ", self.results), self.now)]
         named = {at for text, now in texts for one in language.times_in(text, now) for at in one.times}
-        starts = [*self.moments, *(datetime.combine(self.now, at) for at in named)]
+        timed = (moment for moment in self.moments if moment.time() != time())  # a bare day names no time
+        starts = [*timed, *(datetime.combine(self.now, at) for at in named)]
         return {at.time().replace(second=0, microsecond=0) for at in [*starts, *self.shifted(starts)]}
 
     @property

@@ -16,6 +16,7 @@ from botplan.language.codes import codes_in as codes_in
 from botplan.language.days import Days as Days
 from botplan.language.days import days_in as days_in
 from botplan.language.doubts import Doubt as Doubt
+from botplan.language.doubts import awaits_an_answer as awaits_an_answer
 from botplan.language.doubts import clauses as clauses
 from botplan.language.doubts import doubts_in as doubts_in
 from botplan.language.doubts import foreign_language as foreign_language

@@ -118,6 +118,11 @@ def is_question(text: str) -> bool:
     return has(tokens, "asks") or has(tokens[:1], "question")
 
 
+def awaits_an_answer(reply: str) -> bool:
+    """A question, or a proposal such as "Please confirm: a table for two"."""
+    return is_question(reply) or has(tokens_of(reply), "confirming")
+
+
 def is_assent(text: str) -> bool:
     """More than an "okay", which can merely open a sentence."""
     return has(tokens_of(text), "assent") and not doubts_in(text)

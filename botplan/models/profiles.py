@@ -26,6 +26,9 @@ class Profile:
     # Below these probabilities, a name or a choice that nobody spoke of is a guess, and no paraphrase.
     guessed_name: float = 0.0
     guessed_choice: float = 0.0
+    unsure_pick: float = (
+        0.0  # below this, a write's id, day or time that the request leaves open is confirmed
+    )
     verifies_conditions: bool = False  # whether it judges a condition well when asked about that alone
     needs_word_hints: bool = True  # whether to point out a tool that shares more words with the task
     demonstrations: int | None = None  # how many it is shown. The last few make a tiny model answer too soon
@@ -44,6 +47,7 @@ PROFILES: dict[str, Profile] = {
         sure_write=0.95,
         guessed_name=0.55,
         guessed_choice=0.87,
+        unsure_pick=0.7,
         verifies_conditions=True,
         needs_word_hints=False,
     ),

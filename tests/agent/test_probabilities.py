@@ -99,3 +99,66 @@ def test_a_yes_to_an_offer_is_taken_up_though_a_question_follows_it(desk, small_
     chat.send("Hello")
     chat.send("Yes, please. Is there a cafe on board?")
     assert desk.calls == [("book_ferry", "Oban")]
+
+
+@pytest.mark.parametrize(
+    ("reply", "first", "runs"),
+    [
+        ("Please confirm: the ferry from Oban.", "I need a ferry.", 1),
+        ("The ferry from Oban is a fine one.", "I need a ferry.", 0),
+        ("Dear Ann, shall I book the ferry from Oban?", "Draft a note about the ferry.", 0),
+    ],
+)
+def test_a_yes_answers_a_proposal_but_not_a_remark_or_a_draft(desk, small_model, reply, first, runs):
+    book = Call("book_ferry", {"port": "Oban"}, "Book the ferry.")
+    engine = small_model(reply, book, "Done.", name=PROFILED, confidence=0.1)
+    chat = desk.write("book_ferry port").agent(engine=engine).chat()
+    chat.send(first)
+    chat.send("Okay, thanks.")
+    assert any("said yes" in prompt.prefill for prompt in engine.prompts) == bool(runs)
+
+
+@pytest.mark.parametrize(
+    ("parameter", "probability", "status"),
+    [("genre", 0.3, "needs_input"), ("genre", 0.9, "answered"), ("query", 0.3, "answered")],
+)
+def test_a_required_term_that_the_model_only_guesses_is_asked_for(
+    desk, small_model, parameter, probability, status
+):
+    call = Call("find_records", {parameter: "jazz"}, "Find a record.")
+    engine = small_model(call, "None.", name=PROFILED, of_values={"jazz": probability})
+    assert desk.read(f"find_records {parameter}").run("Find me a record", engine=engine).status == status
+
+
+@pytest.mark.parametrize(("parameter", "is_offered"), [("shop", False), ("shop_id", True)])
+def test_a_guessed_code_is_not_offered_again_unless_it_is_an_id(desk, small_model, parameter, is_offered):
+    schema = {"properties": {parameter: {"type": "string"}}}
+    desk.tools.append(Tool.from_schema("list_stock", "", schema, lambda **_: [], effects="read"))
+    engine = small_model(
+        Call("list_stock", {parameter: "S-4"}), "None.", name=PROFILED, of_values={"S-4": 0.1}
+    )
+    result = desk.run("List the stock", engine=engine)
+    assert (parameter in result.held[0].guessed) != is_offered
+
+
+@pytest.mark.parametrize(
+    ("request_", "probability", "status"),
+    [
+        ("Book the ferry.", 0.6, "needs_approval"),
+        ("Book the ferry.", 0.9, "answered"),
+        ("Book the ferry at twenty past ten.", 0.6, "answered"),
+    ],
+)
+def test_a_time_that_the_model_picks_unsurely_is_confirmed(desk, small_model, request_, probability, status):
+    book = Call("book_ferry", {"time": "10:20"}, "Book the ferry.")
+    engine = small_model("At 10:20 or 10:50.", book, "Done.", name=PROFILED, of_values={"10:20": probability})
+    chat = desk.write("book_ferry time").agent(engine=engine).chat()
+    chat.send("When do ferries leave?")
+    assert chat.send(request_).status == status
+
+
+@pytest.mark.parametrize(("parameter", "runs"), [("remove", 1), ("title", 0)])
+def test_a_tool_that_changes_a_list_does_what_its_parameters_name(desk, small_model, parameter, runs):
+    engine = small_model(Call("update_menu", {parameter: "soup"}, "Delete the soup."), "Done.", name=PROFILED)
+    desk.write(f"update_menu {parameter}").run("Delete soup from the menu", engine=engine)
+    assert len(desk.calls) == runs

@@ -203,3 +203,28 @@ def test_a_second_try_keeps_what_the_user_spoke_of(desk):
     desk.run("Find a furnished flat in Bath", Call("find_flats", first), Call("find_flats", second), "None.")
     required = [prompt.constraint.schema["required"] for prompt in desk.prompts("translator")]
     assert required == [["city"], ["city", "furnished"]]
+
+
+@pytest.mark.parametrize(
+    ("request_", "held"), [("Find rooms from March 5th to March 9th", []), ("Find rooms", ["untraced"])]
+)
+def test_a_text_that_respells_the_users_days_is_not_made_up(desk, request_, held):
+    reader(desk, "find_rooms", {"stay": {"type": "string"}})
+    result = desk.run(request_, Call("find_rooms", {"stay": "2027-03-05 to 2027-03-09"}), "None.")
+    assert [step.reason for step in result.held] == held
+
+
+def test_a_bare_day_in_a_result_does_not_vouch_for_midnight(desk):
+    desk.read("find_trips all:boolean", {"day": "2027-03-05"}).write("book_taxi time")
+    calls = Call("find_trips", {"all": True}), Call("book_taxi", {"time": "00:00"})
+    result = desk.run("Book a taxi for my trip", *calls, "Done.")
+    assert (result.status, desk.called("book_taxi")) == ("needs_input", [])
+
+
+@pytest.mark.parametrize(
+    ("request_", "status"), [("Any jazz on March 5th?", "needs_input"), ("Nice day, isn't it?", "answered")]
+)
+def test_a_value_is_asked_for_where_another_came_from_the_request(desk, request_, status):
+    reader(desk, "find_concerts", {"city": {"type": "string"}, "day": DAY}, ["city"])
+    call = Call("find_concerts", {"city": "unknown", "day": "2027-03-05"})
+    assert desk.run(request_, call, "Yes.").status == status

@@ -17,6 +17,7 @@ from botplan.models.profiles import profile_of
 from botplan.tools.tool import Tool
 
 _PLACEHOLDER = re.compile(rf"\s*(|{UNKNOWN}|\?+|\.\.\.|<[^<>]*>|\[[\w ]*\])\s*", re.IGNORECASE)
+_LONGEST_TERM = 2  # words
 
 
 class Sources:
@@ -82,8 +83,19 @@ def _is_a_guess(value: Value, is_untraced: bool, call: Call, turn: Turn) -> bool
     if value.kind == "choice":
         is_spoken_of = set(keywords(str(value.value))) <= turn.seen.keywords.union(keywords(call.task))
         return value.is_optional and probability < profile.guessed_choice and not is_spoken_of
-    is_made_up = (is_untraced and value.kind == "name") or _is_unprompted(value, turn)
+    # A name that only looks like a code. A real id can be looked up.
+    is_coded = value.kind == "id" and value.is_optional and not value.role
+    is_made_up = is_untraced and (value.kind == "name" or is_coded)
+    is_made_up |= _is_unprompted(value, turn) or _is_a_term_of_its_own(value, call, turn)
     return is_made_up and value.value not in call.task and probability < profile.guessed_name
+
+
+def _is_a_term_of_its_own(value: Value, call: Call, turn: Turn) -> bool:
+    """A genre or a topic, say, that nobody spoke of. A message is the model's to word."""
+    if value.kind != "text" or value.role == "prose" or language.foreign_language(turn.asked):
+        return False
+    own = keywords(value.value)
+    return 0 < len(own) <= _LONGEST_TERM and turn.seen.keywords.union(keywords(call.task)).isdisjoint(own)
 
 
 def _sent_back(values: list[Value], guesses: list[Value], tool: Tool) -> Verdict:
@@ -130,7 +142,10 @@ def _is_lacking(value: Value, is_untraced: bool, values: list[Value], tool: Tool
 
 def _is_unprompted(value: Value, turn: Turn) -> bool:
     """An optional text that has no word of what was seen. A small model fills in whatever it is shown."""
-    return value.is_optional and value.kind == "text" and turn.seen.keywords.isdisjoint(keywords(value.value))
+    if not (value.is_optional and value.kind == "text"):
+        return False
+    days = (first for mention in language.days_in(value.value, turn.now) for first, _ in mention.spans)
+    return turn.seen.keywords.isdisjoint(keywords(value.value)) and not any(map(turn.seen.has_day, days))
 
 
 def _ambiguous_day(values: list[Value], turn: Turn) -> Ask | None:

@@ -192,7 +192,8 @@ def after_answer(turn: "Turn") -> Brief | None:
     is_about_a_tool = any(nouns("\n".join(talk)) & things(name) for name in turn.usable)
     if not (profile_of(turn.config.planner.engine.name).follow_up and len(talk) > 1 and is_about_a_tool):
         return None
-    if answer_in(turn.request) and language.is_question(talk[-1]):
+    is_a_draft = language.asks_for_a_text(talk[-2])  # its questions are for somebody else
+    if answer_in(turn.request) and language.awaits_an_answer(talk[-1]) and not is_a_draft:
         return Brief(turn.usable, note="The user said yes, so do that first.")
     return Brief(turn.usable, "follow_up", "What the user wants may still be open.")
 
