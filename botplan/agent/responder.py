@@ -161,13 +161,15 @@ def _is_stray(step: Step, turn: Turn) -> bool:
     talk = "\n".join(entry.text for entry in turn.talk_since(turn.is_write))
     if turn.points_to(turn.tools[step.tool], talk):
         return False
-    return bool(turn.done) or not (acts_in(turn.asked) or _has_a_value_from_the_request(step, turn))
+    return bool(turn.done) or not (acts_in(turn.asked) or _looks_up_what_was_said(step, turn))
 
 
-def _has_a_value_from_the_request(step: Step, turn: Turn) -> bool:
+def _looks_up_what_was_said(step: Step, turn: Turn) -> bool:
+    """Whether it is a read with a name, a figure or a day from the request. Small talk has "today" too."""
     said, call = Seen([turn.request], ""), Call(step.task, step.tool, step.arguments)
     values = values_in(step.arguments, turn.tools[step.tool].parameters)
-    return any(value.kind not in ("choice", "text") and is_traced(value, call, said) for value in values)
+    exact = (v for v in values if v.kind not in ("choice", "text") and v.value != str(turn.now.date()))
+    return not turn.is_write(step) and any(is_traced(value, call, said) for value in exact)
 
 
 def _typed(turn: Turn, page: Page) -> tuple[Reply, Any]:

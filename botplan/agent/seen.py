@@ -1,7 +1,7 @@
 """Everything that a value may come from: the user's words, the replies that they read, and results."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -104,11 +104,7 @@ class Seen:
     @cached_property
     def moments(self) -> list[datetime]:
         """Those in results."""
-        found = []
-        for written in MOMENT.findall(self.results):
-            with suppress(ValueError):
-                found.append(datetime.fromisoformat(written))
-        return found
+        return list(_moments(MOMENT.findall(self.results)))
 
     @cached_property
     def _spans(self) -> list[tuple[date, date]]:
@@ -135,7 +131,7 @@ class Seen:
     def times(self) -> set[time]:
         texts = [*self._spoken, (MOMENT.sub(" ", self.results), self.now)]
         named = {at for text, now in texts for one in language.times_in(text, now) for at in one.times}
-        timed = (moment for moment in self.moments if moment.time() != time())  # a bare day names no time
+        timed = _moments(written for written in MOMENT.findall(self.results) if ":" in written)
         starts = [*timed, *(datetime.combine(self.now, at) for at in named)]
         return {at.time().replace(second=0, microsecond=0) for at in [*starts, *self.shifted(starts)]}
 
@@ -164,6 +160,12 @@ class Seen:
             for moment in moments:
                 with suppress(OverflowError, ValueError):
                     yield from (moment + duration.delta, moment - duration.delta)
+
+
+def _moments(texts: Iterable[str]) -> Iterator[datetime]:
+    for written in texts:
+        with suppress(ValueError):
+            yield datetime.fromisoformat(written)
 
 
 def answer_in(entry: Entry | None) -> bool | None:

@@ -105,7 +105,7 @@ def test_a_yes_to_an_offer_is_taken_up_though_a_question_follows_it(desk, small_
     ("reply", "first", "runs"),
     [
         ("Please confirm: the ferry from Oban.", "I need a ferry.", 1),
-        ("The ferry from Oban is a fine one.", "I need a ferry.", 0),
+        ("Call Oban to confirm the ferry's times.", "I need a ferry.", 0),
         ("Dear Ann, shall I book the ferry from Oban?", "Draft a note about the ferry.", 0),
     ],
 )
@@ -147,6 +147,7 @@ def test_a_guessed_code_is_not_offered_again_unless_it_is_an_id(desk, small_mode
         ("Book the ferry.", 0.6, "needs_approval"),
         ("Book the ferry.", 0.9, "answered"),
         ("Book the ferry at twenty past ten.", 0.6, "answered"),
+        ("Yes, book the ferry.", 0.6, "answered"),
     ],
 )
 def test_a_time_that_the_model_picks_unsurely_is_confirmed(desk, small_model, request_, probability, status):
@@ -157,8 +158,17 @@ def test_a_time_that_the_model_picks_unsurely_is_confirmed(desk, small_model, re
     assert chat.send(request_).status == status
 
 
-@pytest.mark.parametrize(("parameter", "runs"), [("remove", 1), ("title", 0)])
-def test_a_tool_that_changes_a_list_does_what_its_parameters_name(desk, small_model, parameter, runs):
+@pytest.mark.parametrize(("parameter", "runs"), [("remove", 1), ("add", 0)])
+def test_a_tool_that_changes_a_list_deletes_by_a_parameter_named_so(desk, small_model, parameter, runs):
     engine = small_model(Call("update_menu", {parameter: "soup"}, "Delete the soup."), "Done.", name=PROFILED)
     desk.write(f"update_menu {parameter}").run("Delete soup from the menu", engine=engine)
     assert len(desk.calls) == runs
+
+
+@pytest.mark.parametrize(("request_", "runs"), [("Close my order", 0), ("Close order ab-12", 1)])
+def test_an_id_that_the_model_picks_unsurely_is_confirmed(desk, small_model, request_, runs):
+    calls = Call("list_orders", {"all": True}), Call("close_order", {"order_id": "AB-12"}, "Close the order.")
+    engine = small_model(*calls, "Done.", name=PROFILED, of_values={"AB-12": 0.6})
+    desk.read("list_orders all:boolean", {"order_id": "AB-12"}).write("close_order order_id")
+    desk.run(request_, engine=engine)
+    assert len(desk.called("close_order")) == runs

@@ -206,19 +206,25 @@ def test_a_second_try_keeps_what_the_user_spoke_of(desk):
 
 
 @pytest.mark.parametrize(
-    ("request_", "held"), [("Find rooms from March 5th to March 9th", []), ("Find rooms", ["untraced"])]
+    ("request_", "stay", "held"),
+    [
+        ("Find rooms from March 5th to March 9th", "2027-03-05 to 2027-03-09", []),
+        ("Find rooms", "2027-03-05 to 2027-03-09", ["untraced"]),
+        ("Find rooms for March 5th", "with cake on 2027-03-05", ["untraced"]),
+    ],
 )
-def test_a_text_that_respells_the_users_days_is_not_made_up(desk, request_, held):
+def test_a_text_that_only_respells_the_users_days_is_not_made_up(desk, request_, stay, held):
     reader(desk, "find_rooms", {"stay": {"type": "string"}})
-    result = desk.run(request_, Call("find_rooms", {"stay": "2027-03-05 to 2027-03-09"}), "None.")
+    result = desk.run(request_, Call("find_rooms", {"stay": stay}), "None.")
     assert [step.reason for step in result.held] == held
 
 
-def test_a_bare_day_in_a_result_does_not_vouch_for_midnight(desk):
-    desk.read("find_trips all:boolean", {"day": "2027-03-05"}).write("book_taxi time")
+@pytest.mark.parametrize(("start", "runs"), [("2027-03-05", 0), ("2027-03-05T00:00", 1)])
+def test_a_bare_day_in_a_result_does_not_vouch_for_midnight(desk, start, runs):
+    desk.read("find_trips all:boolean", {"start": start}).write("book_taxi time")
     calls = Call("find_trips", {"all": True}), Call("book_taxi", {"time": "00:00"})
-    result = desk.run("Book a taxi for my trip", *calls, "Done.")
-    assert (result.status, desk.called("book_taxi")) == ("needs_input", [])
+    desk.run("Book a taxi for my trip", *calls, "Done.")
+    assert len(desk.called("book_taxi")) == runs
 
 
 @pytest.mark.parametrize(

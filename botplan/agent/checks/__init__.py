@@ -7,6 +7,7 @@ from botplan.agent.checks.consent import Consent
 from botplan.agent.checks.dry_run import DryRun
 from botplan.agent.checks.found_text import FoundText
 from botplan.agent.checks.own_words import OwnWords
+from botplan.agent.checks.picks import Picks
 from botplan.agent.checks.privacy import Privacy
 from botplan.agent.checks.repairs import Repairs
 from botplan.agent.checks.repeats import Repeats
@@ -28,6 +29,7 @@ CHECKS: tuple[Check, ...] = (
     FoundText(),
     Privacy(),
     DryRun(),
+    Picks(),
     Consent(),
 )
 RELAXABLE = ("sources", "suitability", "conditions", "repairs", "replies", "steering")

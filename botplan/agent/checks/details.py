@@ -7,9 +7,9 @@ from botplan.agent.observer.findings import findings_in
 from botplan.agent.planning.relevance import things
 from botplan.agent.prompt.lines import in_words, parameter_schema
 from botplan.agent.records import Record
-from botplan.agent.seen import CLOCK, MOMENT, WHOLE_DAY
+from botplan.agent.seen import MOMENT, WHOLE_DAY
 from botplan.agent.turn import Turn
-from botplan.agent.values import Value, values_in
+from botplan.agent.values import Value
 from botplan.core.text import to_json
 from botplan.core.transcript import Call
 from botplan.core.words import keywords
@@ -25,7 +25,6 @@ from botplan.language import (
     unit_of_time,
 )
 from botplan.language.acts import QUOTATION
-from botplan.models.profiles import profile_of
 
 _MOST_KINDS = 12
 
@@ -57,21 +56,6 @@ def borrowed_time(value: Value, records: list[Record], call: Call, turn: Turn) -
     return (
         f"You did not give the time {at}." if having or (at in hours and at not in turn.seen.results) else ""
     )
-
-
-def unsure_pick(call: Call, turn: Turn) -> str:
-    """An id, a day or a time that the request leaves open, and for which the model nearly wrote another."""
-    least, text = profile_of(turn.config.translator.engine.name).unsure_pick, turn.request.text
-    unsure = {name for name, probability in call.value_probabilities if probability < least}
-    if not unsure or any(map(turn.is_write, turn.done)):  # among several rows, the doubt is about their order
-        return ""
-    for value in values_in(call.arguments, turn.tools[call.tool].parameters):
-        has_a_clock = value.kind == "clock" or (value.kind == "moment" and CLOCK.search(value.value))
-        is_given = str(value.value) in text or (times_in if has_a_clock else days_in)(text, turn.now)
-        is_open = str(value.value) not in text if value.kind == "id" else not is_given
-        if value.path[0] in unsure and value.kind in ("id", "moment", "clock") and is_open:
-            return f"I am not sure of the {in_words(value.name)} {value.value}."
-    return ""
 
 
 def kinds_beside(record: Record, key: str, records: list[Record]) -> set[str]:

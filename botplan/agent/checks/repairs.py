@@ -3,7 +3,7 @@
 from decimal import Decimal
 from itertools import permutations
 
-from botplan.agent.checks.details import borrowed_time, unsure_pick
+from botplan.agent.checks.details import borrowed_time
 from botplan.agent.checks.rows import doubt_about_row, holds
 from botplan.agent.checks.tracing import is_among
 from botplan.agent.prompt.lines import listing
@@ -52,8 +52,7 @@ class Repairs:
                 return Confirm(Reason.SLIP, hint[0].upper() + hint[1:])
             if not tool.only_reads and (doubt := borrowed_time(value, records, call, turn)):
                 return Confirm(Reason.SLIP, doubt)
-        doubt = "" if tool.only_reads else unsure_pick(call, turn)
-        return Confirm(Reason.SLIP, doubt) if doubt else Pass()
+        return Pass()
 
 
 def _doubled(call: Call, turn: Turn) -> str:

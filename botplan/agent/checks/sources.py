@@ -87,7 +87,7 @@ def _is_a_guess(value: Value, is_untraced: bool, call: Call, turn: Turn) -> bool
     is_coded = value.kind == "id" and value.is_optional and not value.role
     is_made_up = is_untraced and (value.kind == "name" or is_coded)
     is_made_up |= _is_unprompted(value, turn) or _is_a_term_of_its_own(value, call, turn)
-    return is_made_up and value.value not in call.task and probability < profile.guessed_name
+    return is_made_up and str(value.value) not in call.task and probability < profile.guessed_name
 
 
 def _is_a_term_of_its_own(value: Value, call: Call, turn: Turn) -> bool:
@@ -144,8 +144,12 @@ def _is_unprompted(value: Value, turn: Turn) -> bool:
     """An optional text that has no word of what was seen. A small model fills in whatever it is shown."""
     if not (value.is_optional and value.kind == "text"):
         return False
-    days = (first for mention in language.days_in(value.value, turn.now) for first, _ in mention.spans)
-    return turn.seen.keywords.isdisjoint(keywords(value.value)) and not any(map(turn.seen.has_day, days))
+    rest = value.value
+    for mention in language.days_in(value.value, turn.now):  # "2027-03-05" for the user's "March 5th"
+        if any(turn.seen.has_day(first) for first, _ in mention.spans):
+            rest = rest.replace(mention.words, " ")
+    is_only_days = rest != value.value and not keywords(rest)
+    return turn.seen.keywords.isdisjoint(keywords(value.value)) and not is_only_days
 
 
 def _ambiguous_day(values: list[Value], turn: Turn) -> Ask | None:

@@ -35,7 +35,8 @@ def _is_suited(call: Call, probability: float, tool: Tool, turn: Turn) -> bool:
     is_first = all(step.tool == tool.name and step.reason != Reason.UNSUITED for step in turn.steps[:1])
     lead = " ".join(turn.asked.split()[:_LEAD])
     is_due = is_first or (_is_an_open_order(turn) and _does_the_task(lead, tool))
-    is_sure = is_due and probability > profile.sure_write and _does_the_task(call.task, tool)
+    removes = any("delete" in acts_in(name) & acts_in(call.task) for name in call.arguments)  # remove="soup"
+    is_sure = is_due and probability > profile.sure_write and (removes or _does_the_task(call.task, tool))
     return is_sure or _is_spoken_of(call.task, tool, turn)
 
 

@@ -59,9 +59,6 @@ def every_act_of(tool: Tool) -> frozenset[str]:
     """With its description's other verbs ("Cancel or switch off"), and the noun of a name like make_call."""
     own = acts_of(tool)
     named = words(tool.name)[1:] if own <= {"create", "run"} else []
-    if own == {"change"}:  # update_list(add, remove)
-        named = [name for name in tool.parameters["properties"] if acts_in(name) <= {"create", "delete"}]
-        named = [name for name in named if len(words(name)) == 1]
     return own.union(*map(acts_in, [tool.description.partition(". ")[0], *named])) if own else own
 
 
