@@ -17,6 +17,8 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
+from public.trial import LONGEST_OUTPUT
+
 from botplan import load_model
 from botplan.agent.loop import Loop
 from botplan.agent.session import Session
@@ -142,7 +144,7 @@ def main() -> None:
     model = None if options.replay else load_model(options.model, threads=options.threads)
     engine = RecordedEngine(folder / "outputs.jsonl", model)
     player = (
-        NativePlayer(engine)
+        NativePlayer(engine, LONGEST_OUTPUT)
         if options.native
         else BotplanPlayer(engine, None, options.relax, options.planning)
     )

@@ -21,7 +21,7 @@ from botplan.testing import Call
 from public.conversation import Exchange
 
 _LONGEST_REPLY = 300  # characters. What comes later is not waited for, and does not count
-_LONGEST_OUTPUT = 200  # tokens, in the native loop. The calls before the cut run, and the loop goes on
+LONGEST_OUTPUT = 200  # tokens, in the native loop. The calls before the cut run, and the loop goes on
 
 
 @dataclass
@@ -133,7 +133,7 @@ def by_botplan(stage: Stage, engine: Engine, **options: Any) -> None:
 
 
 def by_native(stage: Stage, engine: Engine) -> None:
-    assistant = NativeAssistant(engine, stage, _LONGEST_OUTPUT)
+    assistant = NativeAssistant(engine, stage, LONGEST_OUTPUT)
     for exchange in stage.trial.earlier:
         calls = [
             (ToolCall(call.tool, call.arguments), stage.recorded_result(call)) for call in exchange.calls

@@ -39,14 +39,16 @@ def clock_line(now: datetime) -> str:
 
 
 class NativePlayer:
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
+    def __init__(self, engine: Engine, output_tokens: int = _LIMITS.reply_tokens) -> None:
+        self._engine, self._output_tokens = engine, output_tokens
 
     def assistant(self, environment: Environment) -> Assistant:
-        return NativeAssistant(self._engine, environment)
+        return NativeAssistant(self._engine, environment, self._output_tokens)
 
     def answer(self, question: Question) -> Answer:
-        chat = _NativeChat(self._engine, question.functions, question.instructions, question.now)
+        chat = _NativeChat(
+            self._engine, question.functions, question.instructions, question.now, self._output_tokens
+        )
         chat.tell(question.text)
         parsed = chat.speak()
         return Answer(parsed.calls, chat.messages[-1].content, chat.usage, bad_steps=int(parsed.malformed))

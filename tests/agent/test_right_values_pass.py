@@ -19,6 +19,7 @@ from botplan.testing import Call
         ("Make a booking for July 10, 2027", "day", "07-10-2027", "07-11-2027"),
         ("Make a chart of the engine size", "column", "engine_size", "wheel_size"),
         ("Make a trip to Chicago", "location", "Chicago, IL", "Austin, TX"),
+        ("Make a trip to Buffalo", "location", "Buffalo, New York", "Buffalo, 12 Main Street"),
     ],
 )
 def test_only_the_wrong_value_is_sent_back(desk, request_, parameter, right, wrong):

@@ -16,6 +16,7 @@ from botplan.core.words import keywords, words
 _TIMESTAMPS = range(10**9, 4 * 10**9)
 _LONGEST_ABBREVIATION = 4
 _WITH_A_REGION = re.compile(r"[a-z], [A-Z]{2}\b")  # an example such as "Austin, TX" asks the model to add one
+_REGION = re.compile(r"[A-Z][^\W\d]*( [A-Z][^\W\d]*)?")
 
 
 def is_traced(value: Value, call: Call, seen: Seen) -> bool:
@@ -117,8 +118,8 @@ def _moment_is_traced(moment: datetime, seen: Seen) -> bool:
 def _name_is_traced(name: str, value: Value, seen: Seen) -> bool:
     if seen.quotes(name) or (keywords(name) and seen.keywords.issuperset(keywords(name))):
         return True
-    place, comma, _ = name.partition(", ")
-    if comma and _WITH_A_REGION.search(str(value.schema.get("description", ""))):
+    place, _, region = name.partition(", ")
+    if _REGION.fullmatch(region) and _WITH_A_REGION.search(str(value.schema.get("description", ""))):
         return 2 * len(seen.keywords.intersection(keywords(place))) > len(keywords(place))
     if len(name) > _LONGEST_ABBREVIATION:
         return False
