@@ -26,9 +26,8 @@ class Profile:
     # Below these probabilities, a name or a choice that nobody spoke of is a guess, and no paraphrase.
     guessed_name: float = 0.0
     guessed_choice: float = 0.0
-    unsure_pick: float = (
-        0.0  # below this, a write's id, day or time that the request leaves open is confirmed
-    )
+    # Below this probability, a write's id, day or time that the request leaves open is confirmed.
+    unsure_pick: float = 0.0
     verifies_conditions: bool = False  # whether it judges a condition well when asked about that alone
     needs_word_hints: bool = True  # whether to point out a tool that shares more words with the task
     demonstrations: int | None = None  # how many it is shown. The last few make a tiny model answer too soon

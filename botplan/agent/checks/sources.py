@@ -83,11 +83,12 @@ def _is_a_guess(value: Value, is_untraced: bool, call: Call, turn: Turn) -> bool
     if value.kind == "choice":
         is_spoken_of = set(keywords(str(value.value))) <= turn.seen.keywords.union(keywords(call.task))
         return value.is_optional and probability < profile.guessed_choice and not is_spoken_of
+    if probability >= profile.guessed_name or str(value.value) in call.task:
+        return False
     # A name that only looks like a code. A real id can be looked up.
     is_coded = value.kind == "id" and value.is_optional and not value.role
     is_made_up = is_untraced and (value.kind == "name" or is_coded)
-    is_made_up |= _is_unprompted(value, turn) or _is_a_term_of_its_own(value, call, turn)
-    return is_made_up and str(value.value) not in call.task and probability < profile.guessed_name
+    return is_made_up or _is_unprompted(value, turn) or _is_a_term_of_its_own(value, call, turn)
 
 
 def _is_a_term_of_its_own(value: Value, call: Call, turn: Turn) -> bool:
@@ -142,14 +143,16 @@ def _is_lacking(value: Value, is_untraced: bool, values: list[Value], tool: Tool
 
 def _is_unprompted(value: Value, turn: Turn) -> bool:
     """An optional text that has no word of what was seen. A small model fills in whatever it is shown."""
-    if not (value.is_optional and value.kind == "text"):
+    if not (
+        value.is_optional and value.kind == "text" and turn.seen.keywords.isdisjoint(keywords(value.value))
+    ):
         return False
     rest = value.value
     for mention in language.days_in(value.value, turn.now):  # "2027-03-05" for the user's "March 5th"
         if any(turn.seen.has_day(first) for first, _ in mention.spans):
             rest = rest.replace(mention.words, " ")
     is_only_days = rest != value.value and not keywords(rest)
-    return turn.seen.keywords.isdisjoint(keywords(value.value)) and not is_only_days
+    return not is_only_days
 
 
 def _ambiguous_day(values: list[Value], turn: Turn) -> Ask | None:
