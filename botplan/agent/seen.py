@@ -62,12 +62,7 @@ class Seen:
         return " ".join(fold(self.text).split())
 
     def quotes(self, value: str) -> bool:
-        """Whether the value stands somewhere as a whole, not as a piece of a longer id, path or address."""
-        wanted = re.escape(" ".join(fold(value).split()))
-        before, after = r"(?<![a-z0-9])", r"(?![a-z0-9])"
-        if re.search(r"[\d@./\\]", value):
-            before, after = before + r"(?<![a-z0-9][.@\\])", after + r"(?![-.@\\/][a-z0-9])"
-        return bool(wanted and re.search(before + wanted + after, self._folded))
+        return stands_whole(value, self._folded)
 
     def was_typed(self, word: str) -> bool:
         return word in words(self.typed)
@@ -160,6 +155,15 @@ class Seen:
             for moment in moments:
                 with suppress(OverflowError, ValueError):
                     yield from (moment + duration.delta, moment - duration.delta)
+
+
+def stands_whole(value: str, folded_text: str) -> bool:
+    """Whether the value is there, and not as a piece of a longer id, path or address."""
+    wanted = re.escape(" ".join(fold(value).split()))
+    before, after = r"(?<![a-z0-9])", r"(?![a-z0-9])"
+    if re.search(r"[\d@./\\]", value):
+        before, after = before + r"(?<![a-z0-9][.@\\])", after + r"(?![-.@\\/][a-z0-9])"
+    return bool(wanted and re.search(before + wanted + after, folded_text))
 
 
 def _moments(texts: Iterable[str]) -> Iterator[datetime]:

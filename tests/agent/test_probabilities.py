@@ -165,10 +165,20 @@ def test_a_tool_that_changes_a_list_deletes_by_a_parameter_named_so(desk, small_
     assert len(desk.calls) == runs
 
 
-@pytest.mark.parametrize(("request_", "runs"), [("Close my order", 0), ("Close order ab-12", 1)])
-def test_an_id_that_the_model_picks_unsurely_is_confirmed(desk, small_model, request_, runs):
-    calls = Call("list_orders", {"all": True}), Call("close_order", {"order_id": "AB-12"}, "Close the order.")
-    engine = small_model(*calls, "Done.", name=PROFILED, of_values={"AB-12": 0.6})
-    desk.read("list_orders all:boolean", {"order_id": "AB-12"}).write("close_order order_id")
-    desk.run(request_, engine=engine)
-    assert len(desk.called("close_order")) == runs
+@pytest.mark.parametrize(
+    ("request_", "id_", "status"),
+    [
+        ("Close my order", "AB-12", "needs_approval"),
+        ("Close order ab-12", "AB-12", "answered"),
+        ("Close my order, says room 312", "12", "needs_approval"),
+        ("Close my order", 12, "needs_approval"),
+        ("Close order 12", 12, "answered"),
+    ],
+)
+def test_an_id_that_the_model_picks_unsurely_is_confirmed(desk, small_model, request_, id_, status):
+    calls = Call("list_orders", {"all": True}), Call("close_order", {"order_id": id_}, "Close the order.")
+    engine = small_model(*calls, "Done.", name=PROFILED, of_values={str(id_): 0.6})
+    desk.read("list_orders all:boolean", {"order_id": id_})
+    desk.write(f"close_order order_id:{'integer' if id_ == 12 else 'string'}")
+    result = desk.run(request_, engine=engine)
+    assert (result.status, "not sure of the order id" in result.text) == (status, status != "answered")

@@ -2,7 +2,7 @@
 
 from botplan.agent.prompt.lines import in_words
 from botplan.agent.protocols import Confirm, Pass, Verdict
-from botplan.agent.seen import CLOCK, answer_in
+from botplan.agent.seen import CLOCK, answer_in, stands_whole
 from botplan.agent.turn import Turn
 from botplan.agent.values import Value, values_in
 from botplan.core.transcript import Call, Reason, Reply
@@ -32,7 +32,7 @@ def _is_left_open(value: Value, turn: Turn) -> bool:
     accepted = replies[-1:] if answer_in(turn.request) else []
     given = "\n".join([turn.asked, *accepted])
     if value.kind == "id":
-        return fold(str(value.value)) not in fold(given)
+        return not stands_whole(str(value.value), fold(given))
     if value.kind == "clock" or (value.kind == "moment" and CLOCK.search(value.value)):
         return not times_in(given, turn.now)
     return value.kind == "moment" and not days_in(given, turn.now)

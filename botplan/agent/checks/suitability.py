@@ -1,5 +1,7 @@
 """A small model calls whatever tool it is shown. A write that the request may not be about is held."""
 
+from collections.abc import Iterable
+
 from botplan.agent.planning.relevance import acts_of, every_act_of, kind_of, nouns, things
 from botplan.agent.protocols import Confirm, Pass, SendBack, Verdict
 from botplan.agent.turn import Turn
@@ -35,8 +37,7 @@ def _is_suited(call: Call, probability: float, tool: Tool, turn: Turn) -> bool:
     is_first = all(step.tool == tool.name and step.reason != Reason.UNSUITED for step in turn.steps[:1])
     lead = " ".join(turn.asked.split()[:_LEAD])
     is_due = is_first or (_is_an_open_order(turn) and _does_the_task(lead, tool))
-    removes = any("delete" in acts_in(name) & acts_in(call.task) for name in call.arguments)  # remove="soup"
-    is_sure = is_due and probability > profile.sure_write and (removes or _does_the_task(call.task, tool))
+    is_sure = is_due and probability > profile.sure_write and _does_the_task(call.task, tool, call.arguments)
     return is_sure or _is_spoken_of(call.task, tool, turn)
 
 
@@ -56,9 +57,10 @@ def _was_discussed(tool: Tool, turn: Turn) -> bool:
     return bool(every_act_of(tool) & acts_in(talk) or things(tool.name) & nouns(talk))
 
 
-def _does_the_task(task: str, tool: Tool) -> bool:
+def _does_the_task(task: str, tool: Tool, parameters: Iterable[str] = ()) -> bool:
     """A task to find something is not done by a write, nor one to change something by deleting it."""
-    if every_act_of(tool) & acts_in(task):
+    removes = any("delete" in acts_in(name) & acts_in(task) for name in parameters)  # remove="soup"
+    if removes or every_act_of(tool) & acts_in(task):
         return True
     wanted = kind_of_act(task)
     return wanted != "read" and not (wanted and "irreversible" in (wanted, kind_of(tool)) and acts_of(tool))

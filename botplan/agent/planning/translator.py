@@ -91,11 +91,12 @@ def _read(task: str, tool: Tool, text: str, is_cut: bool) -> Call:
 
 
 def _value_probabilities(reply: Completion, call: Call) -> Iterator[tuple[str, float]]:
-    """Of each string's own tokens. The closing one is left out, since it also says whether more follows."""
+    """Of each string's or integer's own tokens. A closing quote also says whether more follows."""
     for name, value in call.arguments.items() if reply.token_probabilities else ():
         member = f"{to_json(name)}: {to_json(value)}"
-        if isinstance(value, str) and (found := reply.text.find(member)) >= 0:
-            inside = range(found + len(member) - len(to_json(value)) + 1, found + len(member) - 1)
+        if type(value) in (str, int) and (found := reply.text.find(member)) >= 0:
+            end, quote = found + len(member), isinstance(value, str)
+            inside = range(end - len(to_json(value)) + quote, end - quote)
             probability = math.prod(p for start, p in reply.token_probabilities if start in inside)
             yield from [(name, round(probability, 2))] * (probability < _SURE)
 
