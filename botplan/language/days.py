@@ -14,6 +14,7 @@ from botplan.language.tokens import Found, has, matches, rewrite
 Span = tuple[date, date]
 _Rule = tuple[str, Callable[[date, Found], list[Span]]]
 _MONTH = "(month | short_month (stop (?= day | year))?)"
+_JOINED = f"(?<! month | short_month | day) (day joint {_MONTH} | {_MONTH} joint day)"
 _WEEKDAY = "((weekday | short_weekday) comma? on?)"
 _YEAR = "((comma | of)? year | of? relative)?"
 _DAY = "(the? day nth? (?! nth | period | oclock | unit | counted))"
@@ -39,6 +40,7 @@ def _days_in(text: str, today: date) -> list[Days]:
     months = [found["month"][0] for *_, found in matches("(in | of | day nth?) month | month day", tokens)]
     rules: list[_Rule] = [
         ("(?! fraction word) stamp | (?<= on | from | until) stamp | (?<= on | the) dotted nth", _stamped),
+        (f"{_WEEKDAY}? {_JOINED} ((joint | dash | comma)? year | joint minute)", _dated),
         (f"{_WEEKDAY}? {_DAY} of? {_MONTH} (?! day nth) {_YEAR}", _dated),
         (f"(year unit)? {_WEEKDAY}? {_MONTH} {_DAY} {_YEAR}", _dated),
         (f"{_DAY} of {_SHIFTED} | relative comma? on? {_NTH}", _within),
@@ -105,6 +107,7 @@ def _stamped(today: date, found: Found) -> list[Span]:
 
 def _dated(today: date, found: Found) -> list[Span]:
     years = found["year"] + [today.year + steps for unit, steps in found["relative"] if unit == "years"]
+    years += [2000 + short for short in found["minute"]]  # a number below 60
     spans = _yearly(today, int((found["month"] + found["short_month"])[0]), found["day"][0], years)
     return sorted(spans, key=lambda span: span[0].weekday() not in found["weekday"])
 

@@ -18,6 +18,7 @@ LONGEST_TEXT = 20_000
 _MARKS = {"+": "plus", "%": "percent", ",": "comma", ":": "colon", "?": "asks", "(": "bracket", "¿": "mark"}
 _MARKS |= dict.fromkeys(".!;。\n", "stop") | dict.fromkeys("-–−—", "dash")
 _HYPHEN = regex.compile(r"(?<=\p{L})-\p{L}")
+_JOINT = regex.compile(r"(?<=\p{L})[-./]\d|(?<=\d)[-./]\p{L}")  # as in 11-Mar-2027
 _ONE_WORD = r"(?:(?=[ ]\\S*?~\g<0>~)(?P<\g<0>>[ ]\\S++))"
 
 Found = defaultdict[str, list[Any]]  # for each tag in a pattern, the values of the words that it matched
@@ -49,6 +50,7 @@ def tokens_of(text: str) -> tuple[Token, ...]:
         key, start, stop = " ".join(keys[at:end]), pieces[at].start(), pieces[end - 1].end()
         kind = "mark" if key == "." and text[stop : stop + 1].isalnum() else _MARKS.get(key, "word")
         name = {"hyphen": key} if _HYPHEN.match(text, start) else {}
+        name |= {"joint": key} if _JOINT.match(text, start) else {}
         name |= {"name": key} if at and not tags and text[start].isupper() else {}
         tokens.append(Token(start, stop, key, tags | roles_of(tags) | name | {kind: key}))
         at = end
