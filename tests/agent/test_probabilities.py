@@ -182,3 +182,4 @@ def test_an_id_that_the_model_picks_unsurely_is_confirmed(desk, small_model, req
     desk.write(f"close_order order_id:{'integer' if id_ == 12 else 'string'}")
     result = desk.run(request_, engine=engine)
     assert (result.status, "not sure of the order id" in result.text) == (status, status != "answered")
+    assert len(desk.called("close_order")) == (status == "answered")
