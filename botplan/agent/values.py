@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
+from botplan.agent.layouts import in_iso
 from botplan.agent.seen import MOMENT
 from botplan.core.schema import resolve
 from botplan.core.words import words
@@ -81,7 +82,7 @@ def is_an_id(name: str, schema: Mapping[str, Any]) -> bool:
 
 
 def values_in(arguments: Mapping[str, Any], schema: Mapping[str, Any]) -> list[Value]:
-    """Without nulls and defaults, which need no source."""
+    """Without nulls and defaults, which need no source. A day in another layout is given in ISO's."""
     values = _values(dict(arguments), schema, schema, (), False)
     return [
         value._replace(field=field_set_by(str(value.path[0]), arguments)) for value in values if value.path
@@ -114,4 +115,4 @@ def _values(value: Any, schema: Any, root: Mapping[str, Any], path: Path, option
             yield from _values(item, inner, root, (*path, index), optional)
     elif value is not None:
         is_listed = any(value in option.get("enum", ()) or value == option.get("const") for option in options)
-        yield Value(path, value, node, optional, is_listed)
+        yield Value(path, in_iso(value, node) if isinstance(value, str) else value, node, optional, is_listed)

@@ -28,6 +28,8 @@ class Profile:
     guessed_choice: float = 0.0
     # Below this probability, a write's id, day or time that the request leaves open is confirmed.
     unsure_pick: float = 0.0
+    # Below this probability of a call's end, it is offered a parameter that the request speaks of.
+    unsure_end: float = 0.0
     verifies_conditions: bool = False  # whether it judges a condition well when asked about that alone
     needs_word_hints: bool = True  # whether to point out a tool that shares more words with the task
     demonstrations: int | None = None  # how many it is shown. The last few make a tiny model answer too soon
@@ -47,6 +49,7 @@ PROFILES: dict[str, Profile] = {
         guessed_name=0.55,
         guessed_choice=0.87,
         unsure_pick=0.7,
+        unsure_end=0.85,
         verifies_conditions=True,
         needs_word_hints=False,
     ),

@@ -173,6 +173,7 @@ def test_a_tool_that_changes_a_list_deletes_by_a_parameter_named_so(desk, small_
         ("Close my order, says room 312", "12", "needs_approval"),
         ("Close my order", 12, "needs_approval"),
         ("Close order 12", 12, "answered"),
+        ("Close order AB  12", "AB 12", "answered"),
     ],
 )
 def test_an_id_that_the_model_picks_unsurely_is_confirmed(desk, small_model, request_, id_, status):

@@ -1,6 +1,6 @@
 """A write waits if the request leaves an id, a day or a time open, and the model nearly wrote another."""
 
-from botplan.agent.prompt.lines import in_words
+from botplan.agent.prompt.lines import in_words, one_line
 from botplan.agent.protocols import Confirm, Pass, Verdict
 from botplan.agent.seen import CLOCK, answer_in, stands_whole
 from botplan.agent.turn import Turn
@@ -32,7 +32,7 @@ def _is_left_open(value: Value, turn: Turn) -> bool:
     accepted = replies[-1:] if answer_in(turn.request) else []
     given = "\n".join([turn.asked, *accepted])
     if value.kind == "id":
-        return not stands_whole(str(value.value), fold(given))
+        return not stands_whole(str(value.value), one_line(fold(given)))
     if value.kind == "clock" or (value.kind == "moment" and CLOCK.search(value.value)):
         return not times_in(given, turn.now)
     return value.kind == "moment" and not days_in(given, turn.now)

@@ -17,6 +17,7 @@ from botplan.models.profiles import profile_of
 from botplan.tools.tool import Tool
 
 _PLACEHOLDER = re.compile(rf"\s*(|{UNKNOWN}|\?+|\.\.\.|<[^<>]*>|\[[\w ]*\])\s*", re.IGNORECASE)
+_QUOTED = re.compile(r"""['"`](\w+)['"`]""")
 _LONGEST_TERM = 2  # words
 
 
@@ -147,6 +148,8 @@ def _is_unprompted(value: Value, turn: Turn) -> bool:
         value.is_optional and value.kind == "text" and turn.seen.keywords.isdisjoint(keywords(value.value))
     ):
         return False
+    if turn.seen.quotes(value.value) and value.value in _QUOTED.findall(value.schema.get("description", "")):
+        return False  # an option such as "all", which is no keyword
     rest = value.value
     for mention in language.days_in(value.value, turn.now):  # "2027-03-05" for the user's "March 5th"
         if any(turn.seen.has_day(first) for first, _ in mention.spans):

@@ -15,6 +15,7 @@ from botplan.core.words import keywords, words
 
 _TIMESTAMPS = range(10**9, 4 * 10**9)
 _LONGEST_ABBREVIATION = 4
+_MONTH = 30  # days, as people count one
 _WITH_A_REGION = re.compile(r"[a-z], [A-Z]{2}\b")  # an example such as "Austin, TX" asks the model to add one
 _REGION = re.compile(r"[A-Z][^\W\d]*( [A-Z][^\W\d]*)?")
 
@@ -95,6 +96,11 @@ def _number_is_traced(value: Value, call: Call, seen: Seen) -> bool:
     days = [*seen.single_days, *(first for mention in seen.mentions for first, _ in mention.spans)]
     if unit == "day" and any(
         abs((day - to).days) == abs(number) for day in days for to in [seen.now.date(), *days]
+    ):
+        return True
+    lengths = [(last - first).days + 1 for one in seen.mentions for first, last in one.spans if first < last]
+    if unit == "day" and any(
+        number in (length, round(length / _MONTH) * _MONTH or length) for length in lengths
     ):
         return True
     return unit is not None and any(getattr(day, unit) == number for day in days)

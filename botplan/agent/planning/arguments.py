@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import regex
 
 from botplan.agent.checks.own_words import facts_to_choose
+from botplan.agent.layouts import stated_pattern
 from botplan.agent.planning.parameters import kept_names, offered_spellings, ruled_out
 from botplan.agent.planning.progress import rows_left
 from botplan.agent.planning.relevance import nouns
@@ -21,7 +22,7 @@ from botplan.agent.seen import MOMENT
 from botplan.agent.values import CODE, FILE_NAME, LONGEST_NAME, UNKNOWN, is_an_id
 from botplan.core.schema import problems
 from botplan.core.transcript import Call, Reason
-from botplan.core.words import keywords, words
+from botplan.core.words import keywords
 from botplan.language import counts_in, foreign_language, moments_named, role_of_name
 from botplan.tools.builtin.memory import MemoryTool
 from botplan.tools.tool import Tool
@@ -46,7 +47,6 @@ _PIECE = re.compile(
     r'"([^"\n]{1,200})"|“([^”\n]{1,200})”|(?<!\w)\'([^\'\n]{1,200})\'|(\+?\(?\d[\d ().-]{5,24}\d)'
 )
 _AMOUNT = re.compile(r"[\d.,]+%|[$€£¥][\d.,]+|\d{1,2}(st|nd|rd|th)|\d\d?:\d\d")
-_MOMENT_FORM = re.compile(r"YYYY-MM-DD[T ]HH:MM(?::SS)?(?![:\[])", re.IGNORECASE)
 _SHAPES = {"email": r".+@.+", "phone": r"(?!\d+\.\d+$)\+?[\d ().-]{3,}", "id": r"\S+"}
 
 
@@ -75,7 +75,7 @@ def writable(tool: Tool, turn: "Turn") -> dict[str, Any]:
             branches = [{"enum": names}] * bool(names)
         elif kind != "string" and name in copied:
             branches = [{"type": "string", "pattern": _CALCULATION}]
-        elif kind == "string" and is_required and (pattern := _stated_pattern(plain)):
+        elif kind == "string" and (pattern := stated_pattern(plain, is_required)):
             branches = [{"type": "string", "pattern": pattern}]
         elif not is_an_id(name, plain):
             branches += [{"type": "string", "pattern": _EXPRESSION}] * (kind != "string")
@@ -94,16 +94,6 @@ def writable(tool: Tool, turn: "Turn") -> dict[str, Any]:
     if kept := kept_names(tool, turn):
         schema["required"] = [*schema.get("required", ()), *kept]
     return {**schema, "properties": properties | dict.fromkeys(ruled_out(tool, turn), False)}
-
-
-def _stated_pattern(schema: Mapping[str, Any]) -> str:
-    """Where the description has one form, such as YYYY-MM-DD HH:MM:SS, no moment is spelled otherwise."""
-    description = str(schema.get("description", ""))
-    form = _MOMENT_FORM.search(description)
-    if not form or {"pattern", "format"} & schema.keys() or description.upper().count("YYYY") > 1:
-        return ""
-    moment = re.sub("[YMDHS]", "[0-9]", form[0].upper())
-    return "" if "or" in words(description) else f"^({moment}.*|{moment.split()[0].split('T')[0]}|[^0-9].*|)$"
 
 
 def computed(task: str, tool: Tool, arguments: Mapping[str, Any]) -> Call:

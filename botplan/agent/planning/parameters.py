@@ -106,5 +106,12 @@ def offered_spellings(step: Step, turn: "Turn") -> dict[str, str]:
     return offered
 
 
+def may_take_details(tool: Tool, turn: "Turn") -> bool:
+    """Whether this call is the one for all that the request says. A look-up's details may be the write's."""
+    may_write = not all(other.only_reads for other in turn.tools.values())
+    is_a_look_up = tool.only_reads and may_write and language.acts_in(turn.request.text)
+    return not (turn.steps or is_a_look_up or "steering" in turn.config.relaxed)
+
+
 def optional_names(tool: Tool) -> list[str]:
     return [name for name in tool.parameters["properties"] if name not in tool.parameters.get("required", ())]

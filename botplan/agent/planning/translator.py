@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING
 from botplan.agent.events import Event, Notice
 from botplan.agent.planning.arguments import computed, writable
 from botplan.agent.planning.notes import notes_for
+from botplan.agent.planning.omissions import going_on, overlooked_name
 from botplan.agent.planning.parameters import as_listed
 from botplan.agent.prompt.lines import parameter_list, task_line
 from botplan.agent.prompt.view import View
 from botplan.agent.protocols import SendBack
+from botplan.agent.values import UNKNOWN
 from botplan.core.errors import CancelledError, EngineError
 from botplan.core.schema import parse_json
 from botplan.core.secrets import without_secrets
@@ -47,21 +49,28 @@ def translate(turn: "Turn", task: str, tool: Tool) -> Generator[Event, None, lis
         *(f"Note: {note}" for note in notes_for(tool, task, turn)),
         "Arguments:\n",
     ]
+    schema = writable(tool, turn)
     prompt = replace(
         page.prompt,
         prefill="\n".join(lines),
-        constraint=Json(writable(tool, turn), tool.name),
+        constraint=Json(schema, tool.name),
         max_tokens=min(view.output_tokens, _ARGUMENT_TOKENS),
         role="translator",
     )
     calls: list[Call] = []
     while len(calls) < turn.config.limits.steps:
         reply = yield from turn.session.ask(view.engine, prompt)
-        call = _read(task, tool, reply.text, is_cut=reply.finish == "length")
+        call = _read(task, tool, reply)
+        if not calls and (name := overlooked_name(call, reply, turn)):
+            longer = Json(going_on(schema, parse_json(reply.text), name), tool.name)
+            second = yield from turn.session.ask(view.engine, replace(prompt, constraint=longer))
+            if (fuller := _read(task, tool, second)).arguments.get(name, UNKNOWN) != UNKNOWN:
+                doubts = dict(fuller.value_probabilities) | dict(call.value_probabilities)
+                reply, call = second, replace(fuller, value_probabilities=tuple(doubts.items()))
         if calls and call.arguments == calls[-1].arguments:
             break
-        calls.append(replace(call, value_probabilities=tuple(_value_probabilities(reply, call))))
-        if call.fault or not view.engine.has_logits or _lacks_a_value(calls[-1], turn):
+        calls.append(call)
+        if call.fault or not view.engine.has_logits or _lacks_a_value(call, turn):
             break
         prompt = replace(prompt, prefill=f"{prompt.prefill}{reply.text}\n")
         asking_for_more = replace(prompt, constraint=Choice((_NO_OTHER, _ANOTHER)))
@@ -78,16 +87,18 @@ def _lacks_a_value(call: Call, turn: "Turn") -> bool:
     return any(isinstance(verdict, SendBack) and verdict.missing for verdict in verdicts)
 
 
-def _read(task: str, tool: Tool, text: str, is_cut: bool) -> Call:
+def _read(task: str, tool: Tool, reply: Completion) -> Call:
     try:
-        arguments = parse_json(text)
+        arguments = parse_json(reply.text)
     except (ValueError, RecursionError):
+        is_cut = reply.finish == "length"
         return Call(
             task, tool.name, {}, fault="the arguments were too long" if is_cut else "they were not JSON"
         )
     if not isinstance(arguments, dict):
         return Call(task, tool.name, {}, fault="they were not a JSON object")
-    return computed(task, tool, arguments)
+    call = computed(task, tool, arguments)
+    return replace(call, value_probabilities=tuple(_value_probabilities(reply, call)))
 
 
 def _value_probabilities(reply: Completion, call: Call) -> Iterator[tuple[str, float]]:

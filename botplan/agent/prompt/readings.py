@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Mapping
-from datetime import date, datetime
+from datetime import date, datetime, time
 from functools import lru_cache
 from typing import Any
 
 from dateutil.relativedelta import relativedelta
 
+from botplan.agent.layouts import day_layout, laid_out
 from botplan.agent.prompt.lines import parameter_schema
 from botplan.agent.seen import MOMENT, Seen
 from botplan.core.transcript import Request, Step
@@ -65,6 +66,32 @@ def shifted_dates(request: Request, step: Step) -> str:
             moved = at.isoformat(text[10:11] or "T")[: len(text)]
             notes.append(f"{seen.durations[0].words} {way} than {text} is {moved}")
     return "; ".join(notes)
+
+
+def other_end(seen: Seen, tool: Tool) -> str:
+    """Where a tool takes two days, and the user gave one and a length. Which way is the model's to say."""
+    dates = sum(is_a_date(name, parameter_schema(tool, name)) for name in tool.parameters["properties"])
+    if dates < 2 or len(seen.durations) != 1 or len(seen.mentions) != 1:
+        return ""
+    (length,), (mention,) = seen.durations, seen.mentions
+    if length.words in mention.words:  # as in "3 nights from Friday"
+        if not (starts := days_in(mention.words.replace(length.words, ""), seen.now)):
+            return ""
+        mention = starts[0]
+    (first, last), *_ = mention.spans
+    ends = [moment.date() for moment in seen.shifted([datetime.combine(first, time(12))])]
+    is_in_days = not (length.delta.hours or length.delta.minutes or length.delta.seconds)
+    if first != last or mention.is_ambiguous or not (is_in_days and ends):
+        return ""
+    return f"{length.words} after {first} is {ends[0]}, and before it {ends[1]}"
+
+
+def days_laid_out(seen: Seen, tool: Tool) -> str:
+    """Such as `2026-05-08 as DD/MM/YYYY is 08/05/2026`."""
+    layouts = {day_layout(parameter_schema(tool, name)) for name in tool.parameters["properties"]} - {""}
+    days = (day for mention in seen.mentions if not mention.is_ambiguous for day in mention.spans[0])
+    latest = [*dict.fromkeys(days)][-_MOST_MENTIONS:] if layouts else []
+    return "; ".join(f"{day} as {one} is {laid_out(day, one)}" for one in sorted(layouts) for day in latest)
 
 
 def lengths_in_units(text: str, tool: Tool) -> str:
