@@ -33,6 +33,7 @@ class Value(NamedTuple):
     is_optional: bool  # it, or something around it, can be left out
     is_listed: bool
     field: str = ""  # that it is to be the new value of
+    spelling: str = ""  # in the call, of a day that has another layout there
 
     @property
     def name(self) -> str:
@@ -115,4 +116,7 @@ def _values(value: Any, schema: Any, root: Mapping[str, Any], path: Path, option
             yield from _values(item, inner, root, (*path, index), optional)
     elif value is not None:
         is_listed = any(value in option.get("enum", ()) or value == option.get("const") for option in options)
-        yield Value(path, in_iso(value, node) if isinstance(value, str) else value, node, optional, is_listed)
+        found = Value(path, value, node, optional, is_listed)
+        is_text = isinstance(value, str) and not is_an_id(found.name, node)
+        day = in_iso(value, node) if is_text else value
+        yield found if day == value else found._replace(value=day, spelling=value)

@@ -27,7 +27,14 @@ def test_any_day_fits_its_layouts_pattern_and_is_read_back(layout):
 
 @pytest.mark.parametrize(
     "description",
-    ["YYYY-MM-DD", "DD/MM/YYYY or YYYY-MM-DD", "DD/MM/YYYY or a weekday", "DD/MM/YYYY HH:MM", ""],
+    [
+        "YYYY-MM-DD",
+        "DD/MM/YYYY or YYYY-MM-DD",
+        "DD/MM/YYYY or a weekday",
+        "DD/MM/YYYY at HH:MM",
+        "YYYYMMDD-NNN",
+        "",
+    ],
 )
 def test_a_description_without_one_plain_layout_leaves_the_day_free(description):
     assert not stated_pattern({"description": description}, is_required=True)
@@ -74,3 +81,15 @@ def test_the_other_end_of_a_stay_is_worked_out(desk, request_, is_told):
 def test_a_periods_length_is_a_source_for_a_number_of_days(desk, period, days, held):
     call = Call("list_gigs", {"days": days})
     assert len(desk.read("list_gigs days?:integer").run(f"Gigs {period}", call, "None.").held) == held
+
+
+def test_a_day_that_the_user_typed_in_the_tools_layout_runs(desk):
+    described(desk, "YYYYMMDD").run(
+        "Book a room for 20270403", Call("book_room", {"day": "20270403"}), "Done."
+    )
+    assert desk.called("book_room") == [("20270403",)]
+
+
+def test_more_can_follow_a_day():
+    pattern = stated_pattern({"description": "Days as DD/MM/YYYY, between commas."}, is_required=True)
+    assert re.search(pattern, "05/03/2027, 06/03/2027")

@@ -11,8 +11,8 @@ PLAIN = {"town": "Oban"}
 
 @pytest.fixture
 def play(desk, small_model):
-    def run(request, signature, fuller, end=0.6, model="smollm3-3b", add=desk.read):
-        add(f"find_cabin town {signature}")
+    def run(request, signature, fuller, end=0.6, model="smollm3-3b"):
+        desk.read(f"find_cabin town {signature}")
         script = Call("find_cabin", PLAIN, request), Call("find_cabin", PLAIN | fuller)
         engine = small_model(*script[: 1 + bool(fuller)], "Done.", name=model, of_values={"}": end})
         desk.run(request, engine=engine)
@@ -39,9 +39,15 @@ def test_the_model_may_add_what_it_overlooked(desk, play, request_, signature, f
     assert problems(offered, {"town": "Leeds"} | fuller)
 
 
-def test_the_first_call_stands_if_the_model_declines(desk, play):
-    assert play("A cabin in Oban, never mind the view", "view?", {"view": "unknown"})
+@pytest.mark.parametrize("nothing", ["unknown", None, ""])
+def test_the_first_call_stands_if_the_model_declines(desk, play, nothing):
+    assert play("A cabin in Oban, never mind the view", "view?", {"view": nothing})
     assert desk.called("find_cabin") == [("Oban",)]
+
+
+@pytest.mark.parametrize(("signature", "end"), [("tell_guests?:boolean", 0.99), ("guest_id?", 0.6)])
+def test_neither_a_switch_nor_an_id_is_offered_for_a_count(play, signature, end):
+    assert not play("A cabin in Oban with two guests", signature, {}, end)
 
 
 def test_an_added_value_is_checked_like_any_other(desk, small_model):

@@ -29,6 +29,8 @@ def is_traced(value: Value, call: Call, seen: Seen) -> bool:
             return all(map(seen.quotes, ADDRESS.findall(written)))
         case "number":
             return _number_is_traced(value, call, seen)
+        case "moment" if value.spelling and seen.quotes(value.spelling):
+            return True
         case "moment":
             with suppress(ValueError, OverflowError):
                 return _moment_is_traced(datetime.fromisoformat(written), seen)

@@ -75,7 +75,9 @@ def writable(tool: Tool, turn: "Turn") -> dict[str, Any]:
             branches = [{"enum": names}] * bool(names)
         elif kind != "string" and name in copied:
             branches = [{"type": "string", "pattern": _CALCULATION}]
-        elif kind == "string" and (pattern := stated_pattern(plain, is_required)):
+        elif (
+            kind == "string" and not is_an_id(name, plain) and (pattern := stated_pattern(plain, is_required))
+        ):
             branches = [{"type": "string", "pattern": pattern}]
         elif not is_an_id(name, plain):
             branches += [{"type": "string", "pattern": _EXPRESSION}] * (kind != "string")

@@ -6,11 +6,11 @@ from itertools import product
 from typing import TYPE_CHECKING, Any
 
 from botplan import language
-from botplan.agent.planning.parameters import may_take_details, optional_names, ruled_out
+from botplan.agent.planning.parameters import may_take_details, optional_names
 from botplan.agent.planning.relevance import nouns, roots
 from botplan.agent.prompt.lines import parameter_schema
 from botplan.agent.prompt.readings import is_a_date
-from botplan.agent.values import UNKNOWN
+from botplan.agent.values import UNKNOWN, is_an_id
 from botplan.core.text import to_json
 from botplan.core.transcript import Call, Request
 from botplan.core.words import keywords
@@ -43,15 +43,15 @@ def details_left_out(tool: Tool, task: str, turn: "Turn") -> list[str]:
     return [*left][-_MOST_DETAILS:]
 
 
-def overlooked_name(call: Call, reply: Completion, turn: "Turn") -> str:
+def overlooked_name(call: Call, reply: Completion, writable: Mapping[str, Any], turn: "Turn") -> str:
     """A parameter for a count that the call lacks or, if its end was unsure, for other unused words."""
     tool, least = turn.tools[call.tool], profile_of(turn.config.translator.engine.name).unsure_end
     if call.fault or not (least and may_take_details(tool, turn)):
         return ""
-    gone = {*call.arguments, *ruled_out(tool, turn)}
-    left = [name for name in optional_names(tool) if name not in gone]
+    offered = (name for name in optional_names(tool) if writable["properties"].get(name, False) is not False)
+    left = [name for name in offered if name not in call.arguments]
     written = f"{tool.name} {to_json(call.arguments)}"
-    for name in left:
+    for name in (name for name in left if _takes_a_count(tool, name)):
         counts = _counts_of(name, parameter_schema(tool, name), _said(turn))
         if any(number > 1 and not _begin_alike(_terms(written), _terms(label)) for number, label in counts):
             return name
@@ -83,6 +83,12 @@ def _said(turn: "Turn") -> str:
 def _counts_of(subject: str, schema: Mapping[str, Any], said: str) -> list[tuple[Decimal, str]]:
     counts = language.counts_in(said) if "enum" in schema or schema.get("type") != "string" else []
     return [(max(n), label) for n, label in counts if n and _begin_alike(_terms(subject), _terms(label))]
+
+
+def _takes_a_count(tool: Tool, name: str) -> bool:
+    schema = parameter_schema(tool, name)
+    has_figures = any(str(option).isdecimal() for option in schema.get("enum", ()))
+    return (has_figures or schema.get("type") in ("integer", "number")) and not is_an_id(name, schema)
 
 
 def _takes_a_name(tool: Tool, name: str) -> bool:

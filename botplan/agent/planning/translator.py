@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 _KEY_SOURCES = ("properties", "additionalProperties", "patternProperties")
 _ARGUMENT_TOKENS = 1024
 _SURE = 0.95  # such values are left out, since a call may have to travel in a short id
+_NO_VALUE: tuple[object, ...] = (UNKNOWN, None, "", [], {})
 _ANOTHER, _NO_OTHER = '{"', "Result"
 
 
@@ -61,10 +62,10 @@ def translate(turn: "Turn", task: str, tool: Tool) -> Generator[Event, None, lis
     while len(calls) < turn.config.limits.steps:
         reply = yield from turn.session.ask(view.engine, prompt)
         call = _read(task, tool, reply)
-        if not calls and (name := overlooked_name(call, reply, turn)):
+        if not calls and (name := overlooked_name(call, reply, schema, turn)):
             longer = Json(going_on(schema, parse_json(reply.text), name), tool.name)
             second = yield from turn.session.ask(view.engine, replace(prompt, constraint=longer))
-            if (fuller := _read(task, tool, second)).arguments.get(name, UNKNOWN) != UNKNOWN:
+            if (fuller := _read(task, tool, second)).arguments.get(name) not in _NO_VALUE:
                 doubts = dict(fuller.value_probabilities) | dict(call.value_probabilities)
                 reply, call = second, replace(fuller, value_probabilities=tuple(doubts.items()))
         if calls and call.arguments == calls[-1].arguments:
