@@ -43,6 +43,7 @@ from botplan.language.picking import may_pick_by_value as may_pick_by_value
 from botplan.language.picking import may_want_only_some as may_want_only_some
 from botplan.language.picking import picks_among as picks_among
 from botplan.language.picking import picks_by_day as picks_by_day
+from botplan.language.picking import picks_by_owner as picks_by_owner
 from botplan.language.picking import picks_by_value as picks_by_value
 from botplan.language.picking import picks_the_next as picks_the_next
 from botplan.language.picking import wants_every_row as wants_every_row

@@ -98,5 +98,14 @@ def may_pick_by_value(text: str, value: str) -> bool:
     return bool(starts) and not (is_new or is_a_verb or is_negated or has(tokens, "condition"))
 
 
+def picks_by_owner(text: str, address: str) -> bool:
+    """As "Kim's last note" and "the note from Kim" do by kim.lee@example.org. "Send it to Kim" does not."""
+    name = words(address)[0] if re.fullmatch(r"[^\W\d_][^\s@]*@\S+", address) else ""
+    tokens = tokens_of(QUOTATION.sub(" ", text)) if name else []
+    sides = [(tokens[at - 1 : at], tokens[at + 1 : at + 2]) for at, t in enumerate(tokens) if t.key == name]
+    is_owner = any(has(before, "from") or [t.key for t in after] == ["s"] for before, after in sides)
+    return is_owner and not has(tokens, "negation", "condition", "excepting", "but")
+
+
 def words_for_a_total(text: str) -> list[str]:
     return [token.key for token in tokens_of(text) if "totalling" in token.tags]

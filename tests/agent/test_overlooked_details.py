@@ -173,3 +173,28 @@ def test_a_yes_is_planned_before_the_question_that_follows_it(clinic, small_mode
     chat.send(reply)
     first = engine.prompts[0]
     assert (reply not in first.messages[-1].content + first.prefill) == is_planned_alone
+
+
+NOTES = [
+    {"note_id": "N-1", "author": "kim.lee@example.org", "written": "2027-02-01 08:00"},
+    {"note_id": "N-2", "author": "jo.dahl@example.org", "written": "2027-02-09 08:00"},
+]
+
+
+@pytest.mark.parametrize(
+    ("request_", "is_doubted"),
+    [
+        ("Pin kim's latest note", True),
+        ("Pin the latest note from Kim", True),
+        ("Pin Jo's latest note", False),
+        ("Pin the latest note for Kim", False),
+        ('Pin the latest note as "Kim\'s idea"', False),
+    ],
+)
+def test_a_row_of_somebody_else_than_was_named_waits(desk, request_, is_doubted):
+    query = Pick("SELECT * FROM result ORDER BY written DESC LIMIT 1")
+    desk.read("list_notes", NOTES).write("pin_note note_id")
+    script = Call("list_notes", {}), *[query] * (1 + is_doubted), Call("pin_note", {"note_id": "N-2"})
+    result = desk.run(request_, *script, "Done.")
+    assert ("also says author = 'kim.lee@example.org'" in desk.shown("observer")) == is_doubted
+    assert ('You said "kim"' in result.text, len(desk.called("pin_note"))) == (is_doubted, not is_doubted)

@@ -12,13 +12,14 @@ from botplan.agent.turn import Turn
 from botplan.agent.values import Value
 from botplan.core.text import to_json
 from botplan.core.transcript import Call
-from botplan.core.words import keywords
+from botplan.core.words import keywords, words
 from botplan.language import (
     days_in,
     doubts_in,
     may_pick_by_value,
     order_in,
     periods_in,
+    picks_by_owner,
     sole_time_bound,
     time_bounds_in,
     times_in,
@@ -35,7 +36,7 @@ def overlooked_detail(record: Record, records: list[Record], call: Call, turn: T
         return ""
     is_conditional = "condition" in (doubt.kind for doubt in doubts_in(turn.asked))
     when = "" if is_conditional else _other_time(record, call, turn) or _unused_period(record, call, turn)
-    return when or _lacking_kind(record, records, call, turn)
+    return when or _lacking_kind(record, records, call, turn) or _other_owner(record, records, call, turn)
 
 
 def borrowed_time(value: Value, records: list[Record], call: Call, turn: Turn) -> str:
@@ -92,6 +93,18 @@ def _unused_period(record: Record, call: Call, turn: Turn) -> str:
     return (
         f'You said "{mentions[0].words}", and I did not filter by a date. This one is of {record.moments[0]}.'
     )
+
+
+def _other_owner(record: Record, records: list[Record], call: Call, turn: Turn) -> str:
+    """The request names the person whose row it wants, and only other rows of the list have that person."""
+    own, asked = {*words(to_json([record.fields, call.arguments]))}, set(words(turn.asked))
+    for key, cell in record.fields.items():
+        beside = {str(other.fields.get(key)) for other in records if other.rows is record.rows}
+        named = sorted(one for one in beside if "@" in one and asked.intersection(words(one)[:1]))
+        owners = [words(one)[0] for one in named if picks_by_owner(turn.asked, one)]
+        if owners and own.isdisjoint(owners):
+            return f"You said {to_json(owners[0])}, and this one has the {in_words(key)} {to_json(cell)}."
+    return ""
 
 
 def _lacking_kind(record: Record, records: list[Record], call: Call, turn: Turn) -> str:

@@ -25,6 +25,7 @@ from botplan.language import (
     may_pick_by_time,
     may_want_only_some,
     picks_by_day,
+    picks_by_owner,
     picks_by_value,
     picks_the_next,
     sole_time_bound,
@@ -177,6 +178,10 @@ def _left_out(query: Query, found: Answer, outline: Outline, need: Need) -> str:
             is_used = heading.column.name in query.text or value.lower() in query.text.lower()
             if not is_used and picks_by_value(need.request, value):
                 return f"{heading.column.name} = {quoted([value])}"
+        owners = [value for value in heading.mentioned if picks_by_owner(need.request, value)]
+        is_used = any(words(owner)[0] in words(query.text) for owner in owners)
+        if len(owners) == 1 and not is_used and len({*map(str, heading.column.cells)}) > 1:
+            return f"{heading.column.name} = {quoted(owners)}"
     return ""
 
 
