@@ -1,6 +1,6 @@
 """Ways of planning that botplan does not use, each paired with botplan itself on WorkBench's dev tasks.
 
-    python benchmarks/ideas.py FOLDER --out results/ideas.jsonl --recording results/outputs.jsonl --tasks 18
+    python benchmarks/ideas.py FOLDER --out results/ideas.jsonl --recording results/outputs.jsonl --tasks 12
 
 FOLDER is that of public_sets.py. `--only` takes the names of ideas, and `plain` is botplan as it is.
 """

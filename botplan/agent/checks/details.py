@@ -98,8 +98,9 @@ def _unused_period(record: Record, call: Call, turn: Turn) -> str:
 def _other_owner(record: Record, records: list[Record], call: Call, turn: Turn) -> str:
     """The request names the person whose row it wants, and only other rows of the list have that person."""
     own, asked = {*words(to_json([record.fields, call.arguments]))}, set(words(turn.asked))
+    rows = [other for other in records if other.rows is record.rows]
     for key, cell in record.fields.items():
-        beside = {str(other.fields.get(key)) for other in records if other.rows is record.rows}
+        beside = {str(other.fields.get(key)) for other in rows}
         named = sorted(one for one in beside if "@" in one and asked.intersection(words(one)[:1]))
         owners = [words(one)[0] for one in named if picks_by_owner(turn.asked, one)]
         if owners and own.isdisjoint(owners):

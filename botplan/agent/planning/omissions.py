@@ -50,9 +50,9 @@ def overlooked_name(call: Call, reply: Completion, writable: Mapping[str, Any], 
         return ""
     offered = (name for name in optional_names(tool) if writable["properties"].get(name, False) is not False)
     left = [name for name in offered if name not in call.arguments]
-    written = f"{tool.name} {to_json(call.arguments)}"
+    written, said = f"{tool.name} {to_json(call.arguments)}", _said(turn)
     for name in (name for name in left if _takes_a_count(tool, name)):
-        counts = _counts_of(name, parameter_schema(tool, name), _said(turn))
+        counts = _counts_of(name, parameter_schema(tool, name), said)
         if any(number > 1 and not _begin_alike(_terms(written), _terms(label)) for number, label in counts):
             return name
     ending = [p for start, p in reply.token_probabilities if start <= reply.text.rfind("}")][-1:]
